@@ -141,6 +141,33 @@ impl Encoding {
         Ok(text)
     }
 
+    /// Each byte that is not UTF-8 becomes one `?`, and each lone surrogate one replacement
+    /// character, so that places in the text can be found in the bytes.
+    pub(crate) fn decode_lossily(self, bytes: &[u8]) -> String {
+        if self != Self::Bytes {
+            return char::decode_utf16(self.units(bytes))
+                .map(|it| it.unwrap_or(char::REPLACEMENT_CHARACTER))
+                .collect();
+        }
+        if let Ok(text) = std::str::from_utf8(bytes) {
+            return text.into();
+        }
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        text
+    }
+
+    /// How many bytes a part of a decoded text came from.
+    pub(crate) fn encoded_length(self, text: &str) -> usize {
+        match self {
+            Self::Bytes => text.len(),
+            _ => text.encode_utf16().count() * self.width(),
+        }
+    }
+
     pub(crate) fn encode(self, text: &str) -> Vec<u8> {
         match self {
             Self::Bytes => text.into(),

@@ -36,10 +36,9 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// A path for a message, relative to the working directory where it lies below that.
 pub(crate) fn shown(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let relative = path
-        .strip_prefix(here)
-        .ok()
+    let here = path.is_absolute().then(std::env::current_dir);
+    let relative = here
+        .and_then(|here| path.strip_prefix(here.ok()?).ok())
         .filter(|rest| *rest != Path::new(""));
     printable(&relative.unwrap_or(path).to_string_lossy()).into_owned()
 }

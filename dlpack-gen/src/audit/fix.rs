@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::values::digits;
-use super::{Audited, Auditor, decode};
+use super::{Audited, Auditor};
 use crate::report::{Finding, Fix, Rule, Severity};
 use crate::source::Encoding;
 
@@ -63,14 +63,11 @@ fn rewritten(bytes: &[u8], fixes: &[&Fix]) -> Option<Vec<u8>> {
     let (mut in_text, mut in_bytes) = (0, 0);
     for fix in fixes {
         let (text, range) = (&fix.place.source.text, fix.place.range.clone());
-        let kept = decode::encoded_length(text.get(in_text..range.start)?, encoding);
+        let kept = encoding.encoded_length(text.get(in_text..range.start)?);
         let old = text.get(range.clone())?;
         new.extend(bytes.get(in_bytes..in_bytes + kept)?);
         new.extend(encoding.encode(&respelled(old, fix.value)?));
-        (in_text, in_bytes) = (
-            range.end,
-            in_bytes + kept + decode::encoded_length(old, encoding),
-        );
+        (in_text, in_bytes) = (range.end, in_bytes + kept + encoding.encoded_length(old));
     }
     new.extend(bytes.get(in_bytes..)?);
     Some(new)

@@ -3,7 +3,6 @@
 //! A file goes through the sieve, the lexer, and the two finders, `layouts` and `values`. They
 //! decide what is a copy of what; whether it is right is for `compare` to say.
 
-mod decode;
 mod fix;
 mod glance;
 mod layouts;
@@ -103,7 +102,7 @@ impl<'m> Auditor<'m> {
         let encoding = Encoding::detect(bytes);
         let narrow = match encoding {
             Encoding::Bytes => Cow::Borrowed(bytes),
-            _ => Cow::Owned(decode::lossy(bytes, encoding).into_bytes()),
+            _ => Cow::Owned(encoding.decode_lossily(bytes).into_bytes()),
         };
         if memchr::memchr(0, &narrow[..narrow.len().min(8 << 10)]).is_some() {
             return Err(Skip::Binary);
@@ -116,7 +115,7 @@ impl<'m> Auditor<'m> {
         if has_long_line(&narrow) {
             return Err(Skip::Minified);
         }
-        let source = Source::new(printable(name), decode::lossy(bytes, encoding));
+        let source = Source::new(printable(name), encoding.decode_lossily(bytes));
         let tokens =
             Tokens::new(&source.text, 0..source.text.len(), language).ok_or(Skip::TooLarge)?;
         let mentions = is_named || self.vocabulary.mentions_in(&narrow) > 1;

@@ -24,6 +24,7 @@ pub(crate) struct Plan {
     pub(super) inputs: Vec<PathBuf>,
     /// Files in the way of a change that we did not write.
     foreign: Vec<PathBuf>,
+    working_directory: PathBuf,
     /// Every file that the run accounts for, as an absolute path.
     claimed: HashSet<PathBuf>,
     /// The files of outputs that have a folder.
@@ -36,25 +37,26 @@ impl Plan {
         selection: &Selection<'_>,
         config: Option<&Config>,
     ) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut plan = Self {
+            working_directory: std::env::current_dir().unwrap_or_default(),
+            ..Self::default()
+        };
         let mut problems = Problems::default();
         for output in &selection.outputs {
             let added = plan.add_output(model, output, config);
             problems.keep(added);
         }
         let mut seen = HashSet::new();
-        for path in selection
-            .regions
-            .iter()
-            .filter(|path| seen.insert(absolute(path)))
-        {
-            let added = plan.add_regions(model, path);
-            problems.keep(added);
+        for path in &selection.regions {
+            if seen.insert(plan.absolute(path)) {
+                let added = plan.add_regions(model, path);
+                problems.keep(added);
+            }
         }
         problems.finish()?;
         plan.leftovers = output::leftovers(
             &plan.in_folders,
-            |path| plan.claimed.contains(&absolute(path)),
+            |path| plan.claimed.contains(&plan.absolute(path)),
             model,
         );
         Ok(plan)
@@ -165,8 +167,12 @@ impl Plan {
         Ok(())
     }
 
+    fn absolute(&self, path: &Path) -> PathBuf {
+        self.working_directory.join(path)
+    }
+
     fn claim(&mut self, path: &Path) -> Result<()> {
-        if self.claimed.insert(absolute(path)) {
+        if self.claimed.insert(self.absolute(path)) {
             return Ok(());
         }
         Err(Error::new(format!(
@@ -193,10 +199,6 @@ impl Plan {
             |path: PathBuf| format!("{} is generated no more; --prune deletes it", shown(&path));
         self.warnings.extend(self.leftovers.drain(..).map(warn));
     }
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
 /// The model and the options that an output's table asks for.

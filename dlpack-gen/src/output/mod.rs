@@ -35,10 +35,7 @@ impl Change {
             return format!("--- /dev/null\n+++ {name} (missing)\n");
         };
         let text = |bytes: &[u8]| {
-            let decoded = match Encoding::detect(bytes) {
-                Encoding::Bytes => String::from_utf8_lossy(bytes).into(),
-                wide => String::from_utf16_lossy(&wide.units(bytes).collect::<Vec<_>>()),
-            };
+            let decoded = Encoding::detect(bytes).decode_lossily(bytes);
             decoded.trim_start_matches('\u{feff}').replace("\r\n", "\n")
         };
         let (old, new) = (text(old), text(&self.new));
@@ -56,19 +53,21 @@ impl Change {
     /// Writes the new bytes beside the file. Gives the temporary file, and what it is to replace.
     fn stage(&self) -> io::Result<(TempPath, PathBuf)> {
         // Through a symlink, it is the target that changes.
-        let path = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        let folder = path
-            .parent()
-            .filter(|folder| *folder != Path::new(""))
-            .unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
+        let path = match self.old {
+            Some(_) => fs::canonicalize(&self.path)?,
+            None => std::path::absolute(&self.path)?,
+        };
+        let folder = path.parent().unwrap_or(&path);
         // Opened as any new file is, it gets the usual mode and not a private one.
-        let create = |path: &Path| fs::File::create_new(path);
-        let mut file = tempfile::Builder::new()
-            .prefix(".dlpack-gen-")
-            .make_in(folder, create)?;
-        if let Ok(metadata) = fs::metadata(&path) {
-            file.as_file().set_permissions(metadata.permissions())?;
+        let create = || {
+            tempfile::Builder::new()
+                .prefix(".dlpack-gen-")
+                .make_in(folder, |path| fs::File::create_new(path))
+        };
+        let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
+        if self.old.is_some() {
+            let permissions = fs::metadata(&path)?.permissions();
+            file.as_file().set_permissions(permissions)?;
         }
         file.as_file_mut().write_all(&self.new)?;
         if self.hand_written {
