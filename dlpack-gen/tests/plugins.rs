@@ -80,6 +80,42 @@ fn a_file_without_a_banner_is_ours_until_someone_edits_it() {
 }
 
 #[test]
+fn a_file_without_a_banner_is_left_over_until_it_is_pruned() {
+    let sandbox = with_reply(&files(&["deep/old.toy", "edited.toy"], "one\n"));
+    sandbox.run("").exits(0);
+    sandbox
+        .write("bindings/toy/edited.toy", "mine\n")
+        .write("reply.json", files(&[], "").to_string());
+    for _ in 0..2 {
+        let run = sandbox.run("").exits(0);
+        run.says("old.toy is generated no more")
+            .never_says("edited");
+    }
+    sandbox.run("--check").exits(1).says("--prune");
+    let run = sandbox.run("--prune").exits(0);
+    run.says("deleted bindings/toy/deep/old.toy");
+    assert!(!sandbox.path("bindings/toy/deep/old.toy").exists());
+    assert!(!sandbox.path("bindings/toy/.dlpack-gen-files").exists());
+    assert_eq!(sandbox.read("bindings/toy/edited.toy"), "mine\n");
+    sandbox.run("--check").exits(0);
+}
+
+#[test]
+fn an_edited_ledger_prunes_nothing_outside_its_folder() {
+    let sandbox = with_reply(&files(&["a.toy"], "one\n"));
+    sandbox.write("kept", "one\n").run("").exits(0);
+    std::os::unix::fs::symlink("../..", sandbox.path("bindings/toy/up")).unwrap();
+    let ledger = sandbox.read("bindings/toy/.dlpack-gen-files");
+    let absolute = sandbox.path("kept");
+    for name in ["../../kept", "up/kept", absolute.to_str().unwrap()] {
+        let edited = ledger.replace("a.toy", name);
+        sandbox.write("bindings/toy/.dlpack-gen-files", edited);
+        sandbox.run("--prune").exits(0).never_says("deleted");
+    }
+    assert_eq!(sandbox.read("kept"), "one\n");
+}
+
+#[test]
 fn a_plugin_is_found_on_the_path() {
     let sandbox = Sandbox::new();
     sandbox.write(
@@ -112,6 +148,19 @@ fn a_plugin_is_found_on_the_path() {
     run(&["--lang", "absent"])
         .exits(2)
         .says("cannot run `dlpack-gen-absent`");
+    for (given, meant) in [
+        ("cpp", "c"),
+        ("c++", "c"),
+        ("py", "python"),
+        ("jav", "java"),
+    ] {
+        let advice = format!("did you mean `{meant}`?");
+        run(&["--lang", given]).exits(2).says(&advice);
+    }
+    sandbox.write("bin/dlpack-gen-inert", "");
+    run(&["--lang", "inert"])
+        .exits(2)
+        .says("make it executable");
 }
 
 #[test]

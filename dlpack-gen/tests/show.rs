@@ -8,6 +8,7 @@ fn every_kind_of_name_is_found() {
     for (query, answer) in [
         ("13", "DLDeviceType 13 is kDLCUDAManaged"),
         ("0x23", "claimed by tvm"),
+        ("tvm", "DLDeviceType 34 is kOpenGL"),
         ("-1", "DLDeviceType -1 has no name"),
         ("kDLGPU", "DLDeviceType 2 is kDLCUDA"),
         ("KDLVULKAN", "DLDeviceType 7 is kDLVulkan"),

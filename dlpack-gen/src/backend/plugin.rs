@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Backend, LANGUAGES, Options, Reply, Request};
+use super::{Backend, LANGUAGES, Language, Options, Reply, Request};
 use crate::error::{Error, Result};
 use crate::limits::PLUGIN_OUTPUT_BYTES;
 use crate::model::Model;
@@ -15,6 +15,7 @@ use crate::text::{joined, printable, quoted, suggestion};
 
 /// How much of the end of a plugin's stderr is shown.
 const STDERR_BYTES: usize = 8 << 10;
+const REPLY_FORM: &str = r#"`{"files": [{"path": "...", "content": "..."}]}`"#;
 
 /// How to run a plugin.
 #[derive(Clone, Debug)]
@@ -32,10 +33,8 @@ impl Plugin {
     pub(crate) fn on_path(name: &str) -> Result<Self> {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
         if name.is_empty() || !name.bytes().all(is_plain) {
-            let found = quoted(name);
-            return Err(Error::new(format!(
-                "expected a language such as `c` or `go`, found {found}"
-            )));
+            let message = format!("expected a language's name, found {}", quoted(name));
+            return Err(Error::new(message).help(built_in_for(name)));
         }
         Ok(Self {
             name: name.into(),
@@ -58,13 +57,14 @@ impl Plugin {
         command.stderr(Stdio::piped()).spawn().map_err(|cause| {
             let (name, program) = (&self.name, quoted(&self.program.to_string_lossy()));
             let error = Error::new(format!("cannot run {program}, the plugin for `{name}`: {cause}"));
-            if self.directory.is_some() {
+            if cause.kind() == io::ErrorKind::PermissionDenied {
+                return error.help("make it executable");
+            } else if self.directory.is_some() {
                 return error;
             }
-            let built_in = suggestion(name, LANGUAGES.iter().map(|language| language.name));
             error.help(format!(
-                "put it on the PATH, or give its command under [plugins.{name}] in dlpack-gen.toml\n\
-                 for a built-in language, {built_in}"
+                "put it on the PATH, or give its command under [plugins.{name}] in dlpack-gen.toml\n{}",
+                built_in_for(name)
             ))
         })
     }
@@ -102,6 +102,16 @@ impl Plugin {
     }
 }
 
+/// Advice for someone who may have meant no plugin.
+fn built_in_for(name: &str) -> String {
+    let by_extension = Language::of_file(format!("x.{}", name.replace('+', "p")).as_ref());
+    let advice = match by_extension {
+        Some(language) => format!("did you mean `{}`?", language.name),
+        None => suggestion(name, LANGUAGES.iter().map(|language| language.name)),
+    };
+    format!("for a built-in language, {advice}")
+}
+
 impl Reply {
     /// Fails with what is wrong, to follow the plugin's name in a sentence.
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -110,7 +120,8 @@ impl Reply {
             let start = String::from_utf8_lossy(&json[..json.len().min(80)]);
             let cause = quoted(&cause.to_string());
             format!(
-                "wrote no valid JSON reply: {cause}; its output starts {}",
+                "wrote no valid JSON reply: {cause}; its output starts {}, and should be only \
+                 {REPLY_FORM}",
                 quoted(&start)
             )
         })

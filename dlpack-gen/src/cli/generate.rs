@@ -60,10 +60,14 @@ pub(super) fn run(arguments: Arguments, project: &ProjectArguments) -> Result<St
     }
     let outcome = generator.generate()?;
     warn(outcome.warnings());
-    let changed = outcome
-        .changed()
-        .iter()
-        .map(|path| format!("updated {}\n", shown(path)));
+    let changed = outcome.changed().iter().enumerate().map(|(index, path)| {
+        let verb = if index < outcome.written {
+            "updated"
+        } else {
+            "deleted"
+        };
+        format!("{verb} {}\n", shown(path))
+    });
     let summary = format!(
         "{} changed, {} up to date\n",
         counted(changed.len(), "file"),

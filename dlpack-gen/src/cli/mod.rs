@@ -60,10 +60,12 @@ enum Command {
     /// Write a starting dlpack-gen.toml
     Init(init::Arguments),
     /// Print the JSON that plugins receive
+    #[command(after_help = "Example:\n  dlpack-gen model | ./dlpack-gen-go")]
     Model,
     /// Print the JSON Schema of a file format
     Schema(schema::Arguments),
     /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(dlpack-gen completions bash)")]
     Completions { shell: clap_complete::Shell },
     #[command(name = crate::verify::WORKER_COMMAND, hide = true)]
     Worker,

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::spec::{ExtensionFile, SpecFile};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  dlpack-gen schema config > dlpack-gen.schema.json")]
 pub(super) struct Arguments {
     format: Format,
 }

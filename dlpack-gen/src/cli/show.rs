@@ -14,7 +14,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// A name in any case, a former or short name, or a number [default: list everything]
+    /// A name in any case, a former or short name, an owner, or a number [default: list everything]
     #[arg(value_name = "NAME or NUMBER", allow_negative_numbers = true)]
     query: Option<String>,
     /// The target whose layouts are drawn [default: one with 64-bit pointers]

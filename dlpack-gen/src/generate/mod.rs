@@ -138,6 +138,7 @@ impl Generator {
             &model,
             &selection::select(self, config.as_ref()),
             config.as_ref(),
+            self.prune,
         )?;
         plan.inputs.extend(
             self.config
@@ -157,6 +158,8 @@ pub struct Outcome {
     inputs: Vec<PathBuf>,
     warnings: Vec<String>,
     pub(crate) unchanged: usize,
+    /// How many of the changed files were written. The rest were left over.
+    pub(crate) written: usize,
 }
 
 impl Outcome {
@@ -186,6 +189,7 @@ impl From<Plan> for Outcome {
             unchanged,
             ..
         } = plan;
+        let written = changes.len();
         let changed = changes
             .into_iter()
             .map(|change| change.path)
@@ -196,6 +200,7 @@ impl From<Plan> for Outcome {
             inputs,
             warnings,
             unchanged,
+            written,
         }
     }
 }

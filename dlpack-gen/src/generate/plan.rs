@@ -1,7 +1,7 @@
 //! Runs the back ends and compares what they give with the disk, without writing.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::selection::{Destination, Output, Selection};
@@ -24,6 +24,7 @@ pub(crate) struct Plan {
     pub(super) inputs: Vec<PathBuf>,
     /// Files in the way of a change that we did not write.
     foreign: Vec<PathBuf>,
+    prunes: bool,
     working_directory: PathBuf,
     /// Every file that the run accounts for, as an absolute path.
     claimed: HashSet<PathBuf>,
@@ -36,8 +37,10 @@ impl Plan {
         model: &Model,
         selection: &Selection<'_>,
         config: Option<&Config>,
+        prunes: bool,
     ) -> Result<Self> {
         let mut plan = Self {
+            prunes,
             working_directory: std::env::current_dir().unwrap_or_default(),
             ..Self::default()
         };
@@ -54,11 +57,11 @@ impl Plan {
             }
         }
         problems.finish()?;
-        plan.leftovers = output::leftovers(
-            &plan.in_folders,
-            |path| plan.claimed.contains(&plan.absolute(path)),
-            model,
-        );
+        let is_current = |path: &Path| plan.claimed.contains(&plan.absolute(path));
+        let marked = output::leftovers(&plan.in_folders, is_current, model);
+        let unmarked = plan.leftovers.iter().filter(|path| !is_current(path));
+        let all: BTreeSet<_> = unmarked.cloned().chain(marked).collect();
+        plan.leftovers = all.into_iter().collect();
         Ok(plan)
     }
 
@@ -73,7 +76,8 @@ impl Plan {
         match &output.destination {
             Destination::Folder(folder) => {
                 let ledger = Ledger::read(folder)?;
-                files.extend(Ledger::for_files(&files, &model));
+                let leftovers = ledger.renew(&mut files, self.prunes, &model);
+                self.leftovers.extend(leftovers);
                 for file in files {
                     let path = folder.join(&file.path);
                     self.in_folders.push(path.clone());

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{existing, normalized};
-use crate::backend::{File, MARKER};
+use crate::backend::{File, MARKER, banner};
 use crate::error::Result;
 use crate::model::Model;
 
@@ -23,18 +23,17 @@ fn head_has(bytes: &[u8], text: &str) -> bool {
 /// Only a plugin makes such files, so most folders have no ledger.
 #[derive(Default)]
 pub(crate) struct Ledger {
-    lines: HashSet<String>,
+    path: PathBuf,
+    lines: BTreeSet<String>,
 }
 
 impl Ledger {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
-        let bytes = existing(&folder.join(LEDGER_FILE))?.unwrap_or_default();
-        Ok(Self {
-            lines: String::from_utf8_lossy(&bytes)
-                .lines()
-                .map(Into::into)
-                .collect(),
-        })
+        let path = folder.join(LEDGER_FILE);
+        let bytes = existing(&path)?.unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = text.lines().map(Into::into).collect();
+        Ok(Self { path, lines })
     }
 
     /// Whether we wrote the bytes that are now at `path`, below the ledger's folder.
@@ -42,22 +41,46 @@ impl Ledger {
         head_has(bytes, MARKER) || self.lines.contains(&ledger_line(path, bytes))
     }
 
-    /// The ledger for a folder's new files, if they need one.
-    pub(crate) fn for_files(files: &[File], model: &Model) -> Option<File> {
+    /// Adds the next ledger to a folder's new files, if it needs one. Gives the files in this one
+    /// that are generated no more and that nobody has edited; unless `forget`, they stay in it.
+    pub(crate) fn renew(&self, files: &mut Vec<File>, forget: bool, model: &Model) -> Vec<PathBuf> {
         let unmarked = files
             .iter()
             .filter(|file| !head_has(file.content.as_bytes(), MARKER));
-        let lines: BTreeSet<_> = unmarked
+        let mut lines: BTreeSet<_> = unmarked
             .map(|file| ledger_line(&file.path, file.content.as_bytes()) + "\n")
             .collect();
-        (!lines.is_empty()).then(|| File {
-            path: LEDGER_FILE.into(),
-            content: format!(
-                "# {}\n{}",
-                crate::backend::banner(model),
-                String::from_iter(lines)
-            ),
-        })
+        // On some systems, a name in another case is the same file.
+        let current: HashSet<_> = files.iter().map(|file| file.path.to_lowercase()).collect();
+        let mut leftovers = Vec::new();
+        for line in &self.lines {
+            let name = line.split_once(' ').map_or("", |(_, name)| name);
+            if !current.contains(&name.to_lowercase())
+                && let Some((path, bytes)) = self.file_below(name)
+                && ledger_line(name, &bytes) == *line
+            {
+                leftovers.push(path);
+                lines.extend((!forget).then(|| format!("{line}\n")));
+            }
+        }
+        if !lines.is_empty() {
+            files.push(File {
+                path: LEDGER_FILE.into(),
+                content: format!("# {}\n{}", banner(model), String::from_iter(lines)),
+            });
+        } else if (self.lines.iter()).any(|line| line.contains(MARKER)) {
+            leftovers.push(self.path.clone());
+        }
+        leftovers
+    }
+
+    /// Anyone can edit a ledger, so a name that leads out of its folder, by a link too, is no file.
+    fn file_below(&self, name: &str) -> Option<(PathBuf, Vec<u8>)> {
+        let path = self.path.parent()?.join(name);
+        let real_folder = fs::canonicalize(self.path.parent()?).ok()?;
+        let is_below = fs::canonicalize(&path).ok()?.starts_with(real_folder);
+        let bytes = is_below.then(|| existing(&path).ok())???;
+        Some((path, bytes))
     }
 }
 
@@ -96,6 +119,5 @@ pub(crate) fn leftovers(
             .filter(|path| path.extension() == Some(extension));
         found.extend(paths.filter(|path| !is_current(path) && has_mark(path)));
     }
-    found.sort();
     found
 }

@@ -89,11 +89,8 @@ fn by_name(model: &Model, target: &Target, query: &str) -> Result<Vec<String>> {
             describe::enumeration(item)
         });
         for member in &item.members {
-            let others = [
-                &member.former_names[..],
-                std::slice::from_ref(&member.short_name),
-            ]
-            .concat();
+            let others = member.former_names.iter().chain([&member.short_name]);
+            let others: Vec<_> = others.chain(&member.owner).cloned().collect();
             offer(&member.name, &others, &|| describe::member(item, member));
         }
     }

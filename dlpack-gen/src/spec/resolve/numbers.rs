@@ -54,6 +54,8 @@ pub(super) fn check(
         valid,
     };
     let describe = |claim: &Claim<'_>| match claim.owner {
+        // The owner's name has an error of its own.
+        Some("") => format!("`{}`", claim.name),
         Some(owner) => format!("`{}` of {owner}", claim.name),
         None => format!("`{}` of upstream {upstream}", claim.name),
     };
