@@ -30,8 +30,16 @@ struct Finder<'a> {
     /// By declaration.
     fields: Vec<Option<Vec<Field>>>,
     copies: Vec<Option<Copy<'a>>>,
-    /// Whether another copy holds it, so that its size matters.
-    is_held: Vec<bool>,
+    held: Vec<Held>,
+}
+
+/// Whether another copy holds a struct, and so whether its size matters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Held {
+    No,
+    /// As the last field of one that declares only its own start.
+    AtOpenEnd,
+    Whole,
 }
 
 /// Adds the copies of structs. Gives the types that they use for enums, each with the enum's name.
@@ -51,7 +59,7 @@ pub(super) fn observe(file: &File<'_>, observed: &mut Observed) -> Vec<(String, 
             .collect(),
         declarations,
         copies: vec![None; count],
-        is_held: vec![false; count],
+        held: vec![Held::No; count],
     };
     // A second round knows the structs that are declared after those that hold them.
     for _ in 0..2 {
@@ -70,7 +78,7 @@ pub(super) fn observe(file: &File<'_>, observed: &mut Observed) -> Vec<(String, 
     for (index, copy) in finder.copies.iter().enumerate() {
         let Some(copy) = copy else { continue };
         let declaration = &finder.declarations.structs[index];
-        let mut record = finder.record(copy, finder.is_held[index], &mut anchors);
+        let mut record = finder.record(copy, finder.held[index], &mut anchors);
         record.pack = setting(file, declaration, &["Pack", "_pack_"]);
         record.size = setting(file, declaration, &["Size"]);
         record.reorderable = declaration.promise == Promise::None;
@@ -78,7 +86,7 @@ pub(super) fn observe(file: &File<'_>, observed: &mut Observed) -> Vec<(String, 
         for inlined in &copy.inlined {
             observed
                 .structs
-                .push(finder.record(inlined, true, &mut anchors));
+                .push(finder.record(inlined, Held::Whole, &mut anchors));
         }
     }
     anchors.sort();
@@ -234,6 +242,8 @@ impl<'a> Finder<'a> {
             let Some(copy) = self.copies[index].clone() else {
                 continue;
             };
+            let is_cut_short = copy.fields.len() < copy.item.fields.len();
+            let open_end = copy.fields.last().filter(|_| is_cut_short);
             let parts = std::iter::once(&copy).chain(&copy.inlined);
             for (field, expected) in parts.flat_map(|it| expected_types(it).into_iter()) {
                 let (Some(held), Some(Type::Struct { name })) =
@@ -241,7 +251,11 @@ impl<'a> Finder<'a> {
                 else {
                     continue;
                 };
-                self.is_held[held] = true;
+                let how = match open_end {
+                    Some(last) if std::ptr::eq(last, field) => Held::AtOpenEnd,
+                    _ => Held::Whole,
+                };
+                self.held[held] = self.held[held].max(how);
                 let item = structs.iter().find(|it| it.name == *name);
                 let Some(item) = item.filter(|_| self.copies[held].is_none()) else {
                     continue;
@@ -261,12 +275,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn record(
-        &self,
-        copy: &Copy<'_>,
-        is_held: bool,
-        anchors: &mut Vec<(String, String)>,
-    ) -> Record {
+    fn record(&self, copy: &Copy<'_>, held: Held, anchors: &mut Vec<(String, String)>) -> Record {
         let (file, item) = (self.file, copy.item);
         let all = counterparts(item, &copy.fields);
         let mut fields = Vec::new();
@@ -282,7 +291,7 @@ impl<'a> Finder<'a> {
             fields.push(field);
         }
         let naming = Naming::of(file, &copy.name.written, item);
-        if naming != Naming::Same && !is_held {
+        if naming != Naming::Same && held == Held::No {
             fields.truncate(item.fields.len());
         }
         // Code that only reads through a pointer may declare no more than the start.
@@ -290,6 +299,11 @@ impl<'a> Finder<'a> {
         let lacking = item.fields.get(fields.len()..).unwrap_or_default();
         let is_unused = lacking.iter().all(|it| !file.has_word(&plain(&it.name)));
         let is_slip = lacking.len() == 1 && fields.len() > 2;
+        let may_stop = match held {
+            Held::No => is_unused && !is_slip,
+            Held::AtOpenEnd => true,
+            Held::Whole => false,
+        };
         let former = file
             .vocabulary
             .names_type(&copy.name.written, &item.name, &item.former_names);
@@ -300,7 +314,7 @@ impl<'a> Finder<'a> {
                 ..copy.name.clone()
             },
             fields,
-            partial: is_start && is_unused && !is_held && !is_slip,
+            partial: is_start && may_stop,
             pack: None,
             size: None,
             align: None,
