@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     header: PathBuf,
     /// Write nothing; print a diff and exit 1 if the spec would change
-    #[arg(long, visible_alias = "dry-run")]
+    #[arg(long)]
     check: bool,
     #[command(flatten)]
     includes: super::verify::Includes,

@@ -11,8 +11,8 @@ use crate::source::{Place, Source};
 use crate::text::{quoted, suggestion};
 
 pub(super) const TAG: &str = "dlpack-gen:";
-/// Markers that belong to `audit`.
-const AUDIT_VERBS: [&str; 2] = ["allow", "ignore"];
+/// What the markers that belong to `audit` start with.
+const AUDIT_VERB: &str = "allow";
 const MOST_INDENT: usize = 256;
 
 /// The lines between a pair of markers.
@@ -139,8 +139,5 @@ fn marker<'a>(
         });
     }
     let verb = words.remove(0);
-    (!AUDIT_VERBS
-        .iter()
-        .any(|audit| verb.value.starts_with(audit)))
-    .then_some((verb, words))
+    (!verb.value.starts_with(AUDIT_VERB)).then_some((verb, words))
 }
