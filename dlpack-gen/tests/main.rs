@@ -11,5 +11,6 @@ mod regions;
 mod saved_files;
 mod show;
 mod spec_errors;
+mod stored;
 mod support;
 mod verify;
