@@ -29,7 +29,7 @@ tensors = { package = \"dlpack-core\", git = \"$REPOSITORY\" }"
 doc_example README.md rust | sed 's/dlpack_core/tensors/; s/#\[dlpack(shape/#[dlpack(crate = tensors, shape/' >"$WORK/renamed/src/main.rs"
 prints renamed "uint8[2, 4, 3] on cpu"
 
-new_crate scripted "$(doc_example docs/config.md toml 2 | sed "s|version = \"[^\"]*\"|git = \"$REPOSITORY\"|")"
+new_crate scripted "$(doc_example docs/config.md toml 2 | sed "s|path = \"[^\"]*\"|git = \"$REPOSITORY\"|")"
 cp examples/downstream/devices.toml "$WORK/scripted"
 doc_example docs/config.md rust 1 >"$WORK/scripted/build.rs"
 {

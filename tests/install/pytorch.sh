@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# The README's steps from an empty folder to a struct in PyTorch, as they are written.
+. tests/lib/tools.sh
+. tests/lib/docs.sh
+need_frameworks
+
+start=$(doc_example README.md sh 2)
+finish=$(doc_example README.md sh 3)
+source=$(doc_example README.md rust 1 | sed '/^fn main/,$d' && doc_example README.md rust 2)
+oldest_pyo3=$(sed -n 's/^pyo3 = { version = ">=\([0-9.]*\),.*/\1/p' dlpack-core/Cargo.toml)
+
+# The module is installed into an environment of its own, which sees the same PyTorch.
+python -m venv --system-site-packages "$WORK/venv"
+export VIRTUAL_ENV=$WORK/venv PATH=$WORK/venv/bin:$PATH DLPACK=${REPOSITORY#file://}
+cd "$WORK" || exit
+
+eval "$start"
+echo "$source" >src/lib.rs
+printed=$(eval "$finish" | tail -n 1)
+[ "$printed" = "${finish##*# }" ] || die "the README's steps printed '$printed'"
+
+# The other suites have the newest PyO3.
+cargo tree --depth 1 | grep " pyo3 v$oldest_pyo3\." || die "maturin no longer starts from PyO3 $oldest_pyo3"
