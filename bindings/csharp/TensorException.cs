@@ -21,10 +21,10 @@ public enum TensorErrorKind
     /// <summary>The layout does not fit its buffer.</summary>
     OutOfBounds,
 
-    /// <summary>The dtype, shape or device is not the one asked for.</summary>
+    /// <summary>The dtype or the shape is not the one asked for.</summary>
     Mismatch,
 
-    /// <summary>The CPU cannot read the elements.</summary>
+    /// <summary>The elements are on another device than the one that needs them.</summary>
     WrongDevice,
 
     /// <summary>The tensor is read-only.</summary>

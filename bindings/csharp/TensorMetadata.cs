@@ -122,7 +122,7 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
     /// <param name="tensor">The description. Its data is not touched.</param>
     /// <param name="flags">The flags of the versioned struct that holds it, if there is one.</param>
     /// <exception cref="TensorException">It describes no tensor, or a size overflows.</exception>
-    public static unsafe TensorMetadata Read(DLTensor* tensor, ulong flags = 0)
+    public static unsafe TensorMetadata FromRaw(DLTensor* tensor, ulong flags = 0)
     {
         ArgumentNullException.ThrowIfNull(tensor);
         int ndim = tensor->Ndim;
@@ -142,15 +142,17 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
 
     /// <summary>Throws unless each part that is given matches. An extent of -1 matches any.</summary>
     /// <exception cref="TensorException">Some part differs.</exception>
-    public void Require(DLDataType? dtype = null, IReadOnlyList<long>? shape = null, DLDevice? device = null)
+    public void Check(DLDataType? dtype = null, IReadOnlyList<long>? shape = null, DLDevice? device = null)
     {
         bool shapeFits = shape is null
             || (shape.Count == Ndim && shape.Zip(Shape).All(pair => pair.First == -1 || pair.First == pair.Second));
-        if (!shapeFits || (dtype ?? Dtype) != Dtype || (device ?? Device) != Device)
+        bool fits = shapeFits && (dtype ?? Dtype) == Dtype;
+        if (!fits || (device ?? Device) != Device)
         {
             string extents = TensorText.List((shape ?? Shape).Select(it => it == -1 ? "?" : TensorText.Number(it)));
             throw new TensorException(
-                TensorErrorKind.Mismatch, $"expected {dtype ?? Dtype}{extents} on {device ?? Device}, got {this}");
+                fits ? TensorErrorKind.WrongDevice : TensorErrorKind.Mismatch,
+                $"expected {dtype ?? Dtype}{extents} on {device ?? Device}, got {this}");
         }
     }
 

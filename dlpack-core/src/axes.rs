@@ -18,6 +18,10 @@ pub enum Order {
 ///
 /// Arithmetic wraps, so any values are safe here; results mean something once they are validated.
 #[derive(Clone, Copy, Debug)]
+#[allow(
+    unreachable_pub,
+    reason = "a sealed trait names it, which Rust 1.88 overlooks"
+)]
 pub struct Axes<'a> {
     pub(crate) shape: &'a [i64],
     pub(crate) strides: Option<&'a [i64]>,

@@ -97,10 +97,11 @@ impl core::error::Error for Error {}
 /// ```
 /// use dlpack_core::{Layout, Tensor};
 ///
-/// let refused = Tensor::new(vec![1u8, 2, 3], Layout::new(&[2, 2])).unwrap_err();
+/// let refused = Tensor::from_buffer(vec![1u8, 2, 3], Layout::new(&[2, 2])).unwrap_err();
 /// assert_eq!(refused.to_string(), "uint8[2, 2] takes 4 bytes, but its buffer has 3");
 /// assert_eq!(refused.into_owner(), [1, 2, 3]);
 /// ```
+#[derive(Clone, PartialEq, Eq)]
 pub struct ExportError<T> {
     error: Error,
     owner: T,

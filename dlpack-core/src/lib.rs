@@ -25,7 +25,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | export a struct, a `Vec` or an array | [`IntoDLTensor`](trait@IntoDLTensor) |
-//! | export with a layout chosen at run time | [`Tensor::new`] |
+//! | export with a layout chosen at run time | [`Tensor::from_buffer`] |
 //! | import an owned tensor | [`Tensor::from_raw`], [`Tensor::from_legacy_raw`] |
 //! | check a borrowed `DLTensor` | [`TensorRef::from_raw`], [`TensorMut::from_raw`] |
 //! | read or write elements | [`TensorRef::view`], [`Tensor::view_mut`] |

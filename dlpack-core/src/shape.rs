@@ -104,6 +104,10 @@ pub(crate) mod sealed {
 
     /// A view's own copy of its axes. With one, indexing loops keep them in registers; through a
     /// pointer they would be read again after every write to an element.
+    #[allow(
+        unreachable_pub,
+        reason = "`Pattern` names it, which Rust 1.88 overlooks"
+    )]
     pub trait AxesCopy: Copy + Send + Sync {
         fn new(axes: Axes<'_>) -> Self;
         fn get(&self) -> Option<Axes<'_>>;

@@ -99,7 +99,7 @@ pointer_storage!(&S);
 pointer_storage!(alloc::sync::Arc<S>);
 
 /// Where the contents of a [`DeviceStorage`] are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DeviceMemory {
     pub(crate) device: DLDevice,
     pub(crate) data: *mut c_void,

@@ -25,7 +25,7 @@ impl TensorRef<'_> {
     /// use dlpack_core::{Layout, Tensor, abi::DLDataType};
     ///
     /// let layout = Layout::new(&[3]).with_dtype(DLDataType::FLOAT4_E2M1FN);
-    /// let tensor = Tensor::new(vec![0x21u8, 0x03], layout)?;
+    /// let tensor = Tensor::from_buffer(vec![0x21u8, 0x03], layout)?;
     /// assert!(tensor.sub_byte_values()?.eq([1, 2, 3]));
     /// # Ok::<(), dlpack_core::Error>(())
     /// ```

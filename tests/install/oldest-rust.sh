@@ -1,7 +1,11 @@
 # shellcheck shell=bash
-# The crates build with the Rust version that Cargo.toml promises.
+# The crates build without a warning on the Rust version that Cargo.toml promises.
 . tests/lib/tools.sh
+# PyO3's build script asks an interpreter for its version.
+need_python
 need_oldest_rust
 
 rustc --version
-cargo check --quiet --locked --target-dir "$CARGO_TARGET_DIR/oldest" --package dlpack-gen --package dlpack-core
+check() { RUSTFLAGS="-D warnings" cargo check --quiet --locked --target-dir "$CARGO_TARGET_DIR/oldest" "$@"; }
+check --package dlpack-gen --package dlpack-core --all-features
+check --package dlpack-core --no-default-features

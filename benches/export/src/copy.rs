@@ -33,7 +33,8 @@ where
         .permuted_axes(order);
     let shape = Vec::from_iter(array.shape().iter().map(|&extent| extent as i64));
     let strides = Vec::from_iter(array.strides().iter().map(|&stride| stride as i64));
-    let tensor = Tensor::new(values.clone(), Layout::new(&shape).with_strides(&strides)).unwrap();
+    let tensor =
+        Tensor::from_buffer(values.clone(), Layout::new(&shape).with_strides(&strides)).unwrap();
     assert!(
         array
             .iter()

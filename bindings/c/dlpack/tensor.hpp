@@ -124,14 +124,14 @@ class Tensor {
   /** Takes over a versioned tensor. If this throws, the deleter has been called. */
   static Tensor from_raw(DLManagedTensorVersioned* managed) {
     Tensor result;
-    detail::call(dlpack_import, &result.tensor_, managed);
+    detail::call(dlpack_from_raw, &result.tensor_, managed);
     return result;
   }
 
   /** Takes over a legacy tensor, which cannot say whether writing is allowed. */
   static Tensor from_legacy_raw(DLManagedTensor* managed, bool is_writable = false) {
     Tensor result;
-    detail::call(dlpack_import_legacy, &result.tensor_, managed, is_writable);
+    detail::call(dlpack_from_legacy_raw, &result.tensor_, managed, is_writable);
     return result;
   }
 
@@ -140,13 +140,13 @@ class Tensor {
    * offset are in elements; no strides means C order. Const elements make the tensor read-only.
    */
   template <class Container>
-  static Tensor wrap(Container container, std::vector<int64_t> shape,
-                     std::vector<int64_t> strides = {}, size_t offset = 0) {
+  static Tensor from_buffer(Container container, std::vector<int64_t> shape,
+                            std::vector<int64_t> strides = {}, size_t offset = 0) {
     // Moving a container can move its elements, so their address is taken afterwards.
     auto owner = std::make_unique<Container>(std::move(container));
     using T = std::remove_pointer_t<decltype(std::data(*owner))>;
     static_assert(dtype_of<T>.bits * dtype_of<T>.lanes % 8 == 0,
-                  "sub-byte elements need dlpack_wrap, to say whether they are padded");
+                  "sub-byte elements need dlpack_from_pointer, to say whether they are padded");
     const size_t count = std::size(*owner);
     if (!strides.empty() && strides.size() != shape.size()) {
       throw Error(DLPACK_ERROR_MALFORMED, "expected " + std::to_string(shape.size()) +
@@ -165,22 +165,22 @@ class Tensor {
     const uint64_t flags = std::is_const_v<T> ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
     const auto destroy = [](void* kept) noexcept { delete static_cast<Container*>(kept); };
     Tensor result;
-    detail::call(dlpack_wrap, &result.tensor_, &description, count * sizeof(T), flags, +destroy,
-                 owner.release());
+    detail::call(dlpack_from_pointer, &result.tensor_, &description, count * sizeof(T), flags,
+                 +destroy, owner.release());
     return result;
   }
 
   /** Gives the tensor up as a versioned struct. Its last user must call the deleter. */
   [[nodiscard]] DLManagedTensorVersioned* into_raw() {
     DLManagedTensorVersioned* managed = nullptr;
-    detail::call(dlpack_export, &tensor_, &managed);
+    detail::call(dlpack_into_raw, &tensor_, &managed);
     return managed;
   }
 
-  /** As into_raw(), on the terms of dlpack_export_legacy. If this throws, the tensor stays. */
+  /** As into_raw(), on the terms of dlpack_into_legacy_raw. If this throws, the tensor stays. */
   [[nodiscard]] DLManagedTensor* into_legacy_raw() {
     DLManagedTensor* managed = nullptr;
-    detail::call(dlpack_export_legacy, &tensor_, &managed);
+    detail::call(dlpack_into_legacy_raw, &tensor_, &managed);
     return managed;
   }
 

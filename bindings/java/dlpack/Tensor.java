@@ -43,22 +43,22 @@ public final class Tensor implements AutoCloseable {
   }
 
   /** Shares what remains in a direct buffer, as one axis of the buffer's own type. */
-  public static Tensor from(Buffer buffer) {
-    return from(buffer, TensorSources.describe(buffer));
+  public static Tensor fromBuffer(Buffer buffer) {
+    return fromBuffer(buffer, TensorSources.describe(buffer));
   }
 
   /** Shares what remains in a direct buffer, which must have the machine's byte order. */
-  public static Tensor from(Buffer buffer, TensorMetadata metadata) {
-    return from(TensorSources.segmentOf(buffer, metadata.dtype()), metadata);
+  public static Tensor fromBuffer(Buffer buffer, TensorMetadata metadata) {
+    return fromBuffer(TensorSources.segmentOf(buffer, metadata.dtype()), metadata);
   }
 
   /**
-   * Like {@link #from(MemorySegment, TensorMetadata, long, Runnable)} with no offset and no
+   * Like {@link #fromBuffer(MemorySegment, TensorMetadata, long, Runnable)} with no offset and no
    * release. A contiguous layout must fill the segment.
    */
-  public static Tensor from(MemorySegment segment, TensorMetadata metadata) {
+  public static Tensor fromBuffer(MemorySegment segment, TensorMetadata metadata) {
     TensorSources.checkFilled(segment, metadata);
-    return from(segment, metadata, 0, null);
+    return fromBuffer(segment, metadata, 0, null);
   }
 
   /**
@@ -70,7 +70,7 @@ public final class Tensor implements AutoCloseable {
    * @param release runs once, on any thread, when the segment is free again or this call fails; may
    *     be null
    */
-  public static Tensor from(
+  public static Tensor fromBuffer(
       MemorySegment segment, TensorMetadata metadata, long offset, Runnable release) {
     return TensorSources.share(segment, metadata, offset, release);
   }
@@ -99,31 +99,31 @@ public final class Tensor implements AutoCloseable {
    * Takes over a {@code DLManagedTensorVersioned*}, which the caller vouches for. Its deleter runs
    * once, at once if the tensor is refused.
    */
-  public static Tensor importVersioned(MemorySegment managed) {
-    return TensorExchange.importVersioned(managed);
+  public static Tensor fromRaw(MemorySegment managed) {
+    return TensorExchange.fromRaw(managed);
   }
 
-  /** Like {@link #importVersioned}, for a {@code DLManagedTensor*}. The tensor is read-only. */
-  public static Tensor importLegacy(MemorySegment managed) {
-    return importLegacy(managed, false);
+  /** Like {@link #fromRaw}, for a {@code DLManagedTensor*}. The tensor is read-only. */
+  public static Tensor fromLegacyRaw(MemorySegment managed) {
+    return fromLegacyRaw(managed, false);
   }
 
   /** The same, for a caller who knows whether the producer allows writing. */
-  public static Tensor importLegacy(MemorySegment managed, boolean writable) {
-    return TensorExchange.importLegacy(managed, writable);
+  public static Tensor fromLegacyRaw(MemorySegment managed, boolean writable) {
+    return TensorExchange.fromLegacyRaw(managed, writable);
   }
 
   /**
    * Returns a {@code DLManagedTensorVersioned*} for a consumer, which must call the deleter once,
    * from any thread. This object stays usable, and still needs closing.
    */
-  public MemorySegment exportVersioned() {
-    return export(TensorExchange::exportVersioned);
+  public MemorySegment toRaw() {
+    return export(TensorExchange::toRaw);
   }
 
-  /** Like {@link #exportVersioned}, in a form that cannot say read-only or padded. */
-  public MemorySegment exportLegacy() {
-    return export(TensorExchange::exportLegacy);
+  /** Like {@link #toRaw}, in a form that cannot say read-only or padded. */
+  public MemorySegment toLegacyRaw() {
+    return export(TensorExchange::toLegacyRaw);
   }
 
   /** Returns everything about the elements but their place. */

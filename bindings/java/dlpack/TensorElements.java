@@ -126,7 +126,7 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
     DLDataType wanted = DLDataType.of(element);
     DLDataType dtype = metadata.dtype();
     if (!(wanted.isInteger() && dtype.isInteger() && wanted.bits() == dtype.bits())) {
-      metadata.require(wanted, null, null);
+      metadata.check(wanted, null, null);
     }
     if (metadata.elementCount() > MAX_ARRAY_LENGTH) {
       throw TensorException.Kind.TOO_LARGE.error(

@@ -18,9 +18,9 @@ public final class TensorException extends RuntimeException {
     TOO_LARGE,
     /** The layout does not fit its buffer. */
     OUT_OF_BOUNDS,
-    /** The dtype, shape or device is not the one asked for. */
+    /** The dtype or the shape is not the one asked for. */
     MISMATCH,
-    /** The CPU cannot read the elements. */
+    /** The elements are on another device than the one that needs them. */
     WRONG_DEVICE,
     /** The tensor is read-only. */
     READ_ONLY,

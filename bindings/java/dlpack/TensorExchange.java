@@ -32,7 +32,7 @@ final class TensorExchange {
 
   private TensorExchange() {}
 
-  static Tensor importVersioned(MemorySegment pointer) {
+  static Tensor fromRaw(MemorySegment pointer) {
     MemorySegment struct = TensorNative.struct(pointer, VERSIONED.layout());
     return TensorOwner.owning(
         VERSIONED.releaseOf(struct),
@@ -44,14 +44,14 @@ final class TensorExchange {
         });
   }
 
-  static Tensor importLegacy(MemorySegment pointer, boolean writable) {
+  static Tensor fromLegacyRaw(MemorySegment pointer, boolean writable) {
     MemorySegment struct = TensorNative.struct(pointer, LEGACY.layout());
     TensorData.Access access = writable ? TensorData.Access.WRITABLE : TensorData.Access.UNKNOWN;
     return TensorOwner.owning(
         LEGACY.releaseOf(struct), owner -> new Tensor(read(LEGACY, struct, 0, access), owner));
   }
 
-  static MemorySegment exportVersioned(TensorData data, TensorOwner owner) {
+  static MemorySegment toRaw(TensorData data, TensorOwner owner) {
     MemorySegment struct = write(VERSIONED, data, owner);
     MemorySegment version = DLManagedTensorVersionedLayout.version(struct);
     DLPackVersionLayout.major(version, DLPackConstants.MAJOR_VERSION);
@@ -62,8 +62,8 @@ final class TensorExchange {
     return struct;
   }
 
-  static MemorySegment exportLegacy(TensorData data, TensorOwner owner) {
-    String refusal = "%s is %s, which the legacy form cannot say: use exportVersioned";
+  static MemorySegment toLegacyRaw(TensorData data, TensorOwner owner) {
+    String refusal = "%s is %s, which the legacy form cannot say: use toRaw";
     if (data.metadata().isPadded()) {
       throw TensorException.Kind.UNSUPPORTED.error(refusal, data.metadata(), "padded");
     }
@@ -87,7 +87,7 @@ final class TensorExchange {
       Form form, MemorySegment struct, long flags, TensorData.Access access) {
     MemorySegment tensor = struct.asSlice(form.tensorOffset());
     return new TensorData(
-        TensorMetadata.read(tensor, flags),
+        TensorMetadata.fromRaw(tensor, flags),
         DLTensorLayout.data(tensor).address(),
         DLTensorLayout.byteOffset(tensor),
         access);

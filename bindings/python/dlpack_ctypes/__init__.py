@@ -3,8 +3,8 @@
 """The DLPack ABI, by which array libraries share tensors without copying."""
 
 from ._abi import *
-from ._buffers import from_address as from_address
 from ._buffers import from_buffer as from_buffer
+from ._buffers import from_pointer as from_pointer
 from ._exports import sweep as sweep
 from ._imports import from_dlpack as from_dlpack
 from ._imports import from_legacy_raw as from_legacy_raw

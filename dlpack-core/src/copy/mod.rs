@@ -40,7 +40,7 @@ impl TensorRef<'_> {
         } else {
             layout
         };
-        let mut copy = Tensor::new(bytes, layout)?;
+        let mut copy = Tensor::from_buffer(bytes, layout)?;
         copy.set_copied(true);
         Ok(copy)
     }

@@ -55,9 +55,13 @@ pub enum Link {
 /// - Every tensor in the process that is on [`id`](Self::id) holds the kind of address or handle
 ///   that these methods take, or they fail on it. So does one on a device that is linked to this.
 /// - `allocate` gives memory of at least that size, aligned for any element, which nothing else
-///   uses until `free`.
+///   uses until `free`. If the device type [is addressable] that is an address, and if it [is
+///   CPU-readable] one that the CPU can read and write.
 /// - The copies write all of `to` when they succeed, and nothing else whether or not they do.
 ///   `upload` and `download` are done with the host's memory when they return.
+///
+/// [is addressable]: crate::abi::DLDeviceType::is_addressable
+/// [is CPU-readable]: crate::abi::DLDeviceType::is_cpu_readable
 pub unsafe trait Device: Any + Send + Sync {
     /// The type and number of this device. It is the same on every call.
     fn id(&self) -> DLDevice;
@@ -143,7 +147,7 @@ pub unsafe trait Device: Any + Send + Sync {
     /// # Safety
     ///
     /// Both are live streams of this device, numbered as for [`stream`](Self::stream).
-    unsafe fn order(&self, first: usize, then: usize) -> Result<(), Error> {
+    unsafe fn order_streams(&self, first: usize, then: usize) -> Result<(), Error> {
         let id = self.id();
         Err(error!(
             Unsupported,

@@ -62,7 +62,7 @@ pub(crate) unsafe fn hand_over(device: DLDevice, consumer: Option<usize>) -> Res
     match (worker.stream(), consumer) {
         (Some(ours), Some(theirs)) if ours == theirs => Ok(()),
         // SAFETY: one stream is the back end's own, and the caller vouches for the other.
-        (Some(ours), Some(theirs)) => unsafe { worker.order(ours, theirs) },
+        (Some(ours), Some(theirs)) => unsafe { worker.order_streams(ours, theirs) },
         _ => worker.synchronize(),
     }
 }
@@ -84,7 +84,7 @@ pub(crate) unsafe fn take_over(device: DLDevice, producer: Option<usize>) -> Res
         && theirs != ours
     {
         // SAFETY: one stream is the back end's own, and the caller vouches for the other.
-        unsafe { worker.order(theirs, ours) }?;
+        unsafe { worker.order_streams(theirs, ours) }?;
     }
     if device.device_type.is_cpu_readable() {
         worker.synchronize()?;

@@ -5,7 +5,7 @@ use crate::abi::DLDataType;
 use crate::metadata::compact_counts;
 use crate::{AlignedBuffer, Error, ExportError, IntoDLTensor, Order, Tensor};
 
-/// How [`Tensor::new`] reads a buffer: the derive's attributes, as a run-time value.
+/// How [`Tensor::from_buffer`] reads a buffer: the derive's attributes, as a run-time value.
 ///
 /// With neither strides nor an offset, the shape must cover the buffer exactly. With either, every
 /// element must lie inside it.
@@ -14,11 +14,11 @@ use crate::{AlignedBuffer, Error, ExportError, IntoDLTensor, Order, Tensor};
 /// use dlpack_core::{Layout, Tensor};
 ///
 /// let mirrored = Layout::new(&[2, 3]).with_strides(&[3, -1]).with_offset(2);
-/// let tensor = Tensor::new(vec![0u8, 1, 2, 3, 4, 5], mirrored)?;
+/// let tensor = Tensor::from_buffer(vec![0u8, 1, 2, 3, 4, 5], mirrored)?;
 /// assert_eq!(tensor.to_vec::<u8>()?, [2, 1, 0, 5, 4, 3]);
 /// # Ok::<(), dlpack_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Layout<'a> {
     shape: &'a [i64],
@@ -90,7 +90,7 @@ impl Tensor {
     /// If the layout does not fit the buffer, or is writable and may overlap itself, or if `data`
     /// has strides of its own that are not compact. The error hands `data` back.
     #[inline]
-    pub fn new<D>(data: D, layout: Layout<'_>) -> Result<Self, ExportError<D>>
+    pub fn from_buffer<D>(data: D, layout: Layout<'_>) -> Result<Self, ExportError<D>>
     where
         D: IntoDLTensor + Send + 'static,
     {
@@ -125,6 +125,9 @@ impl Tensor {
     pub fn zeros(dtype: DLDataType, shape: &[i64]) -> Result<Self, Error> {
         let (_, byte_count) = compact_counts(dtype, shape)?;
         let bytes = AlignedBuffer::<u8>::zeroed(byte_count)?;
-        Ok(Self::new(bytes, Layout::new(shape).with_dtype(dtype))?)
+        Ok(Self::from_buffer(
+            bytes,
+            Layout::new(shape).with_dtype(dtype),
+        )?)
     }
 }

@@ -24,7 +24,7 @@ use crate::{DeviceStorage, Error, ExportError, Item, Tensor, TensorMut, TensorRe
 /// Derive it for a struct or an enum; the [derive](macro@crate::IntoDLTensor) lists the
 /// attributes. Every [`Storage`](crate::Storage) and [`DeviceStorage`] has it too, with its length
 /// as the first axis. It is not implemented by hand: for a layout that the derive cannot express,
-/// call [`Tensor::new`].
+/// call [`Tensor::from_buffer`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot hold a tensor's elements",
     label = "not a buffer of elements",

@@ -82,7 +82,7 @@ impl<'a> Buffer<'a> {
 fn is_compact(array: &dyn Strided, order: Order) -> bool {
     let mut axes = (0..array.ndim()).map(|step| array.axis(order.axis(step, array.ndim())));
     let packed = axes.try_fold(1, |count, (extent, stride)| {
-        (extent == 1 || stride == count).then_some(count * extent as isize)
+        (extent == 1 || stride == count).then(|| count * extent as isize)
     });
     packed.is_some() || array.reach().is_empty()
 }

@@ -7,7 +7,7 @@ mod iter;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
-use core::ops::{Index, IndexMut, Range};
+use core::ops::{Index, IndexMut};
 use core::ptr::NonNull;
 
 pub use iter::{Iter, IterMut};
@@ -92,7 +92,8 @@ impl<'a, T, S: Shape> Elements<'a, T, S> {
 /// ```
 /// use dlpack_core::{Layout, Order, Tensor, shape::Rank};
 ///
-/// let tensor = Tensor::new(vec![1, 2, 3, 4, 5, 6], Layout::new(&[2, 3]).with_order(Order::F))?;
+/// let layout = Layout::new(&[2, 3]).with_order(Order::F);
+/// let tensor = Tensor::from_buffer(vec![1, 2, 3, 4, 5, 6], layout)?;
 /// let view = tensor.view::<i32, Rank<2>>()?;
 /// assert_eq!(view.extents(), [2, 3]);
 /// assert_eq!(view[[0, 1]], 3);
@@ -173,19 +174,6 @@ macro_rules! shared_by_both_views {
             /// Whether the elements lie side by side, first axis fastest.
             pub fn is_f_contiguous(&self) -> bool {
                 self.elements.axes().is_contiguous(Order::F)
-            }
-
-            /// The addresses from the lowest element to the end of the highest.
-            #[inline]
-            pub fn address_range(&self) -> Range<usize> {
-                let reach = if self.is_c_contiguous() {
-                    0..self.element_count() as i64
-                } else {
-                    self.elements.axes().valid_reach()
-                };
-                let first = self.elements.first.as_ptr();
-                let address = |offset: i64| first.wrapping_offset(offset as isize).addr();
-                address(reach.start)..address(reach.end)
             }
 
             /// A copy of the elements, last axis fastest.

@@ -79,7 +79,7 @@ unsafe impl DeviceStorage for OnDevice {
 fn an_offset_is_added_to_an_address_and_kept_beside_a_handle() {
     let export = |device: &str, data| {
         let layout = Layout::new(&[4]).with_offset(2);
-        Tensor::new(OnDevice(device.parse().unwrap(), data), layout).map(round_trip)
+        Tensor::from_buffer(OnDevice(device.parse().unwrap(), data), layout).map(round_trip)
     };
     for (device, data, byte_offset) in [
         ("cuda:1", 4120, 0),
@@ -105,7 +105,7 @@ fn an_offset_is_added_to_an_address_and_kept_beside_a_handle() {
 
     let values = vec![0i64; 9];
     let second = values.as_ptr().wrapping_add(1);
-    let slice = Tensor::new(values, Layout::new(&[8]).with_offset(1)).unwrap();
+    let slice = Tensor::from_buffer(values, Layout::new(&[8]).with_offset(1)).unwrap();
     assert_eq!(
         (slice.data().addr(), slice.byte_offset()),
         (second.addr(), 0)
@@ -129,17 +129,20 @@ fn an_empty_export_has_null_data() {
 fn only_integers_take_another_dtype() {
     let bytes = Layout::new(&[4]).with_dtype(DLDataType::UINT8);
     assert_refused(
-        Tensor::new([true; 4], bytes),
+        Tensor::from_buffer([true; 4], bytes),
         ErrorKind::Mismatch,
         "as uint8, got bool",
     );
     assert_refused(
-        Tensor::new([0f32], bytes),
+        Tensor::from_buffer([0f32], bytes),
         ErrorKind::Mismatch,
         "integer storage",
     );
     assert_eq!(
-        Tensor::new([-1i32], bytes).unwrap().as_bytes().unwrap(),
+        Tensor::from_buffer([-1i32], bytes)
+            .unwrap()
+            .as_bytes()
+            .unwrap(),
         [255; 4]
     );
 }
@@ -148,7 +151,7 @@ fn only_integers_take_another_dtype() {
 fn packed_layouts_are_bounded_in_bits() {
     let fp4 = |shape, strides, offset| {
         let layout = Layout::new(shape).with_strides(strides).with_offset(offset);
-        Tensor::new(
+        Tensor::from_buffer(
             [0x10u8, 0x32, 0x54],
             layout.with_dtype(DLDataType::FLOAT4_E2M1FN),
         )

@@ -250,7 +250,7 @@ fn exports() {
         if case.padded {
             layout = layout.padded();
         }
-        let exported = Tensor::new(window, layout);
+        let exported = Tensor::from_buffer(window, layout);
         match case.refusal() {
             Some((kind, words)) => assert_refused(exported, kind, words),
             None => case.check(&round_trip(exported.unwrap()), buffer),

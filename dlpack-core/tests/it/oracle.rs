@@ -86,12 +86,11 @@ fn check_reading<T: Element + PartialEq + Debug>(rng: &mut Rng, oracle: ArrayVie
     }
     let addresses = || oracle.iter().map(|value| std::ptr::from_ref(value).addr());
     if let (Some(lowest), Some(highest)) = (addresses().min(), addresses().max()) {
-        assert_eq!(view.address_range(), lowest..highest + size_of::<T>());
         let from_data = |offset: i64| tensor.data().addr().wrapping_add_signed(offset as isize);
         let range = tensor.byte_range();
         assert_eq!(
             from_data(range.start)..from_data(range.end),
-            view.address_range()
+            lowest..highest + size_of::<T>()
         );
     }
 }
@@ -184,7 +183,7 @@ fn exports_accept_only_what_brute_force_finds_safe() {
         let layout = Layout::new(&shape)
             .with_strides(&strides)
             .with_offset(offset);
-        let export = |layout| Tensor::new(Vec::from_iter(0..length), layout);
+        let export = |layout| Tensor::from_buffer(Vec::from_iter(0..length), layout);
 
         let expected = positions(&shape, &strides, offset);
         let in_bounds = expected
@@ -222,7 +221,8 @@ fn packed_values_agree_with_brute_force() {
             .with_strides(&strides)
             .with_offset(16)
             .read_only();
-        let tensor = Tensor::new(bytes.clone(), layout.with_dtype(dtype(1, bits, lanes))).unwrap();
+        let tensor =
+            Tensor::from_buffer(bytes.clone(), layout.with_dtype(dtype(1, bits, lanes))).unwrap();
         for tensor in [tensor.to_contiguous().unwrap(), tensor] {
             assert_eq!(Vec::from_iter(tensor.sub_byte_values().unwrap()), expected);
         }

@@ -127,8 +127,9 @@ fn the_legacy_struct_never_drops_a_flag_that_matters() {
     let copy = refused.into_owner().to_contiguous().unwrap();
     assert_eq!(legacy_round_trip(copy).as_bytes().unwrap(), [1, 2]);
 
-    let padded =
-        |dtype| Tensor::new([0u8; 2], Layout::new(&[2]).with_dtype(dtype).padded()).unwrap();
+    let padded = |dtype| {
+        Tensor::from_buffer([0u8; 2], Layout::new(&[2]).with_dtype(dtype).padded()).unwrap()
+    };
     assert_refused(
         padded(DLDataType::INT4).into_legacy_raw(),
         ErrorKind::Unsupported,

@@ -154,7 +154,7 @@ fn misaligned_elements_are_copied_but_not_viewed() {
 fn sub_byte_values() {
     let read = |bytes: &[u8], layout: Layout<'_>, dtype: &str| {
         let tensor =
-            Tensor::new(bytes.to_vec(), layout.with_dtype(dtype.parse().unwrap())).unwrap();
+            Tensor::from_buffer(bytes.to_vec(), layout.with_dtype(dtype.parse().unwrap())).unwrap();
         let values = Vec::from_iter(tensor.sub_byte_values().unwrap());
         assert_eq!(
             tensor.sub_byte_values().unwrap().size_hint().1,

@@ -13,7 +13,7 @@ public sealed unsafe partial class Tensor
     /// <exception cref="TensorException">The dtype differs, the CPU cannot read it, or it is misaligned.</exception>
     public TensorView<T> View<T>(DLDataType? dtype = null) where T : unmanaged
     {
-        RequireElements<T>(dtype);
+        CheckElements<T>(dtype);
         byte* first = FirstOnCpu();
         int alignment = Math.Min(Unsafe.SizeOf<(byte, T)>() - sizeof(T), sizeof(nint));
         if (_metadata.ElementCount != 0 && (nuint)first % (nuint)alignment != 0)
@@ -31,7 +31,7 @@ public sealed unsafe partial class Tensor
     /// <exception cref="TensorException">The dtype differs, the CPU cannot read it, or no array is so long.</exception>
     public T[] ToArray<T>(DLDataType? dtype = null) where T : unmanaged
     {
-        RequireElements<T>(dtype);
+        CheckElements<T>(dtype);
         byte* first = FirstOnCpu();
         if (_metadata.ElementCount > Array.MaxLength)
         {
@@ -72,9 +72,9 @@ public sealed unsafe partial class Tensor
         }
     }
 
-    private void RequireElements<T>(DLDataType? dtype) where T : unmanaged
+    private void CheckElements<T>(DLDataType? dtype) where T : unmanaged
     {
-        Metadata.Require(dtype ?? DLDataType.Of<T>());
+        Metadata.Check(dtype ?? DLDataType.Of<T>());
         if (_metadata.Pitch != 8L * sizeof(T))
         {
             throw new TensorException(

@@ -9,7 +9,7 @@ public sealed unsafe partial class Tensor
 {
     /// <summary>Takes over a producer's tensor. Its deleter runs once, at once if the tensor is refused.</summary>
     /// <exception cref="TensorException">It has another major version, or is malformed.</exception>
-    public static Tensor ImportVersioned(DLManagedTensorVersioned* managed)
+    public static Tensor FromRaw(DLManagedTensorVersioned* managed)
     {
         ArgumentNullException.ThrowIfNull(managed);
         return Owning(() => CallDeleter(managed->Deleter, managed), owner =>
@@ -31,7 +31,7 @@ public sealed unsafe partial class Tensor
     /// <param name="managed">The tensor.</param>
     /// <param name="writable">Whether the producer allows writing, which this form cannot say.</param>
     /// <exception cref="TensorException">It is malformed.</exception>
-    public static Tensor ImportLegacy(DLManagedTensor* managed, bool writable = false)
+    public static Tensor FromLegacyRaw(DLManagedTensor* managed, bool writable = false)
     {
         ArgumentNullException.ThrowIfNull(managed);
         return Owning(
@@ -43,7 +43,7 @@ public sealed unsafe partial class Tensor
     /// Shares the tensor with a consumer, which must call the deleter once, from any thread. This object stays
     /// usable, and still needs disposing of.
     /// </summary>
-    public DLManagedTensorVersioned* ExportVersioned()
+    public DLManagedTensorVersioned* ToRaw()
     {
         ulong flags = (IsReadOnly ? DLPackConstants.FlagBitmaskReadOnly : 0)
             | (_metadata.IsPadded ? DLPackConstants.FlagBitmaskIsSubbyteTypePadded : 0);
@@ -55,16 +55,16 @@ public sealed unsafe partial class Tensor
         return managed;
     }
 
-    /// <summary>Like <see cref="ExportVersioned"/>, in the legacy form.</summary>
+    /// <summary>Like <see cref="ToRaw"/>, in the legacy form.</summary>
     /// <exception cref="TensorException">The tensor is read-only or padded, which this form cannot say.</exception>
-    public DLManagedTensor* ExportLegacy()
+    public DLManagedTensor* ToLegacyRaw()
     {
         if (Live._access == Access.ReadOnly || _metadata.IsPadded)
         {
             (TensorErrorKind kind, string flag) =
                 _metadata.IsPadded ? (TensorErrorKind.Unsupported, "padded") : (TensorErrorKind.ReadOnly, "read-only");
             throw new TensorException(
-                kind, $"{_metadata} is {flag}, which the legacy form cannot say: use {nameof(ExportVersioned)}");
+                kind, $"{_metadata} is {flag}, which the legacy form cannot say: use {nameof(ToRaw)}");
         }
 
         var managed = Allocate<DLManagedTensor>(out DLTensor description);
@@ -74,7 +74,7 @@ public sealed unsafe partial class Tensor
     }
 
     private static Tensor Import(DLTensor* tensor, ulong flags, Access access, TensorOwner owner) =>
-        new(TensorMetadata.Read(tensor, flags), tensor->Data, tensor->ByteOffset, access, owner);
+        new(TensorMetadata.FromRaw(tensor, flags), tensor->Data, tensor->ByteOffset, access, owner);
 
     private static void CallDeleter<T>(delegate* unmanaged[Cdecl]<T*, void> deleter, T* managed) where T : unmanaged
     {

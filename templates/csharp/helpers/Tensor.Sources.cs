@@ -18,7 +18,7 @@ public sealed unsafe partial class Tensor
     /// <param name="dtype">What the bits are, if not <typeparamref name="T"/>: bfloat16 in a ushort, say.</param>
     /// <param name="release">Runs once, on any thread, when the buffer is free again or this call fails.</param>
     /// <exception cref="TensorException">The layout is malformed, or does not fit the buffer.</exception>
-    public static Tensor From<T>(
+    public static Tensor FromBuffer<T>(
         Memory<T> buffer,
         IReadOnlyList<long>? shape = null,
         IReadOnlyList<long>? strides = null,
@@ -28,7 +28,7 @@ public sealed unsafe partial class Tensor
         where T : unmanaged => Pin<T>(buffer, shape, strides, offset, dtype, release, Access.Writable);
 
     /// <summary>The same as for <see cref="Memory{T}"/>, but the tensor is read-only.</summary>
-    public static Tensor From<T>(
+    public static Tensor FromBuffer<T>(
         ReadOnlyMemory<T> buffer,
         IReadOnlyList<long>? shape = null,
         IReadOnlyList<long>? strides = null,
@@ -38,7 +38,7 @@ public sealed unsafe partial class Tensor
         where T : unmanaged => Pin(buffer, shape, strides, offset, dtype, release, Access.ReadOnly);
 
     /// <summary>The same as for <see cref="Memory{T}"/>, with a whole array.</summary>
-    public static Tensor From<T>(
+    public static Tensor FromBuffer<T>(
         T[] buffer,
         IReadOnlyList<long>? shape = null,
         IReadOnlyList<long>? strides = null,
@@ -49,17 +49,17 @@ public sealed unsafe partial class Tensor
     {
         return buffer is null
             ? Owning(release, _ => throw new ArgumentNullException(nameof(buffer)))
-            : From(buffer.AsMemory(), shape, strides, offset, dtype, release);
+            : FromBuffer(buffer.AsMemory(), shape, strides, offset, dtype, release);
     }
 
     /// <summary>Shares a rectangular array without a copy. It stays pinned until the tensor is released.</summary>
-    public static Tensor From<T>(T[,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    public static Tensor FromBuffer<T>(T[,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
 
-    /// <inheritdoc cref="From{T}(T[,])"/>
-    public static Tensor From<T>(T[,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    /// <inheritdoc cref="FromBuffer{T}(T[,])"/>
+    public static Tensor FromBuffer<T>(T[,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
 
-    /// <inheritdoc cref="From{T}(T[,])"/>
-    public static Tensor From<T>(T[,,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    /// <inheritdoc cref="FromBuffer{T}(T[,])"/>
+    public static Tensor FromBuffer<T>(T[,,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
 
     /// <summary>Takes over native memory on any device. The caller vouches that it holds every element.</summary>
     /// <param name="data">An address or a handle.</param>

@@ -82,7 +82,7 @@ public final class TensorMetadata {
    * @param tensor a pointer to a {@code DLTensor}, which the caller vouches for
    * @param flags those of the versioned struct that holds it, or 0
    */
-  public static TensorMetadata read(MemorySegment tensor, long flags) {
+  public static TensorMetadata fromRaw(MemorySegment tensor, long flags) {
     MemorySegment struct = TensorNative.struct(tensor, DLTensorLayout.LAYOUT);
     int ndim = DLTensorLayout.ndim(struct);
     checkNdim(ndim);
@@ -172,17 +172,18 @@ public final class TensorMetadata {
    * Throws {@link TensorException} unless each part that is not null matches. An extent of -1
    * matches any.
    */
-  public void require(DLDataType dtype, long[] shape, DLDevice device) {
+  public void check(DLDataType dtype, long[] shape, DLDevice device) {
     DLDataType type = Objects.requireNonNullElse(dtype, this.dtype);
     long[] extents = Objects.requireNonNullElse(shape, this.shape);
     DLDevice place = Objects.requireNonNullElse(device, this.device);
-    boolean shapeFits =
-        extents.length == ndim()
+    boolean fits =
+        type.equals(this.dtype)
+            && extents.length == ndim()
             && axes().allMatch(i -> extents[i] == -1 || extents[i] == extent(i));
-    if (!shapeFits || !type.equals(this.dtype) || !place.equals(this.device)) {
+    if (!fits || !place.equals(this.device)) {
       Object pattern = Arrays.stream(extents).mapToObj(n -> n == -1 ? "?" : "" + n).toList();
-      throw TensorException.Kind.MISMATCH.error(
-          "expected %s%s on %s, got %s", type, pattern, place, this);
+      var kind = fits ? TensorException.Kind.WRONG_DEVICE : TensorException.Kind.MISMATCH;
+      throw kind.error("expected %s%s on %s, got %s", type, pattern, place, this);
     }
   }
 

@@ -85,8 +85,8 @@ def from_buffer(
         raise
 
 
-def from_address(
-    address: int | ctypes.c_void_p | ctypes._Pointer[Any] | None,
+def from_pointer(
+    pointer: int | ctypes.c_void_p | ctypes._Pointer[Any] | None,
     /,
     dtype: DTypeLike,
     shape: Sequence[int],
@@ -111,9 +111,9 @@ def from_address(
         )
     owner = Owner(release)
     with owner.released_on_error():
-        if isinstance(address, ctypes.c_void_p | ctypes._Pointer):
-            address = ctypes.cast(address, ctypes.c_void_p).value
-        data = 0 if address is None else operator.index(address)
+        if isinstance(pointer, ctypes.c_void_p | ctypes._Pointer):
+            pointer = ctypes.cast(pointer, ctypes.c_void_p).value
+        data = 0 if pointer is None else operator.index(pointer)
         byte_offset = operator.index(byte_offset)
         metadata = Metadata.checked(
             as_dtype(dtype), as_device(device), shape, strides, padded

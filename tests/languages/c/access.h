@@ -45,7 +45,7 @@ static void test_other_devices(void) {
 
   description.device = dlpack_device(99, 0);
   OK(dlpack_borrow(&tensor, &description, 0, &error));
-  FAILS(dlpack_copy(&tensor, values, sizeof values, &error), WRONG_DEVICE, "on device(99):0");
+  FAILS(dlpack_copy_to(&tensor, values, sizeof values, &error), WRONG_DEVICE, "on device(99):0");
 
   description.data = values;
   description.device = dlpack_device(kDLCUDAHost, 0);
@@ -74,7 +74,7 @@ static void test_indices_types_and_writes(void) {
   FAILS(dlpack_get(&tensor, int32, 1, inside, &value, &error), MISMATCH, "1 indices");
   FAILS(dlpack_get(&tensor, DLPACK_DTYPE(FLOAT32), 2, inside, &value, &error), MISMATCH, "float32");
   FAILS(dlpack_get(&tensor, DLPACK_DTYPE(INT16), 2, inside, &value, &error), MISMATCH, "int16");
-  FAILS(dlpack_copy(&tensor, &value, sizeof value, &error), OUT_OF_BOUNDS, "24 bytes, got 4");
+  FAILS(dlpack_copy_to(&tensor, &value, sizeof value, &error), OUT_OF_BOUNDS, "24 bytes, got 4");
   tensor.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
   FAILS(dlpack_set(&tensor, int32, 2, inside, &value, &error), READ_ONLY, "read-only");
   FAILS(dlpack_data_mut(&tensor, int32, &data, &error), READ_ONLY, "read-only");
@@ -108,11 +108,11 @@ static void test_sub_byte(void) {
   dlpack_tensor tensor;
   description.strides = strides;
   description.byte_offset = 3;
-  OK(dlpack_wrap(&tensor, &description, sizeof bytes, 0, NULL, NULL, &error));
+  OK(dlpack_from_pointer(&tensor, &description, sizeof bytes, 0, NULL, NULL, &error));
   for (int64_t at = 0; at < 5; ++at) {
     CHECK(dlpack_get(&tensor, fp6, 1, &at, &value, &error) == DLPACK_OK && value == expected[at]);
   }
-  OK(dlpack_copy(&tensor, copy, sizeof copy, &error));
+  OK(dlpack_copy_to(&tensor, copy, sizeof copy, &error));
   CHECK(memcmp(copy, reversed, sizeof copy) == 0);
   const int64_t across_bytes = 2;
   value = 0x30;

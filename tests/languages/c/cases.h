@@ -124,7 +124,7 @@ static inline bool has_values(const layout_case* it, const dlpack_tensor* tensor
   unsigned char copy[MOST_VALUES * 8], expected[8], found[8];
   int64_t index[MOST_VALUES];
   const size_t size = item_size(it);
-  if (dlpack_copy(tensor, copy, sizeof copy, NULL) != DLPACK_OK) return false;
+  if (dlpack_copy_to(tensor, copy, sizeof copy, NULL) != DLPACK_OK) return false;
   for (int at = 0; at < it->values.count; ++at) {
     unravel(it, at, index);
     encode(it->dtype, it->values.items[at], expected);

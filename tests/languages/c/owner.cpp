@@ -51,8 +51,8 @@ void test_dtypes() {
   CHECK(to_string(dtype_of<const int64_t>) == "int64" && to_string(dtype_of<float>) == "float32");
   CHECK(to_string(dtype_of<std::complex<double>>) == "complex128");
   CHECK(to_string(dlpack_device(kDLCUDA, 1)) == "cuda:1");
-  CHECK(Tensor::wrap(std::vector<Half>{{7}}, {}).at<Half>({}).bits == 7);
-  CHECK(Tensor::wrap(std::vector<std::complex<float>>{{1, -2}}, {1})
+  CHECK(Tensor::from_buffer(std::vector<Half>{{7}}, {}).at<Half>({}).bits == 7);
+  CHECK(Tensor::from_buffer(std::vector<std::complex<float>>{{1, -2}}, {1})
             .at<std::complex<float>>({0})
             .imag() < -1);
 }
@@ -60,7 +60,7 @@ void test_dtypes() {
 void test_round_trip() {
   std::vector<int> numbers{0, 1, 2, 3, 4, 5};
   const int* address = numbers.data();
-  Tensor tensor = Tensor::from_raw(Tensor::wrap(std::move(numbers), {2, 3}).into_raw());
+  Tensor tensor = Tensor::from_raw(Tensor::from_buffer(std::move(numbers), {2, 3}).into_raw());
   CHECK(tensor.data<int>() == address && to_string(tensor) == "int32[2, 3] on cpu");
   CHECK(tensor.shape() == std::vector<int64_t>{2, 3});
   CHECK(tensor.strides() == std::vector<int64_t>{3, 1});
@@ -79,21 +79,22 @@ void test_round_trip() {
 }
 
 void test_inline_storage_and_strides() {
-  Tensor mirrored = Tensor::wrap(std::array<int, 6>{0, 1, 2, 3, 4, 5}, {2, 3}, {3, -1}, 2);
+  Tensor mirrored = Tensor::from_buffer(std::array<int, 6>{0, 1, 2, 3, 4, 5}, {2, 3}, {3, -1}, 2);
   CHECK(mirrored.at<int>({0, 0}) == 2 && mirrored.at<int>({1, 2}) == 3);
   THROWS(mirrored.data<int>(), NOT_CONTIGUOUS, "strides [3, -1]");
   mirrored.make_read_only();
   THROWS(mirrored.set({0, 0}, 1), READ_ONLY, "read-only");
-  CHECK(Tensor::wrap(std::vector<int>(), {0, 3}).element_count() == 0);
+  CHECK(Tensor::from_buffer(std::vector<int>(), {0, 3}).element_count() == 0);
 }
 
 void test_owner_is_released_once() {
   const Shared shared{std::make_shared<const std::array<int16_t, 4>>()};
-  THROWS(Tensor::wrap(shared, {5}), OUT_OF_BOUNDS, "its buffer has 8");
-  THROWS(Tensor::wrap(shared, {2, 2}, {1}), MALFORMED, "expected 2 strides, got 1");
-  THROWS(Tensor::wrap(shared, {1}, {}, SIZE_MAX / 2 + 1), OUT_OF_BOUNDS, "offset of at most 4");
+  THROWS(Tensor::from_buffer(shared, {5}), OUT_OF_BOUNDS, "its buffer has 8");
+  THROWS(Tensor::from_buffer(shared, {2, 2}, {1}), MALFORMED, "expected 2 strides, got 1");
+  THROWS(Tensor::from_buffer(shared, {1}, {}, SIZE_MAX / 2 + 1), OUT_OF_BOUNDS,
+         "offset of at most 4");
   CHECK(shared.numbers.use_count() == 1);
-  Tensor tensor = Tensor::wrap(shared, {4});
+  Tensor tensor = Tensor::from_buffer(shared, {4});
   THROWS(tensor.into_legacy_raw(), READ_ONLY, "versioned");
   CHECK(tensor && shared.numbers.use_count() == 2);
   tensor.reset();
@@ -117,7 +118,7 @@ void test_moves() {
   CHECK(deleted == 1);
 
   dlpack_tensor filled;
-  OK(dlpack_import_legacy(&filled, new_legacy(scalar), true, &error));
+  OK(dlpack_from_legacy_raw(&filled, new_legacy(scalar), true, &error));
   CHECK(Tensor(std::move(filled)).ndim() == 0);
   dlpack_release(&filled);
   CHECK(deleted == 1);

@@ -1,4 +1,4 @@
-/* Seeded random layouts: what dlpack_wrap accepts must stay inside its buffer, and not overflow. */
+/* Seeded random layouts: what is accepted must stay inside its buffer, and not overflow. */
 
 #include "check.h"
 
@@ -24,7 +24,7 @@ static bool reads_right(layout_case* it, const dlpack_tensor* tensor, const unsi
   const int64_t width = it->dtype.bits * it->dtype.lanes;
   const int64_t pitch = it->is_padded ? (int64_t)item_size(it) * 8 : width;
   unsigned char* copy = (unsigned char*)malloc((size_t)tensor->byte_count);
-  bool is_right = dlpack_copy(tensor, copy, (size_t)tensor->byte_count, &error) == DLPACK_OK;
+  bool is_right = dlpack_copy_to(tensor, copy, (size_t)tensor->byte_count, &error) == DLPACK_OK;
   for (int64_t position = 0; is_right && position < tensor->element_count; ++position) {
     int64_t index[MOST_VALUES], start = it->byte_offset * 8;
     unsigned char value[48];
@@ -66,7 +66,7 @@ static void test_random_layouts(void) {
     description.byte_offset = (uint64_t)it.byte_offset;
     const uint64_t flags = it.is_padded ? DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED : 0;
     dlpack_tensor tensor;
-    if (dlpack_wrap(&tensor, &description, size, flags, free, buffer, &error)) continue;
+    if (dlpack_from_pointer(&tensor, &description, size, flags, free, buffer, &error)) continue;
     if (tensor.element_count > 0 && tensor.element_count < 1000) {
       ++compared;
       wrong += !reads_right(&it, &tensor, buffer);

@@ -73,16 +73,16 @@ static void check_layout(layout_case* it) {
     dlpack_tensor tensor;
     DLManagedTensorVersioned* again = NULL;
     const dlpack_status status =
-        is_legacy ? dlpack_import_legacy(&tensor, new_legacy(description), true, &error)
-                  : dlpack_import(&tensor, new_versioned(description, flags), &error);
+        is_legacy ? dlpack_from_legacy_raw(&tensor, new_legacy(description), true, &error)
+                  : dlpack_from_raw(&tensor, new_versioned(description, flags), &error);
     if (strcmp(it->result, "ok") != 0) {
       check_refusal(it, status);
       CHECK(deleted == 1);
     } else if (OK(status)) {
       check_accepted(it, &tensor);
-      OK(dlpack_export(&tensor, &again, &error));
+      OK(dlpack_into_raw(&tensor, &again, &error));
       CHECK(again && again->dl_tensor.strides && again->dl_tensor.byte_offset == 0);
-      OK(dlpack_import(&tensor, again, &error));
+      OK(dlpack_from_raw(&tensor, again, &error));
       check_accepted(it, &tensor);
       if (it->last.is_given) check_last(it, &tensor, buffer);
       CHECK(deleted == 0);

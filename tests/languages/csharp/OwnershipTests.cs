@@ -11,9 +11,9 @@ static unsafe class OwnershipTests
     public static void AnUnusedExportIsReleasedOnceByANativeThread()
     {
         int released = 0;
-        var tensor = Tensor.From(new int[3], release: () => released++);
-        var versioned = tensor.ExportVersioned();
-        var legacy = tensor.ExportLegacy();
+        var tensor = Tensor.FromBuffer(new int[3], release: () => released++);
+        var versioned = tensor.ToRaw();
+        var legacy = tensor.ToLegacyRaw();
         tensor.Dispose();
         Probe.DeleteOnThread(versioned, &versioned->Deleter);
         Equal(0, released);
@@ -25,8 +25,8 @@ static unsafe class OwnershipTests
     public static void TheDeleterIgnoresWhatAConsumerChanged()
     {
         int released = 0;
-        var tensor = Tensor.From(new int[3], release: () => released++);
-        var managed = tensor.ExportVersioned();
+        var tensor = Tensor.FromBuffer(new int[3], release: () => released++);
+        var managed = tensor.ToRaw();
         tensor.Dispose();
         var deleter = managed->Deleter;
         new Span<byte>(managed, sizeof(DLManagedTensorVersioned)).Fill(0xAB);
@@ -44,8 +44,8 @@ static unsafe class OwnershipTests
             {
                 GC.KeepAlive(Enumerable.Range(0, 20).Select(_ => new int[rows + 10, 3]).ToList());
                 Array array = rows == 0 ? new int[6] : new int[rows, 3];
-                using var tensor = rows == 0 ? Tensor.From((int[])array) : Tensor.From((int[,])array);
-                return ((nint)tensor.ExportVersioned(), new WeakReference(array));
+                using var tensor = rows == 0 ? Tensor.FromBuffer((int[])array) : Tensor.FromBuffer((int[,])array);
+                return ((nint)tensor.ToRaw(), new WeakReference(array));
             });
             Collect();
             var managed = (DLManagedTensorVersioned*)address;
@@ -61,7 +61,7 @@ static unsafe class OwnershipTests
     {
         var manager = new CountedMemory();
         int pinsAtRelease = -1;
-        var tensor = Tensor.From(manager.Memory[1..], release: () => pinsAtRelease = manager.Pins);
+        var tensor = Tensor.FromBuffer(manager.Memory[1..], release: () => pinsAtRelease = manager.Pins);
         Equal((1, manager.Address + sizeof(int)), (manager.Pins, (nint)tensor.Data));
         tensor.Dispose();
         Equal((0, 0), (pinsAtRelease, manager.Pins));
@@ -80,8 +80,8 @@ static unsafe class OwnershipTests
             () => tensor.View<int>(),
             () => tensor.ToArray<int>(),
             () => tensor.CopyTo(new byte[8]),
-            () => tensor.ExportVersioned(),
-            () => tensor.ExportLegacy(),
+            () => tensor.ToRaw(),
+            () => tensor.ToLegacyRaw(),
         ];
         Array.ForEach(uses, use => Throws<ObjectDisposedException>(use));
         Equal("int32[2] on cpu (disposed)", tensor.ToString());
@@ -123,7 +123,7 @@ static unsafe class OwnershipTests
     {
         int released = 0;
         var tensor = Apart(() =>
-            Tensor.ImportLegacy(Tensor.From(new[] { 1, 2, 3 }, release: () => released++).ExportLegacy()));
+            Tensor.FromLegacyRaw(Tensor.FromBuffer(new[] { 1, 2, 3 }, release: () => released++).ToLegacyRaw()));
         Collect();
         Items([1, 2, 3], tensor.ToArray<int>());
         Equal(0, released);
@@ -136,16 +136,16 @@ static unsafe class OwnershipTests
         var producer = Producer.Counting(2);
         var managed = producer.Versioned();
         managed->Deleter = null;
-        Equal("", ErrorOutputOf(Tensor.ImportVersioned(managed).Dispose));
+        Equal("", ErrorOutputOf(Tensor.FromRaw(managed).Dispose));
         Equal(0, producer.Deletions);
-        Throws<ArgumentNullException>(() => Tensor.ImportVersioned(null));
-        Throws<ArgumentNullException>(() => Tensor.ImportLegacy(null));
+        Throws<ArgumentNullException>(() => Tensor.FromRaw(null));
+        Throws<ArgumentNullException>(() => Tensor.FromLegacyRaw(null));
     }
 
     public static void OfAnotherMajorVersionOnlyTheDeleterIsTouched()
     {
         var producer = new Producer();
-        Refused(TensorErrorKind.Version, "version 1, got 2.99", () => Tensor.ImportVersioned(producer.Prefix(2)));
+        Refused(TensorErrorKind.Version, "version 1, got 2.99", () => Tensor.FromRaw(producer.Prefix(2)));
         Collect();
         Equal(1, producer.Deletions);
     }
@@ -154,17 +154,18 @@ static unsafe class OwnershipTests
     {
         int released = 0;
         var metadata = new TensorMetadata(DLDataType.Int32, [2]);
-        Refused(TensorErrorKind.OutOfBounds, "buffer", () => Tensor.From(new int[3], [4], release: () => released++));
+        Refused(
+            TensorErrorKind.OutOfBounds, "buffer", () => Tensor.FromBuffer(new int[3], [4], release: () => released++));
         Refused(TensorErrorKind.Malformed, "null data", () => Tensor.FromPointer(null, metadata, () => released++));
-        Throws<ArgumentNullException>(() => Tensor.From((int[])null!, release: () => released++));
+        Throws<ArgumentNullException>(() => Tensor.FromBuffer((int[])null!, release: () => released++));
         Collect();
         Equal(3, released);
     }
 
     public static void AnExceptionFromAReleaseStaysOutOfNativeCode()
     {
-        var tensor = Tensor.From(new int[1], release: () => throw new IOException("pool is gone"));
-        var managed = tensor.ExportVersioned();
+        var tensor = Tensor.FromBuffer(new int[1], release: () => throw new IOException("pool is gone"));
+        var managed = tensor.ToRaw();
         tensor.Dispose();
         True(ErrorOutputOf(() => Probe.DeleteOnThread(managed, &managed->Deleter)).Contains("pool is gone"));
     }
@@ -180,7 +181,7 @@ static unsafe class OwnershipTests
             tensor => Equal(4095, tensor.ToArray<int>()[^1]),
             tensor =>
             {
-                using var again = Tensor.ImportVersioned(tensor.ExportVersioned());
+                using var again = Tensor.FromRaw(tensor.ToRaw());
                 using var view = again.View<int>();
                 Equal(4095, view[63, 63]);
             },

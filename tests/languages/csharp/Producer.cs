@@ -77,7 +77,7 @@ sealed unsafe class Producer
         return managed;
     }
 
-    public Tensor Import(ulong flags = 0) => Tensor.ImportVersioned(Versioned(flags));
+    public Tensor Import(ulong flags = 0) => Tensor.FromRaw(Versioned(flags));
 
     DLManagedTensorVersioned* Prefix(uint major, long size)
     {

@@ -11,8 +11,8 @@ static unsafe class Program
     {
         if (arguments is [var ending])
         {
-            var tensor = Tensor.From(new float[4], release: () => Console.WriteLine("the runtime was entered"));
-            var managed = tensor.ExportVersioned();
+            var tensor = Tensor.FromBuffer(new float[4], release: () => Console.WriteLine("the runtime was entered"));
+            var managed = tensor.ToRaw();
             tensor.Dispose();
             Probe.DeleteAtExit(managed, &managed->Deleter);
             if (ending == "exit-while-exported")

@@ -87,14 +87,14 @@ static unsafe class TableTests
             Strides = producer.List(row.Strides),
             ByteOffset = row.ByteOffset,
         };
-        Tensor Import() => legacy ? Tensor.ImportLegacy(producer.Legacy()) : producer.Import(row.Padded ? 4u : 0u);
+        Tensor Import() => legacy ? Tensor.FromLegacyRaw(producer.Legacy()) : producer.Import(row.Padded ? 4u : 0u);
 
         if (row.Result == "ok")
         {
             using Tensor tensor = Import();
             using Tensor again = legacy
-                ? Tensor.ImportLegacy(tensor.ExportLegacy())
-                : Tensor.ImportVersioned(tensor.ExportVersioned());
+                ? Tensor.FromLegacyRaw(tensor.ToLegacyRaw())
+                : Tensor.FromRaw(tensor.ToRaw());
             CheckAccepted(row, tensor, buffer, size);
             CheckAccepted(row, again, buffer, size);
             Equal(0, producer.Deletions);

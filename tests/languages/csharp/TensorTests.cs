@@ -11,8 +11,8 @@ static unsafe class TensorTests
     {
         static string RoundTrip<T>(T value) where T : unmanaged
         {
-            using var source = Tensor.From(new[] { default, value });
-            using var tensor = Tensor.ImportVersioned(source.ExportVersioned());
+            using var source = Tensor.FromBuffer(new[] { default, value });
+            using var tensor = Tensor.FromRaw(source.ToRaw());
             using var view = tensor.View<T>();
             Equal((value, value), (view[1], tensor.ToArray<T>()[1]));
             return tensor.Dtype.ToString();
@@ -36,17 +36,17 @@ static unsafe class TensorTests
                 RoundTrip(new Complex(1, -2)),
             ]);
         Equal(8 * sizeof(nint), DLDataType.Of<nint>().Bits);
-        Refused(Unsupported, "got System.Decimal", () => Tensor.From(new decimal[1]));
+        Refused(Unsupported, "got System.Decimal", () => Tensor.FromBuffer(new decimal[1]));
     }
 
     public static void AnotherDtypeIsAskedForByName()
     {
-        using var tensor = Tensor.From(new ushort[] { 0x3F80, 0x4000 }, dtype: DLDataType.Bfloat16);
+        using var tensor = Tensor.FromBuffer(new ushort[] { 0x3F80, 0x4000 }, dtype: DLDataType.Bfloat16);
         Refused(Mismatch, "expected float16[2] on cpu, got bfloat16[2] on cpu", () => tensor.View<Half>());
         Refused(Mismatch, "16 bits", () => tensor.View<int>(DLDataType.Bfloat16));
         Items<ushort>([0x3F80, 0x4000], tensor.ToArray<ushort>(DLDataType.Bfloat16));
 
-        using var vectors = Tensor.From(new float[] { 1, 2, 3, 4 }, dtype: DLDataType.Parse("float32x2"));
+        using var vectors = Tensor.FromBuffer(new float[] { 1, 2, 3, 4 }, dtype: DLDataType.Parse("float32x2"));
         using var view = vectors.View<Vector2>(vectors.Dtype);
         Equal(new Vector2(3, 4), view[1]);
     }
@@ -54,27 +54,27 @@ static unsafe class TensorTests
     public static void RectangularArraysKeepTheirAxes()
     {
         var cube = new Complex[2, 3, 4];
-        using var tensor = Tensor.From(cube);
+        using var tensor = Tensor.FromBuffer(cube);
         using var view = tensor.View<Complex>();
         view[1, 0, 2] = Complex.ImaginaryOne;
         Equal(Complex.ImaginaryOne, cube[1, 0, 2]);
         Items([12L, 4, 1], tensor.Strides);
-        Equal("bool[0, 3] on cpu", Tensor.From(new bool[0, 3]).ToString());
-        Equal("float16[1, 2, 3, 4] on cpu", Tensor.From(new Half[1, 2, 3, 4]).ToString());
-        Equal("int32[] on cpu", Tensor.From(new[] { 7 }, []).ToString());
+        Equal("bool[0, 3] on cpu", Tensor.FromBuffer(new bool[0, 3]).ToString());
+        Equal("float16[1, 2, 3, 4] on cpu", Tensor.FromBuffer(new Half[1, 2, 3, 4]).ToString());
+        Equal("int32[] on cpu", Tensor.FromBuffer(new[] { 7 }, []).ToString());
     }
 
     public static void ALayoutMustFitItsBuffer()
     {
-        Refused(OutOfBounds, "takes 12 bytes, but its buffer has 3", () => Tensor.From(new byte[3], [2, 2, 3]));
-        Refused(OutOfBounds, "takes 2 bytes", () => Tensor.From(new byte[3], [2]));
-        Refused(OutOfBounds, "from byte -4", () => Tensor.From(new int[4], [4], [-1], offset: 2));
-        Refused(OutOfBounds, "reaches 20", () => Tensor.From(new int[4], [3], [2]));
-        Refused(OutOfBounds, "offset", () => Tensor.From(new int[4], [0], [1], offset: 5));
-        Refused(OutOfBounds, "offset", () => Tensor.From(new int[4], offset: long.MinValue));
-        Refused(Malformed, "expected 1 strides", () => Tensor.From(new int[4], [4], [1, 1]));
-        Refused(Malformed, "bits and lanes", () => Tensor.From(new int[4], dtype: default(DLDataType)));
-        Items([4, 3, 2, 1], Tensor.From(new[] { 1, 2, 3, 4 }, [4], [-1], offset: 3).ToArray<int>());
+        Refused(OutOfBounds, "takes 12 bytes, but its buffer has 3", () => Tensor.FromBuffer(new byte[3], [2, 2, 3]));
+        Refused(OutOfBounds, "takes 2 bytes", () => Tensor.FromBuffer(new byte[3], [2]));
+        Refused(OutOfBounds, "from byte -4", () => Tensor.FromBuffer(new int[4], [4], [-1], offset: 2));
+        Refused(OutOfBounds, "reaches 20", () => Tensor.FromBuffer(new int[4], [3], [2]));
+        Refused(OutOfBounds, "offset", () => Tensor.FromBuffer(new int[4], [0], [1], offset: 5));
+        Refused(OutOfBounds, "offset", () => Tensor.FromBuffer(new int[4], offset: long.MinValue));
+        Refused(Malformed, "expected 1 strides", () => Tensor.FromBuffer(new int[4], [4], [1, 1]));
+        Refused(Malformed, "bits and lanes", () => Tensor.FromBuffer(new int[4], dtype: default(DLDataType)));
+        Items([4, 3, 2, 1], Tensor.FromBuffer(new[] { 1, 2, 3, 4 }, [4], [-1], offset: 3).ToArray<int>());
     }
 
     public static void TheRankIsLimitedBeforeTheShapeIsRead()
@@ -121,14 +121,15 @@ static unsafe class TensorTests
 
     public static void ReadOnlyIsHonoured()
     {
-        foreach (var tensor in new[] { Tensor.From(new ReadOnlyMemory<int>([0, 1])), Producer.Counting(2).Import(1) })
+        ReadOnlyMemory<int> constant = new[] { 0, 1 };
+        foreach (var tensor in new[] { Tensor.FromBuffer(constant), Producer.Counting(2).Import(1) })
         {
             using var view = tensor.View<int>();
             Equal(1, view.AsReadOnlySpan()[1]);
             Refused(ReadOnly, "read-only int32[2]", () => view[0] = 1);
             Refused(ReadOnly, "read-only int32[2]", () => view.AsSpan());
-            Refused(ReadOnly, "use ExportVersioned", () => tensor.ExportLegacy());
-            Equal(1ul, tensor.ExportVersioned()->Flags);
+            Refused(ReadOnly, "use ToRaw", () => tensor.ToLegacyRaw());
+            Equal(1ul, tensor.ToRaw()->Flags);
         }
 
         using var writable = Producer.Counting(2).Import().View<int>();
@@ -138,15 +139,15 @@ static unsafe class TensorTests
 
     public static void ALegacyImportIsWritableOnRequest()
     {
-        using var tensor = Tensor.ImportLegacy(Producer.Counting(2).Legacy());
+        using var tensor = Tensor.FromLegacyRaw(Producer.Counting(2).Legacy());
         True(tensor.IsReadOnly);
-        Equal(1ul, tensor.ExportVersioned()->Flags);
-        True(!Tensor.ImportLegacy(Producer.Counting(2).Legacy(), writable: true).IsReadOnly);
+        Equal(1ul, tensor.ToRaw()->Flags);
+        True(!Tensor.FromLegacyRaw(Producer.Counting(2).Legacy(), writable: true).IsReadOnly);
     }
 
     public static void AnExportIsCurrentAndNoLongerACopy()
     {
-        var managed = Producer.Counting(2, 3).Import(flags: 2).ExportVersioned();
+        var managed = Producer.Counting(2, 3).Import(flags: 2).ToRaw();
         Equal((1u, DLPackConstants.MinorVersion, 0ul), (managed->Version.Major, managed->Version.Minor, managed->Flags));
         Equal(3, managed->DlTensor.Strides[0]);
     }
@@ -157,9 +158,9 @@ static unsafe class TensorTests
         {
             var metadata = new TensorMetadata(DLDataType.Float32, [4, 2], device: DLDevice.Parse(device));
             using var tensor = Tensor.FromPointer((void*)4096, metadata, null, byteOffset: 8);
-            DLTensor* exported = &tensor.ExportLegacy()->DlTensor;
+            DLTensor* exported = &tensor.ToLegacyRaw()->DlTensor;
             Equal((data, offset), ((long)exported->Data, exported->ByteOffset));
-            Equal(metadata, TensorMetadata.Read(exported));
+            Equal(metadata, TensorMetadata.FromRaw(exported));
             Refused(WrongDevice, $"got float32[4, 2] on {device}", () => tensor.View<float>());
             Refused(WrongDevice, device, () => tensor.ToArray<float>());
             Refused(WrongDevice, device, () => tensor.CopyTo(new byte[32]));
@@ -174,7 +175,7 @@ static unsafe class TensorTests
 
         var elsewhere = Producer.Counting(2);
         elsewhere.Description.Device = new((DLDeviceType)99, 3);
-        using var again = Tensor.ImportVersioned(elsewhere.Import().ExportVersioned());
+        using var again = Tensor.FromRaw(elsewhere.Import().ToRaw());
         Refused(WrongDevice, "int32[2] on device(99):3", () => again.View<int>());
 
         var pinned = Producer.Counting(2);
@@ -184,7 +185,7 @@ static unsafe class TensorTests
 
     public static void AnOddByteNeverBecomesABool()
     {
-        using var tensor = Tensor.From(new byte[] { 0, 1, 2 }, dtype: DLDataType.Bool);
+        using var tensor = Tensor.FromBuffer(new byte[] { 0, 1, 2 }, dtype: DLDataType.Bool);
         using var view = tensor.View<bool>();
         True(view[2].Equals(view[1]));
         True(tensor.ToArray<bool>().AsSpan().SequenceEqual([false, true, true]));
@@ -196,15 +197,16 @@ static unsafe class TensorTests
     {
         byte[] bytes = [0x21, 0x03];
         byte[] copy = new byte[2];
-        Tensor.From(bytes, [3], dtype: DLDataType.Float4E2m1fn).CopyTo(copy);
+        Tensor.FromBuffer(bytes, [3], dtype: DLDataType.Float4E2m1fn).CopyTo(copy);
         Items(bytes, copy);
-        Refused(NotContiguous, "[2]", () => Tensor.From(bytes, [2], [2], dtype: DLDataType.Float4E2m1fn).CopyTo(copy));
+        using Tensor gapped = Tensor.FromBuffer(bytes, [2], [2], dtype: DLDataType.Float4E2m1fn);
+        Refused(NotContiguous, "[2]", () => gapped.CopyTo(copy));
 
         var producer = Producer.Counting(3);
         producer.Description.Dtype = DLDataType.Float4E2m1fn;
         using var padded = producer.Import(flags: 4);
         Equal(3, padded.ToArray<byte>(padded.Dtype).Length);
-        Refused(Unsupported, "padded", () => padded.ExportLegacy());
+        Refused(Unsupported, "padded", () => padded.ToLegacyRaw());
     }
 
     public static void MetadataIsCompared()
@@ -223,13 +225,13 @@ static unsafe class TensorTests
         True(!others.Contains(Floats([2, 3])));
 
         var found = new TensorMetadata(DLDataType.Int64, [4, 2], device: DLDevice.Parse("cuda"));
-        found.Require(DLDataType.Int64, [-1, 2]);
-        Refused(Mismatch, "int64[?] on cuda:0", () => found.Require(shape: [-1]));
-        Refused(Mismatch, "int64[4, 3]", () => found.Require(shape: [4, 3]));
-        Refused(Mismatch, "int64[4, 2] on cpu", () => found.Require(device: DLDevice.Cpu));
+        found.Check(DLDataType.Int64, [-1, 2]);
+        Refused(Mismatch, "int64[?] on cuda:0", () => found.Check(shape: [-1]));
+        Refused(Mismatch, "int64[4, 3]", () => found.Check(shape: [4, 3]));
+        Refused(WrongDevice, "int64[4, 2] on cpu", () => found.Check(device: DLDevice.Cpu));
         Refused(
             Mismatch,
             "expected float32[?, 3] on cpu, got int64[4, 2] on cuda:0",
-            () => found.Require(DLDataType.Float32, [-1, 3], DLDevice.Cpu));
+            () => found.Check(DLDataType.Float32, [-1, 3], DLDevice.Cpu));
     }
 }

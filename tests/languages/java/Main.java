@@ -12,7 +12,7 @@ final class Main {
 
   public static void main(String[] arguments) {
     if (arguments.length == 1) {
-      MemorySegment managed = Tensor.from(ByteBuffer.allocateDirect(4)).exportLegacy();
+      MemorySegment managed = Tensor.fromBuffer(ByteBuffer.allocateDirect(4)).toLegacyRaw();
       MemorySegment deleter = managed.asSlice(DLManagedTensorLayout.DELETER_OFFSET);
       Producer.PROBE.call(null, "probe_delete_at_exit", managed, deleter);
       if (arguments[0].equals("exit-while-exported")) {

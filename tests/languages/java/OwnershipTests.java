@@ -17,14 +17,15 @@ final class OwnershipTests extends Check {
   private static final TensorMetadata FOUR_INTS = TensorMetadata.of(DLDataType.of(int.class), 4);
 
   private static Tensor fourInts(Runnable release) {
-    return Tensor.from(Arena.ofAuto().allocateFrom(JAVA_INT, 1, 2, 3, 4), FOUR_INTS, 0, release);
+    return Tensor.fromBuffer(
+        Arena.ofAuto().allocateFrom(JAVA_INT, 1, 2, 3, 4), FOUR_INTS, 0, release);
   }
 
   public static void aNativeThreadClosesASharedArenaAfterTheLastExport() {
     Arena arena = Arena.ofShared();
-    Tensor tensor = Tensor.from(arena.allocate(JAVA_INT, 4), FOUR_INTS, 0, arena::close);
-    MemorySegment versioned = tensor.exportVersioned();
-    MemorySegment legacy = tensor.exportLegacy();
+    Tensor tensor = Tensor.fromBuffer(arena.allocate(JAVA_INT, 4), FOUR_INTS, 0, arena::close);
+    MemorySegment versioned = tensor.toRaw();
+    MemorySegment legacy = tensor.toLegacyRaw();
     tensor.close();
     Producer.deleteNatively(versioned);
     equal(true, arena.scope().isAlive());
@@ -35,7 +36,7 @@ final class OwnershipTests extends Check {
   public static void theDeleterIgnoresWhatAConsumerChanged() {
     AtomicInteger released = new AtomicInteger();
     try (Tensor tensor = fourInts(released::incrementAndGet)) {
-      MemorySegment managed = tensor.exportLegacy();
+      MemorySegment managed = tensor.toLegacyRaw();
       managed.asSlice(0, DLManagedTensorLayout.DELETER_OFFSET).fill((byte) 0xAB);
       Producer.deleteNatively(managed);
     }
@@ -47,8 +48,8 @@ final class OwnershipTests extends Check {
     ByteBuffer buffer = ByteBuffer.allocateDirect(16);
     MemorySegment segment = Arena.ofAuto().allocate(16);
     var sources = List.of(new WeakReference<>(buffer), new WeakReference<>(segment.scope()));
-    var exports =
-        List.of(Tensor.from(buffer).exportLegacy(), Tensor.from(segment, FOUR_INTS).exportLegacy());
+    var exports = List.of(Tensor.fromBuffer(buffer).toLegacyRaw(),
+        Tensor.fromBuffer(segment, FOUR_INTS).toLegacyRaw());
     buffer = null;
     segment = null;
     collect();
@@ -70,8 +71,8 @@ final class OwnershipTests extends Check {
             tensor::shape,
             tensor::data,
             tensor::segment,
-            tensor::exportVersioned,
-            tensor::exportLegacy,
+            tensor::toRaw,
+            tensor::toLegacyRaw,
             () -> tensor.getLong(0),
             () -> tensor.toArray(int[].class),
             () -> segment.get(JAVA_INT, 0),
@@ -86,13 +87,13 @@ final class OwnershipTests extends Check {
   public static void aTensorWhoseArenaWasClosedEarlyRefusesUse() {
     Arena arena = Arena.ofShared();
     MemorySegment segment = arena.allocate(JAVA_INT, 4);
-    try (Tensor tensor = Tensor.from(segment, FOUR_INTS)) {
+    try (Tensor tensor = Tensor.fromBuffer(segment, FOUR_INTS)) {
       equal(0L, tensor.getLong(0));
       arena.close();
       raises(IllegalStateException.class, () -> tensor.getLong(0));
-      raises(IllegalStateException.class, tensor::exportVersioned);
+      raises(IllegalStateException.class, tensor::toRaw);
     }
-    raises(IllegalStateException.class, () -> Tensor.from(segment, FOUR_INTS));
+    raises(IllegalStateException.class, () -> Tensor.fromBuffer(segment, FOUR_INTS));
   }
 
   public static void aSegmentKeepsAForgottenTensorAlive() {
@@ -113,7 +114,7 @@ final class OwnershipTests extends Check {
     List<Throwable> refusals = new ArrayList<>();
     Runnable closeIt = () -> refusals.add(raises(IllegalStateException.class, tensor::close));
     Tensor trigger = fourInts(closeIt);
-    MemorySegment managed = trigger.exportLegacy();
+    MemorySegment managed = trigger.toLegacyRaw();
     trigger.close();
     // The call ignores its extra argument, but the JVM holds that segment until it returns.
     MemorySegment deleter = managed.asSlice(DLManagedTensorLayout.DELETER_OFFSET);
@@ -126,7 +127,7 @@ final class OwnershipTests extends Check {
 
   public static void anImportOutlivesItsSource() {
     AtomicInteger released = new AtomicInteger();
-    try (Tensor tensor = Tensor.importLegacy(fourInts(released::incrementAndGet).exportLegacy())) {
+    try (Tensor tensor = Tensor.fromLegacyRaw(fourInts(released::incrementAndGet).toLegacyRaw())) {
       collect();
       equal(new int[] {1, 2, 3, 4}, tensor.toArray(int[].class));
       equal(0, released.get());
@@ -138,17 +139,17 @@ final class OwnershipTests extends Check {
     Producer producer = Producer.counting(2);
     MemorySegment managed = producer.versioned(0);
     DLManagedTensorVersionedLayout.deleter(managed, MemorySegment.NULL);
-    equal(List.of(), failuresLoggedBy(Tensor.importVersioned(managed)::close));
+    equal(List.of(), failuresLoggedBy(Tensor.fromRaw(managed)::close));
     equal(0, producer.deletions.get());
-    raises(IllegalArgumentException.class, () -> Tensor.importVersioned(MemorySegment.NULL));
+    raises(IllegalArgumentException.class, () -> Tensor.fromRaw(MemorySegment.NULL));
     MemorySegment heap = MemorySegment.ofArray(new long[9]).asSlice(8);
-    raises(IllegalArgumentException.class, () -> Tensor.importLegacy(heap));
+    raises(IllegalArgumentException.class, () -> Tensor.fromLegacyRaw(heap));
   }
 
   public static void ofAnotherMajorVersionOnlyTheDeleterIsTouched() {
     Producer producer = Producer.counting(2);
     MemorySegment managed = producer.prefix(2, DLManagedTensorVersionedLayout.FLAGS_OFFSET);
-    refused(VERSION, "version 1, got 2.99", () -> Tensor.importVersioned(managed));
+    refused(VERSION, "version 1, got 2.99", () -> Tensor.fromRaw(managed));
     collect();
     equal(1, producer.deletions.get());
   }
@@ -158,11 +159,11 @@ final class OwnershipTests extends Check {
     Runnable release = released::incrementAndGet;
     MemorySegment small = Arena.ofAuto().allocate(15);
     MemorySegment heap = MemorySegment.ofArray(new int[4]);
-    refused(OUT_OF_BOUNDS, "15 bytes", () -> Tensor.from(small, FOUR_INTS, 0, release));
-    refused(UNSUPPORTED, "heap memory", () -> Tensor.from(heap, FOUR_INTS, 0, release));
+    refused(OUT_OF_BOUNDS, "15 bytes", () -> Tensor.fromBuffer(small, FOUR_INTS, 0, release));
+    refused(UNSUPPORTED, "heap memory", () -> Tensor.fromBuffer(heap, FOUR_INTS, 0, release));
     refused(MALFORMED, "null data", () -> Tensor.fromPointer(0, FOUR_INTS, release, 0, false));
     try (Tensor tensor = Tensor.fromPointer(64, FOUR_INTS, release, 0, true)) {
-      refused(READ_ONLY, "legacy", tensor::exportLegacy);
+      refused(READ_ONLY, "legacy", tensor::toLegacyRaw);
     }
     collect();
     equal(4, released.get());
@@ -170,7 +171,7 @@ final class OwnershipTests extends Check {
 
   public static void anExceptionFromAReleaseStaysOutOfNativeCode() {
     Tensor tensor = fourInts(() -> Integer.parseInt("pool is gone"));
-    MemorySegment managed = tensor.exportVersioned();
+    MemorySegment managed = tensor.toRaw();
     tensor.close();
     List<Throwable> failures = failuresLoggedBy(() -> Producer.deleteNatively(managed));
     equal(NumberFormatException.class, failures.getFirst().getClass());
@@ -183,7 +184,7 @@ final class OwnershipTests extends Check {
             Tensor::close,
             tensor -> equal(4095, tensor.toArray(int[].class)[4095]),
             tensor -> {
-              try (Tensor again = Tensor.importVersioned(tensor.exportVersioned())) {
+              try (Tensor again = Tensor.fromRaw(tensor.toRaw())) {
                 equal(4095L, again.getLong(63, 63));
               }
             });

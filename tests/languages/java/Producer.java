@@ -104,7 +104,7 @@ final class Producer {
   }
 
   Tensor tensor() {
-    return Tensor.importVersioned(versioned(0));
+    return Tensor.fromRaw(versioned(0));
   }
 
   private static void delete(MemorySegment managed) {

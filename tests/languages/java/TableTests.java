@@ -67,16 +67,16 @@ final class TableTests extends Check {
     DLTensorLayout.byteOffset(producer.description, row.byteOffset);
     Supplier<Tensor> take =
         legacy
-            ? () -> Tensor.importLegacy(producer.legacy())
-            : () -> Tensor.importVersioned(producer.versioned(row.padded ? 4 : 0));
+            ? () -> Tensor.fromLegacyRaw(producer.legacy())
+            : () -> Tensor.fromRaw(producer.versioned(row.padded ? 4 : 0));
 
     switch (row.result) {
       case "ok" -> {
         try (Tensor tensor = take.get();
             Tensor again =
                 legacy
-                    ? Tensor.importLegacy(tensor.exportLegacy())
-                    : Tensor.importVersioned(tensor.exportVersioned())) {
+                    ? Tensor.fromLegacyRaw(tensor.toLegacyRaw())
+                    : Tensor.fromRaw(tensor.toRaw())) {
           checkAccepted(row, tensor, buffer);
           checkAccepted(row, again, buffer);
           equal(0, producer.deletions.get());

@@ -18,11 +18,11 @@ final class TensorTests extends Check {
 
   private static Tensor zeros(String dtype, long... shape) {
     TensorMetadata metadata = of(dtype, shape);
-    return Tensor.from(Arena.ofAuto().allocate(metadata.byteCount(), 16), metadata);
+    return Tensor.fromBuffer(Arena.ofAuto().allocate(metadata.byteCount(), 16), metadata);
   }
 
   private static long flagsOf(Tensor tensor) {
-    return DLManagedTensorVersionedLayout.flags(tensor.exportVersioned());
+    return DLManagedTensorVersionedLayout.flags(tensor.toRaw());
   }
 
   public static void eachBufferHasItsDtype() {
@@ -33,8 +33,9 @@ final class TensorTests extends Check {
             bytes.asLongBuffer(), bytes.asFloatBuffer(), bytes.asDoubleBuffer());
     equal(
         "[int8[16], int16[8], uint16[8], int32[4], int64[2], float32[4], float64[2]]",
-        buffers.map(Tensor::from).toList().toString().replace(" on cpu", ""));
-    Tensor rest = Tensor.from(bytes.asIntBuffer().put(new int[] {1, 2, 3}).position(1).limit(3));
+        buffers.map(Tensor::fromBuffer).toList().toString().replace(" on cpu", ""));
+    Tensor rest =
+        Tensor.fromBuffer(bytes.asIntBuffer().put(new int[] {1, 2, 3}).position(1).limit(3));
     equal(new int[] {2, 3}, rest.toArray(int[].class));
     equal("bool", DLDataType.of(boolean.class).toString());
     refused(UNSUPPORTED, "java.lang.String", () -> DLDataType.of(String.class));
@@ -45,9 +46,9 @@ final class TensorTests extends Check {
     boolean isBig = ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN;
     ByteBuffer bytes =
         ByteBuffer.allocateDirect(8).order(isBig ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
-    refused(UNSUPPORTED, "nativeOrder", () -> Tensor.from(bytes.asFloatBuffer()));
-    refused(UNSUPPORTED, "nativeOrder", () -> Tensor.from(bytes, of("float32", 2)));
-    equal("uint8[2, 4] on cpu", Tensor.from(bytes, of("uint8", 2, 4)).toString());
+    refused(UNSUPPORTED, "nativeOrder", () -> Tensor.fromBuffer(bytes.asFloatBuffer()));
+    refused(UNSUPPORTED, "nativeOrder", () -> Tensor.fromBuffer(bytes, of("float32", 2)));
+    equal("uint8[2, 4] on cpu", Tensor.fromBuffer(bytes, of("uint8", 2, 4)).toString());
   }
 
   public static void heapAndConfinedMemoryAreCopiedOnRequest() {
@@ -55,13 +56,15 @@ final class TensorTests extends Check {
     Tensor copy;
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment confined = arena.allocateFrom(JAVA_INT, 1, 2, 3, 4);
-      refused(UNSUPPORTED, "confined arena's: use copyOf", () -> Tensor.from(confined, transposed));
-      refused(UNSUPPORTED, "confined", () -> Tensor.from(confined.asByteBuffer()));
+      refused(UNSUPPORTED, "confined arena's: use copyOf",
+          () -> Tensor.fromBuffer(confined, transposed));
+      refused(UNSUPPORTED, "confined", () -> Tensor.fromBuffer(confined.asByteBuffer()));
       copy = Tensor.copyOf(confined.asReadOnly(), transposed);
     }
     equal(new int[] {1, 3, 2, 4}, copy.toArray(int[].class));
     equal(List.of(0L, false), List.of(copy.data() % 64, copy.isReadOnly()));
-    refused(UNSUPPORTED, "heap memory: use copyOf", () -> Tensor.from(FloatBuffer.allocate(1)));
+    refused(
+        UNSUPPORTED, "heap memory: use copyOf", () -> Tensor.fromBuffer(FloatBuffer.allocate(1)));
     MemorySegment heap = MemorySegment.ofArray(new float[] {1, 2});
     equal(2.0, Tensor.copyOf(heap, of("float32", 2)).getDouble(1));
     TensorMetadata onGpu = of("float32", 2).withDevice(DLDevice.parse("cuda"));
@@ -71,15 +74,16 @@ final class TensorTests extends Check {
   public static void aLayoutMustFitItsBuffer() {
     MemorySegment ints = Arena.ofAuto().allocateFrom(JAVA_INT, 1, 2, 3, 4);
     TensorMetadata reversed = of("int32", 4).withStrides(-1);
-    refused(OUT_OF_BOUNDS, "48 bytes, but", () -> Tensor.from(ints, of("int32", 2, 2, 3)));
-    refused(OUT_OF_BOUNDS, "12 bytes, but", () -> Tensor.from(ints, of("int32", 3)));
-    refused(OUT_OF_BOUNDS, "[2]", () -> Tensor.from(ints, of("int32", 3).withStrides(2)));
+    refused(OUT_OF_BOUNDS, "48 bytes, but", () -> Tensor.fromBuffer(ints, of("int32", 2, 2, 3)));
+    refused(OUT_OF_BOUNDS, "12 bytes, but", () -> Tensor.fromBuffer(ints, of("int32", 3)));
+    refused(OUT_OF_BOUNDS, "[2]", () -> Tensor.fromBuffer(ints, of("int32", 3).withStrides(2)));
     for (long offset : new long[] {2, 4, -1, (1L << 59) + 3, Long.MAX_VALUE}) {
-      refused(OUT_OF_BOUNDS, "offset " + offset, () -> Tensor.from(ints, reversed, offset, null));
+      refused(
+          OUT_OF_BOUNDS, "offset " + offset, () -> Tensor.fromBuffer(ints, reversed, offset, null));
     }
-    refused(UNSUPPORTED, "whole byte", () -> Tensor.from(ints, of("int4", 2), 1, null));
+    refused(UNSUPPORTED, "whole byte", () -> Tensor.fromBuffer(ints, of("int4", 2), 1, null));
     refused(MALFORMED, "expected 1 strides", () -> reversed.withStrides(1, 1));
-    equal(new int[] {4, 3, 2, 1}, Tensor.from(ints, reversed, 3, null).toArray(int[].class));
+    equal(new int[] {4, 3, 2, 1}, Tensor.fromBuffer(ints, reversed, 3, null).toArray(int[].class));
   }
 
   public static void theRankIsLimitedBeforeTheShapeIsRead() {
@@ -153,7 +157,7 @@ final class TensorTests extends Check {
   }
 
   public static void boolIsNotUint8() {
-    Tensor tensor = Tensor.importVersioned(zeros("bool", 3).exportVersioned());
+    Tensor tensor = Tensor.fromRaw(zeros("bool", 3).toRaw());
     tensor.setBoolean(new long[] {1}, true);
     tensor.segment().set(JAVA_BYTE, 2, (byte) 2);
     equal(new byte[] {0, 1, 2}, tensor.segment().toArray(JAVA_BYTE));
@@ -166,7 +170,7 @@ final class TensorTests extends Check {
   public static void segmentsReachPast2To31Elements() {
     long count = (1L << 32) + 2;
     MemorySegment memory = Producer.pages(count);
-    try (Tensor tensor = Tensor.from(memory, of("uint8", 2, count / 2))) {
+    try (Tensor tensor = Tensor.fromBuffer(memory, of("uint8", 2, count / 2))) {
       tensor.setLong(new long[] {1, count / 2 - 1}, 9);
       equal((byte) 9, memory.get(JAVA_BYTE, count - 1));
       equal((byte) 9, tensor.segment().get(JAVA_BYTE, count - 1));
@@ -178,34 +182,34 @@ final class TensorTests extends Check {
   public static void readOnlyIsHonoured() {
     for (Tensor tensor :
         List.of(
-            Tensor.from(ByteBuffer.allocateDirect(2).asReadOnlyBuffer()),
-            Tensor.importVersioned(Producer.counting(2).versioned(1)))) {
+            Tensor.fromBuffer(ByteBuffer.allocateDirect(2).asReadOnlyBuffer()),
+            Tensor.fromRaw(Producer.counting(2).versioned(1)))) {
       equal(true, tensor.segment().isReadOnly() && tensor.element(0).isReadOnly());
       refused(READ_ONLY, "got read-only", () -> tensor.setLong(new long[1], 1));
-      refused(READ_ONLY, "use exportVersioned", tensor::exportLegacy);
+      refused(READ_ONLY, "use toRaw", tensor::toLegacyRaw);
       equal(1L, flagsOf(tensor));
     }
     equal(false, Producer.counting(2).tensor().segment().isReadOnly());
   }
 
   public static void aLegacyImportIsWritableOnRequest() {
-    equal(1L, flagsOf(Tensor.importLegacy(Producer.counting(2).legacy())));
-    equal(0L, flagsOf(Tensor.importLegacy(Producer.counting(2).legacy(), true)));
+    equal(1L, flagsOf(Tensor.fromLegacyRaw(Producer.counting(2).legacy())));
+    equal(0L, flagsOf(Tensor.fromLegacyRaw(Producer.counting(2).legacy(), true)));
   }
 
   public static void anExportIsNoLongerACopy() {
-    equal(0L, flagsOf(Tensor.importVersioned(Producer.counting(2).versioned(2))));
+    equal(0L, flagsOf(Tensor.fromRaw(Producer.counting(2).versioned(2))));
   }
 
   public static void anOffsetIsFoldedIntoAddressesButNotHandles() {
     for (String device : List.of("cuda:1", "opencl:0")) {
       TensorMetadata metadata = of("float32", 4, 2).withDevice(DLDevice.parse(device));
       Tensor tensor = Tensor.fromPointer(4096, metadata, null, 8, false);
-      MemorySegment exported = DLManagedTensorLayout.dlTensor(tensor.exportLegacy());
+      MemorySegment exported = DLManagedTensorLayout.dlTensor(tensor.toLegacyRaw());
       equal(
           device.equals("cuda:1") ? List.of(4104L, 0L) : List.of(4096L, 8L),
           List.of(DLTensorLayout.data(exported).address(), DLTensorLayout.byteOffset(exported)));
-      equal(metadata, TensorMetadata.read(exported, 0));
+      equal(metadata, TensorMetadata.fromRaw(exported, 0));
       refused(WRONG_DEVICE, "got float32[4, 2] on " + device, tensor::segment);
       refused(WRONG_DEVICE, device, () -> tensor.getDouble(0, 0));
     }
@@ -215,7 +219,7 @@ final class TensorTests extends Check {
     Tensor odd = Producer.counting(2).with(new DLDataType(99, 32, 1)).tensor();
     refused(MISMATCH, "got dtype(99, 32, 1)[2] on cpu", () -> odd.getLong(0));
     Tensor elsewhere = Producer.counting(2).on(new DLDevice(99, 3)).tensor();
-    Tensor again = Tensor.importVersioned(elsewhere.exportVersioned());
+    Tensor again = Tensor.fromRaw(elsewhere.toRaw());
     refused(WRONG_DEVICE, "int32[2] on device(99):3", again::segment);
     equal(1L, Producer.counting(2).on(DLDevice.parse("cuda_host")).tensor().getLong(1));
   }
@@ -224,12 +228,13 @@ final class TensorTests extends Check {
     Tensor packed = zeros("float4_e2m1fn", 3);
     equal(2L, packed.segment().byteSize());
     refused(MISMATCH, "whole bytes", () -> packed.element(0));
-    Tensor gapped = Tensor.from(packed.segment(), of("float4_e2m1fn", 2).withStrides(2));
+    Tensor gapped = Tensor.fromBuffer(packed.segment(), of("float4_e2m1fn", 2).withStrides(2));
     refused(NOT_CONTIGUOUS, "[2]", () -> gapped.copyTo(MemorySegment.ofArray(new byte[2])));
-    Tensor padded = Tensor.from(Arena.ofAuto().allocate(3), packed.metadata().withPadded(true));
+    Tensor padded =
+        Tensor.fromBuffer(Arena.ofAuto().allocate(3), packed.metadata().withPadded(true));
     equal(padded.data() + 2, padded.element(2).address());
     equal(4L, flagsOf(padded));
-    refused(UNSUPPORTED, "padded", padded::exportLegacy);
+    refused(UNSUPPORTED, "padded", padded::toLegacyRaw);
   }
 
   public static void metadataIsImmutableAndCompared() {
@@ -248,13 +253,13 @@ final class TensorTests extends Check {
     equal(false, others.contains(floats));
 
     TensorMetadata found = of("int64", 4, 2).withDevice(DLDevice.parse("cuda"));
-    found.require(found.dtype(), new long[] {-1, 2}, null);
-    refused(MISMATCH, "int64[?] on cuda:0", () -> found.require(null, new long[] {-1}, null));
-    refused(MISMATCH, "int64[4, 3]", () -> found.require(null, new long[] {4, 3}, null));
-    refused(MISMATCH, "int64[4, 2] on cpu", () -> found.require(null, null, DLDevice.CPU));
+    found.check(found.dtype(), new long[] {-1, 2}, null);
+    refused(MISMATCH, "int64[?] on cuda:0", () -> found.check(null, new long[] {-1}, null));
+    refused(MISMATCH, "int64[4, 3]", () -> found.check(null, new long[] {4, 3}, null));
+    refused(WRONG_DEVICE, "int64[4, 2] on cpu", () -> found.check(null, null, DLDevice.CPU));
     refused(
         MISMATCH,
         "expected float32[?, 3] on cpu, got int64[4, 2] on cuda:0",
-        () -> found.require(floats.dtype(), new long[] {-1, 3}, DLDevice.CPU));
+        () -> found.check(floats.dtype(), new long[] {-1, 3}, DLDevice.CPU));
   }
 }

@@ -160,7 +160,7 @@ class Counted:
     def __init__(self, buffer, dtype="uint8", shape=None, **options):
         self.buffer, self.released = buffer, 0
         shape = (len(buffer),) if shape is None else shape
-        self.tensor = dl.from_address(
+        self.tensor = dl.from_pointer(
             address_of(buffer),
             dtype,
             shape,

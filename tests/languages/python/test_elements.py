@@ -89,10 +89,10 @@ def test_native_types():
 def test_an_address_may_be_a_pointer():
     numbers = (ctypes.c_float * 2)(1, 2)
     for kind in (ctypes.c_void_p, ctypes.POINTER(ctypes.c_float)):
-        tensor = dl.from_address(ctypes.cast(numbers, kind), ctypes.c_float, (2,))
+        tensor = dl.from_pointer(ctypes.cast(numbers, kind), ctypes.c_float, (2,))
         assert tensor.tolist() == [1, 2]
     with pytest.raises(ValueError, match="expected an address"):
-        dl.from_address(2**64, "uint8", (1,))
+        dl.from_pointer(2**64, "uint8", (1,))
 
 
 def test_indices_and_values_are_checked():
@@ -127,7 +127,7 @@ def test_packed_elements_are_gathered():
 
 
 def test_check_says_what_came():
-    tensor = dl.from_address(8, "int64", (4, 2), device="cuda")
+    tensor = dl.from_pointer(8, "int64", (4, 2), device="cuda")
     tensor.check(int, (None, 2), "cuda:0")
     words = r"expected float32\[\?, 3\] on cpu, got int64\[4, 2\] on cuda:0"
     with pytest.raises(ValueError, match=words):
@@ -144,8 +144,8 @@ def test_check_says_what_came():
 
 def test_same_metadata():
     plain = {"dtype": "int4", "shape": (2, 1, 3)}
-    tensor = dl.from_address(8, **plain)
-    assert tensor.same_metadata(dl.from_address(16, **plain, strides=(3, -77, 1)))
+    tensor = dl.from_pointer(8, **plain)
+    assert tensor.same_metadata(dl.from_pointer(16, **plain, strides=(3, -77, 1)))
     for other in (
         {"strides": (1, 1, 2)},
         {"shape": (2, 3)},
@@ -153,4 +153,4 @@ def test_same_metadata():
         {"device": "cpu:1"},
         {"padded": True},
     ):
-        assert not tensor.same_metadata(dl.from_address(8, **{**plain, **other}))
+        assert not tensor.same_metadata(dl.from_pointer(8, **{**plain, **other}))

@@ -143,7 +143,7 @@ def test_a_refused_address_is_released(wrong):
     released = []
     arguments = {"dtype": "uint8", "shape": (4,), "size": 4, **wrong}
     with pytest.raises((ValueError, TypeError)) as error:
-        dl.from_address(
+        dl.from_pointer(
             address_of(BYTES), release=lambda: released.append(1), **arguments
         )
     assert released == [1]
@@ -242,7 +242,7 @@ def test_threads_export_and_sweep_at_once():
 
 def test_an_empty_export_has_a_deleter():
     released = []
-    tensor = dl.from_address(None, "float32", (0,), release=lambda: released.append(1))
+    tensor = dl.from_pointer(None, "float32", (0,), release=lambda: released.append(1))
     assert struct_in(tensor.__dlpack__()).deleter
     assert np.from_dlpack(tensor).shape == (0,)
     tensor.close()
@@ -306,7 +306,7 @@ def test_a_consumer_may_outlive_the_interpreter(tmp_path):
             dlpack_release(&kept);
             puts("deleted");
         }
-        int keep(void* managed) { return dlpack_import(&kept, managed, NULL) || atexit(finish); }
+        int keep(void* managed) { return dlpack_from_raw(&kept, managed, NULL) || atexit(finish); }
     """)
     subprocess.run(
         ["cc", "-shared", "-fPIC", "-Ibindings/c", source, "-o", library], check=True

@@ -139,7 +139,7 @@ def test_other_devices_have_metadata_and_no_elements(device, text, placed):
 
 
 def test_pinned_memory_is_read_and_copied_to_the_cpu():
-    tensor = dl.from_address(address_of(BYTES), "uint8", (4,), device="cuda_host")
+    tensor = dl.from_pointer(address_of(BYTES), "uint8", (4,), device="cuda_host")
     assert (
         np.from_dlpack(tensor, device="cpu").tolist() == tensor.tolist() == [0, 1, 2, 3]
     )
@@ -149,7 +149,7 @@ def test_pinned_memory_is_read_and_copied_to_the_cpu():
 
 
 def test_an_import_goes_on_only_to_its_own_stream():
-    settled = dl.from_address(0x1000, "uint8", (4,), device="cuda")
+    settled = dl.from_pointer(0x1000, "uint8", (4,), device="cuda")
     for ready_on, streams in ((None, [None, 1, -1]), (77, [77, -1])):
         tensor = dl.from_dlpack(settled, stream=ready_on)
         assert all(tensor.__dlpack__(stream=stream) for stream in streams)

@@ -49,9 +49,9 @@ void* peer_produce(const char* row, int32_t form, void** first) {
   dlpack_tensor tensor;
   DLManagedTensorVersioned* versioned = NULL;
   DLManagedTensor* legacy = NULL;
-  if (dlpack_wrap(&tensor, &from_start, size, flags, release_buffer, owner, &error) ||
-      (form == FORM_LEGACY ? dlpack_export_legacy(&tensor, &legacy, &error)
-                           : dlpack_export(&tensor, &versioned, &error))) {
+  if (dlpack_from_pointer(&tensor, &from_start, size, flags, release_buffer, owner, &error) ||
+      (form == FORM_LEGACY ? dlpack_into_legacy_raw(&tensor, &legacy, &error)
+                           : dlpack_into_raw(&tensor, &versioned, &error))) {
     fprintf(stderr, "%s: %s\n", layout.name, error.message);
     dlpack_release(&tensor);
     return NULL;
@@ -92,8 +92,8 @@ const char* peer_consume(void* managed, int32_t form, const char* row, const voi
   held.form = form;
   held.first = first;
   const dlpack_status status = form == FORM_LEGACY
-                                   ? dlpack_import_legacy(&held.tensor, managed, false, &error)
-                                   : dlpack_import(&held.tensor, managed, &error);
+                                   ? dlpack_from_legacy_raw(&held.tensor, managed, false, &error)
+                                   : dlpack_from_raw(&held.tensor, managed, &error);
   return status == DLPACK_OK ? check_held() : error.message;
 }
 

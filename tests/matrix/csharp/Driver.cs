@@ -75,8 +75,8 @@ sealed unsafe class Consume(Peer peer, int form, bool byFinalizer) : LayoutCase.
     {
         nint managed = peer.Produce(row.Line, form, out nint first);
         Tensor tensor = form == 1
-            ? Tensor.ImportLegacy((DLManagedTensor*)managed)
-            : Tensor.ImportVersioned((DLManagedTensorVersioned*)managed);
+            ? Tensor.FromLegacyRaw((DLManagedTensor*)managed)
+            : Tensor.FromRaw((DLManagedTensorVersioned*)managed);
         Collect();
         row.CheckValues<T>(tensor);
         True(row.ElementCount == 0 || first == (nint)tensor.Data);
@@ -122,8 +122,8 @@ sealed unsafe class Produce(Peer peer, int form, int onNewThread) : LayoutCase.I
         (long[] shape, long[] strides, long offset) = (row.Shape ?? [], row.ExpectedStrides, Offset<T>(row));
         void Release() => Interlocked.Increment(ref _released);
         Tensor tensor = form == 2
-            ? Tensor.From(new ReadOnlyMemory<T>(array), shape, strides, offset, release: Release)
-            : Tensor.From(array, shape, strides, offset, release: Release);
-        return (form == 1 ? (nint)tensor.ExportLegacy() : (nint)tensor.ExportVersioned(), new WeakReference(array));
+            ? Tensor.FromBuffer(new ReadOnlyMemory<T>(array), shape, strides, offset, release: Release)
+            : Tensor.FromBuffer(array, shape, strides, offset, release: Release);
+        return (form == 1 ? (nint)tensor.ToLegacyRaw() : (nint)tensor.ToRaw(), new WeakReference(array));
     }
 }

@@ -77,7 +77,7 @@ final class Driver extends Check {
   private void use(long before) {
     MemorySegment first = Arena.ofAuto().allocate(ADDRESS);
     MemorySegment managed = (MemorySegment) peer.call(ADDRESS, "peer_produce", line, form, first);
-    Tensor tensor = form == 1 ? Tensor.importLegacy(managed) : Tensor.importVersioned(managed);
+    Tensor tensor = form == 1 ? Tensor.fromLegacyRaw(managed) : Tensor.fromRaw(managed);
     System.gc();
     row.checkValues(tensor);
     check(row.elementCount == 0 || first.get(ADDRESS, 0).address() == tensor.data(), "address");
@@ -122,9 +122,9 @@ final class Driver extends Check {
           shared.close();
         };
     MemorySegment source = form == 2 ? buffer.asReadOnly() : buffer;
-    try (Tensor tensor = Tensor.from(source, metadata, offset, release)) {
+    try (Tensor tensor = Tensor.fromBuffer(source, metadata, offset, release)) {
       return new MemorySegment[] {
-        form == 1 ? tensor.exportLegacy() : tensor.exportVersioned(),
+        form == 1 ? tensor.toLegacyRaw() : tensor.toRaw(),
         MemorySegment.ofAddress(buffer.address() + offset * row.size)
       };
     }

@@ -15,7 +15,7 @@ NUMBERS = array.array("f", range(6))
 ROWS = [[0, 1, 2], [3, 4, 5]]
 SOURCES = {
     "buffer": lambda: dl.from_buffer(NUMBERS, shape=(2, 3)),
-    "address": lambda: dl.from_address(address_of(NUMBERS), "float32", (2, 3)),
+    "address": lambda: dl.from_pointer(address_of(NUMBERS), "float32", (2, 3)),
     "raw": lambda: Foreign(address_of(NUMBERS), (2, 32, 1), (2, 3)).adopt(),
     "numpy": lambda: dl.from_dlpack(np.array(ROWS, "float32")),
     "torch": lambda: dl.from_dlpack(torch.tensor(ROWS)),

@@ -219,8 +219,8 @@ static inline void dlpack_copy_row_(void* buffer, int64_t done, void* first, int
  * Copies the elements in C order to the first `byte_count` of `size` bytes at `buffer`, which is
  * not the tensor's own memory. Any dtype, strides and alignment will do.
  */
-static inline dlpack_status dlpack_copy(const dlpack_tensor* tensor, void* buffer, size_t size,
-                                        dlpack_error* error) {
+static inline dlpack_status dlpack_copy_to(const dlpack_tensor* tensor, void* buffer, size_t size,
+                                           dlpack_error* error) {
   DLPACK_TRY_(dlpack_check_readable_(tensor, error));
   const DLTensor* raw = &tensor->dl_tensor;
   if (!buffer) size = 0;

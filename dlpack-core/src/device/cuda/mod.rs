@@ -221,7 +221,7 @@ unsafe impl Device for Cuda {
         Some(if stream == 0 { CUDA_LEGACY } else { stream })
     }
 
-    unsafe fn order(&self, first: usize, then: usize) -> Result<(), Error> {
+    unsafe fn order_streams(&self, first: usize, then: usize) -> Result<(), Error> {
         // Python's 1 and 2 are the driver's own handles for the two default streams.
         let [first, then] = [first, then].map(ptr::with_exposed_provenance_mut);
         self.run("make one stream wait for another", || {

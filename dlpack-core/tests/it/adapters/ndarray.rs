@@ -100,7 +100,7 @@ fn an_array_is_a_data_field() {
         );
     }
     assert_refused(
-        Tensor::new(gapped(), Layout::new(&[6])),
+        Tensor::from_buffer(gapped(), Layout::new(&[6])),
         ErrorKind::NotContiguous,
         "[3, -2]",
     );

@@ -98,8 +98,8 @@ pub fn laid_out(
     }
 
     let shape = [values.len() as i64];
-    let flat = Tensor::new(values, Layout::new(&shape)).unwrap();
-    Tensor::new(
+    let flat = Tensor::from_buffer(values, Layout::new(&shape)).unwrap();
+    Tensor::from_buffer(
         Flat(flat.to_device(device).unwrap()),
         layout.with_dtype(dtype),
     )

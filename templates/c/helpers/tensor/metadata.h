@@ -36,7 +36,7 @@ typedef struct dlpack_tensor {
   bool is_live_;
 } dlpack_tensor;
 
-/** A C-contiguous description of CPU memory, for dlpack_wrap or dlpack_borrow. */
+/** A C-contiguous description of CPU memory, for dlpack_from_pointer or dlpack_borrow. */
 static inline DLTensor dlpack_cpu_tensor(void* data, DLDataType dtype, int32_t ndim,
                                          int64_t* shape) {
   const DLTensor description = {data, dlpack_device(kDLCPU, 0), ndim, dtype, shape, NULL, 0};

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/** For dlpack_wrap: the buffer's size is not known, so the layout is not checked against it. */
+/** For dlpack_from_pointer: the size is not known, so the layout is not checked against it. */
 #define DLPACK_UNKNOWN_SIZE SIZE_MAX
 
 static inline void dlpack_delete_versioned_(void* pointer) {
@@ -35,9 +35,9 @@ static inline void dlpack_release(dlpack_tensor* tensor) {
 }
 
 /** Takes over a versioned tensor and validates it. After a failure, its deleter has been called. */
-static inline dlpack_status dlpack_import(dlpack_tensor* tensor,
-                                          struct DLManagedTensorVersioned* managed,
-                                          dlpack_error* error) {
+static inline dlpack_status dlpack_from_raw(dlpack_tensor* tensor,
+                                            struct DLManagedTensorVersioned* managed,
+                                            dlpack_error* error) {
   if (!managed) return dlpack_borrow(tensor, NULL, 0, error);
   const DLPackVersion version = managed->version;
   if (version.major != DLPACK_MAJOR_VERSION) {
@@ -54,12 +54,12 @@ static inline dlpack_status dlpack_import(dlpack_tensor* tensor,
 }
 
 /**
- * As dlpack_import, for the legacy struct. That cannot say whether writing is allowed, so the
+ * As dlpack_from_raw, for the legacy struct. That cannot say whether writing is allowed, so the
  * caller does.
  */
-static inline dlpack_status dlpack_import_legacy(dlpack_tensor* tensor,
-                                                 struct DLManagedTensor* managed, bool is_writable,
-                                                 dlpack_error* error) {
+static inline dlpack_status dlpack_from_legacy_raw(dlpack_tensor* tensor,
+                                                   struct DLManagedTensor* managed,
+                                                   bool is_writable, dlpack_error* error) {
   const uint64_t flags = is_writable ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
   const dlpack_status status =
       dlpack_borrow(tensor, managed ? &managed->dl_tensor : NULL, flags, error);
@@ -156,9 +156,10 @@ static inline dlpack_status dlpack_check_bounds_(const dlpack_tensor* tensor, si
  * the strides are copied. Unless `release` is NULL, `release(owner)` runs exactly once: on the
  * thread that deletes the tensor, or before this call fails.
  */
-static inline dlpack_status dlpack_wrap(dlpack_tensor* tensor, const DLTensor* description,
-                                        size_t size, uint64_t flags, void (*release)(void* owner),
-                                        void* owner, dlpack_error* error) {
+static inline dlpack_status dlpack_from_pointer(dlpack_tensor* tensor, const DLTensor* description,
+                                                size_t size, uint64_t flags,
+                                                void (*release)(void* owner), void* owner,
+                                                dlpack_error* error) {
   dlpack_status status = dlpack_borrow(tensor, description, flags, error);
   if (status == DLPACK_OK) status = dlpack_check_bounds_(tensor, size, error);
   if (status == DLPACK_OK) status = dlpack_move_to_block_(tensor, false, release, owner, error);
@@ -175,7 +176,7 @@ static inline dlpack_status dlpack_prepare_export_(dlpack_tensor* tensor, bool i
   struct DLManagedTensorVersioned* versioned = tensor->versioned_;
   if (!versioned && !tensor->legacy_) {
     dlpack_text_ text = dlpack_expected_(error, "an owned tensor", raw);
-    dlpack_append_(&text, ", which is borrowed; give it an owner with dlpack_wrap");
+    dlpack_append_(&text, ", which is borrowed; give it an owner with dlpack_from_pointer");
     return DLPACK_ERROR_UNSUPPORTED;
   }
   const bool has_form = is_legacy ? !versioned : versioned && versioned->flags == tensor->flags;
@@ -190,9 +191,9 @@ static inline dlpack_status dlpack_prepare_export_(dlpack_tensor* tensor, bool i
  * Gives an owned tensor up as a versioned struct, whose last user must call its deleter. Success
  * zeroes `tensor`. After a failure it is still the caller's to release.
  */
-static inline dlpack_status dlpack_export(dlpack_tensor* tensor,
-                                          struct DLManagedTensorVersioned** managed,
-                                          dlpack_error* error) {
+static inline dlpack_status dlpack_into_raw(dlpack_tensor* tensor,
+                                            struct DLManagedTensorVersioned** managed,
+                                            dlpack_error* error) {
   *managed = NULL;
   DLPACK_TRY_(dlpack_check_live_(tensor, error));
   DLPACK_TRY_(dlpack_prepare_export_(tensor, false, error));
@@ -202,12 +203,12 @@ static inline dlpack_status dlpack_export(dlpack_tensor* tensor,
 }
 
 /**
- * As dlpack_export, for the legacy struct. It has no flags, so a padded tensor is refused, and so
+ * As dlpack_into_raw, for the legacy struct. It has no flags, so a padded tensor is refused, and so
  * is a read-only one unless it came as a legacy struct.
  */
-static inline dlpack_status dlpack_export_legacy(dlpack_tensor* tensor,
-                                                 struct DLManagedTensor** managed,
-                                                 dlpack_error* error) {
+static inline dlpack_status dlpack_into_legacy_raw(dlpack_tensor* tensor,
+                                                   struct DLManagedTensor** managed,
+                                                   dlpack_error* error) {
   *managed = NULL;
   DLPACK_TRY_(dlpack_check_live_(tensor, error));
   const DLDataType dtype = tensor->dl_tensor.dtype;

@@ -141,7 +141,7 @@ fn a_consumer_sees_the_values_only_after_its_stream_waits() {
     let (device, blocks) = (Cuda::get(0).unwrap(), mock.count(c"blocks"));
     assert_eq!(device.stream(), Some(1));
     // SAFETY: both streams are live.
-    unsafe { device.order(1, consumer.cu_stream().addr()) }.unwrap();
+    unsafe { device.order_streams(1, consumer.cu_stream().addr()) }.unwrap();
     assert_eq!(mock.count(c"blocks"), blocks);
     assert_eq!(read_on(&consumer, &tensor), [1.0; 8]);
 }
@@ -169,7 +169,10 @@ fn release_waits_for_consumers_and_keeps_the_current_context() {
         context.bind_to_thread().unwrap();
         // SAFETY: the stream is live, and the copy is done before `values` is used.
         unsafe {
-            Cuda::get(0).unwrap().order(1, stream.addr()).unwrap();
+            Cuda::get(0)
+                .unwrap()
+                .order_streams(1, stream.addr())
+                .unwrap();
             result::memcpy_dtoh_async(&mut values, address, stream).unwrap();
         }
         let callers = CudaContext::new(1).unwrap();

@@ -79,7 +79,7 @@ fn produce<T: Number>(case: &Case, form: i32, first: &mut *mut c_void) -> Outcom
     } else {
         layout
     };
-    let mut tensor = Tensor::new(buffer, layout).map_err(dlpack_core::Error::from)?;
+    let mut tensor = Tensor::from_buffer(buffer, layout).map_err(dlpack_core::Error::from)?;
     if repeats && form != READ_ONLY {
         // SAFETY: no driver writes to the elements.
         unsafe { tensor.assume_writable() };

@@ -69,7 +69,7 @@ unsafe impl Device for Recorder {
         self.stream
     }
 
-    unsafe fn order(&self, first: usize, then: usize) -> Result<(), Error> {
+    unsafe fn order_streams(&self, first: usize, then: usize) -> Result<(), Error> {
         self.record(&format!("{then} waits for {first}"))
     }
 }

@@ -63,7 +63,7 @@ pub(crate) fn make(
     if padded {
         layout = layout.padded();
     }
-    Ok(Tensor::new(Counted::new(bytes)?, layout)?)
+    Ok(Tensor::from_buffer(Counted::new(bytes)?, layout)?)
 }
 
 #[pyfunction]
