@@ -115,6 +115,12 @@ impl<'a> TensorRef<'a> {
         unsafe { axes_of(&self.raw) }
     }
 
+    /// Whether two indices might reach one element.
+    #[inline]
+    pub(crate) fn may_overlap(&self) -> bool {
+        !self.is_c_contiguous() && self.axes().may_overlap()
+    }
+
     /// The bits from one element to the next at stride 1.
     #[inline]
     pub(crate) fn pitch(&self) -> u32 {

@@ -101,7 +101,7 @@ fn copy(tensor: &TensorRef<'_>, target: DLDevice) -> Result<Tensor, Error> {
     match to {
         None => download(tensor, from),
         // Repeated elements must be spelled out for the copy to be writable, which takes the CPU.
-        Some(to) if to.link(tensor.device()) == Link::Host || tensor.axes().may_overlap() => {
+        Some(to) if to.link(tensor.device()) == Link::Host || tensor.may_overlap() => {
             upload(&*download(tensor, from)?, to)
         }
         Some(to) => copy_directly(tensor, from, to),

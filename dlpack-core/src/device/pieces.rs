@@ -50,7 +50,7 @@ impl<'a> Pieces<'a> {
         };
         // Pieces of sub-byte elements would not start on whole bytes, and those of a tensor that
         // overlaps itself could add up to more than its range.
-        if tensor.pitch().is_multiple_of(8) && !tensor.axes().may_overlap() {
+        if tensor.pitch().is_multiple_of(8) && !tensor.may_overlap() {
             pieces.leave_out_gaps();
         }
         Ok(pieces)

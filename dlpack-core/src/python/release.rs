@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{c_int, c_void};
+use core::sync::atomic::{AtomicBool, Ordering};
 use core::{mem, ptr};
 use std::sync::Mutex;
 
@@ -19,6 +20,8 @@ std::thread_local! {
 }
 
 static WAITING: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
+/// It changes under that lock, and spares most calls from taking it.
+static HAS_WAITING: AtomicBool = AtomicBool::new(false);
 
 /// A value that is dropped only while attached to Python, and leaked once Python has shut down.
 ///
@@ -66,6 +69,7 @@ fn enqueue(value: Box<dyn Send>) {
 
     let mut waiting = lock(&WAITING);
     waiting.push(value);
+    HAS_WAITING.store(true, Ordering::Relaxed);
     let is_first = waiting.len() == 1;
     drop(waiting);
     if is_first && DEPTH.get() == 0 {
@@ -75,9 +79,15 @@ fn enqueue(value: Box<dyn Send>) {
 }
 
 /// Drops what is queued, unless an outer call on this thread is about to.
+#[inline]
 pub(super) fn release_waiting(py: Python<'_>) {
-    let next = || lock(&WAITING).pop();
-    while DEPTH.get() == 0
+    let next = || {
+        let mut waiting = lock(&WAITING);
+        HAS_WAITING.store(waiting.len() > 1, Ordering::Relaxed);
+        waiting.pop()
+    };
+    while HAS_WAITING.load(Ordering::Relaxed)
+        && DEPTH.get() == 0
         && let Some(value) = next()
     {
         drop_nested(py, value);

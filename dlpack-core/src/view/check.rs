@@ -142,7 +142,7 @@ impl TensorRef<'_> {
                 )
             }));
         }
-        if !self.is_c_contiguous() && self.axes().may_overlap() {
+        if self.may_overlap() {
             return Err(self.refuse(|tensor| {
                 error!(
                     Overlap,

@@ -79,6 +79,7 @@ struct Memory {
 }
 
 impl Memory {
+    #[inline]
     fn new(object: usize, tensor: &TensorRef<'_>) -> Self {
         let bytes = tensor.byte_range();
         Self {
@@ -151,7 +152,7 @@ impl<T: PyClass<Frozen: Mutability<T>> + IntoDLTensor + Send + Sync> Exporter fo
         value.with_dltensor(|mut tensor| {
             let claim = Claim::to_read(object.py(), &tensor, Term::Open)?;
             let memory = Memory::new(object.as_ptr().addr(), &tensor);
-            if pin.writable == Some(memory) && !tensor.axes().may_overlap() {
+            if pin.writable == Some(memory) && !tensor.may_overlap() {
                 tensor.flags &= !DLPACK_FLAG_BITMASK_READ_ONLY;
             }
             // SAFETY: the buffer is borrowed from the value, as the pin goes on to do. The claim

@@ -35,14 +35,14 @@ pub(super) unsafe extern "C" fn dlpack<E: Exporter>(
     unsafe {
         let py = Python::assume_attached();
         let arguments = sort_keywords(py, values, positional_count, names);
-        if let Ok([None, Some(max_version), None, None]) = arguments
-            && is_our_version(max_version)
-            && let Some(tensor) = E::export_quickly(Borrowed::from_ptr(py, object))
-        {
+        let is_usual =
+            matches!(arguments, Ok([None, Some(max), None, None]) if is_our_version(max));
+        if is_usual && let Some(tensor) = E::export_quickly(Borrowed::from_ptr(py, object)) {
             return capsule::wrap(tensor.into_raw());
         }
-        method_body(object, |object| {
-            Request::new(arguments?)?.serve::<E>(object)
+        method_body(object, |object| match is_usual {
+            true => Request::USUAL.serve::<E>(object),
+            false => Request::new(arguments?)?.serve::<E>(object),
         })
     }
 }
@@ -144,6 +144,14 @@ fn read<'a, 'py, T: FromPyObject<'a, 'py>>(
 }
 
 impl Request {
+    /// With `max_version` alone.
+    const USUAL: Self = Self {
+        stream: None,
+        is_versioned: true,
+        device: None,
+        copy: None,
+    };
+
     #[inline]
     fn new([stream, max_version, device, copy]: [Argument<'_, '_>; 4]) -> PyResult<Self> {
         let version = read::<(i64, i64)>(max_version, "max_version as (major, minor)")?;
@@ -162,7 +170,11 @@ impl Request {
         object: Borrowed<'_, 'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = object.py();
-        let mut tensor = self.prepare(py, E::export(object)?)?;
+        let mut tensor = E::export(object)?;
+        let asks_more = self.stream.is_some() || self.device.is_some() || self.copy.is_some();
+        if asks_more || tensor.device() != DLDevice::CPU {
+            tensor = self.prepare(py, tensor)?;
+        }
         if self.is_versioned {
             // SAFETY: the struct is new.
             return unsafe { Bound::from_owned_ptr_or_err(py, capsule::wrap(tensor.into_raw())) };
