@@ -15,5 +15,5 @@ ruff check . "${executables[@]}"
 mypy --strict --python-version 3.10 bindings/python/dlpack_ctypes
 mapfile -t modules < <(project_files -name '*.py' -o -name '*.pyi' | grep -Ev '^\./(bindings|templates)/|/tests/|/test_')
 for source in "${executables[@]}" "${modules[@]}"; do
-    MYPYPATH=benches mypy --strict --no-error-summary "$source"
+    MYPYPATH=benches:$(dirname "$source") mypy --strict --no-error-summary "$source"
 done
