@@ -15,6 +15,13 @@ die() {
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
+# with_program COMMAND...: runs it while no other lane uses target/debug/dlpack-gen, which
+# `cargo install --git` moves away.
+with_program() {
+    mkdir -p "$TOOLS"
+    if have flock; then flock --close "$TOOLS/.program.lock" "$@"; else "$@"; fi
+}
+
 # at_least MINIMUM VERSION
 at_least() { [ -n "$2" ] && [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$1" ]; }
 

@@ -3,5 +3,5 @@
 . tests/lib/tools.sh
 need_python
 
-cargo run --quiet --package dlpack-gen -- --check
-tests/api/snapshot --check
+with_program cargo run --quiet --package dlpack-gen -- --check
+with_program tests/api/snapshot --check

@@ -26,7 +26,7 @@ tar -xzf "$CARGO_TARGET_DIR"/package/dlpack-gen-*.crate --strip-components 1 -C 
 install_from() {
     local root=$outside/$1
     shift
-    (cd "$outside" && cargo install --quiet --debug --locked --root "$root" "$@")
+    (cd "$outside" && with_program cargo install --quiet --debug --locked --root "$root" "$@")
     (cd "$root" && bin/dlpack-gen | tail -n 1)
     diff -r -x __pycache__ bindings "$root/bindings"
 }
