@@ -16,6 +16,8 @@ import tree
 from programs import milliseconds, peak_megabytes, row
 
 PATTERN = "kDL|dlpack|DLTensor|vulkan"
+# Status 1 means findings, or no match.
+STATUSES = (0, 1)
 
 
 def main() -> None:
@@ -35,8 +37,10 @@ def main() -> None:
             shutil.copytree(small, large / str(index), symlinks=True)
         os.sync()
         cases = [(ours, small), (peer, small), (ours, large)]
-        rounds = [[milliseconds(*case) for case in cases] for _ in range(16)][1:]
-        memory = max(peak_megabytes(ours, small) for _ in range(5))
+        rounds = [[milliseconds(*case, STATUSES) for case in cases] for _ in range(16)][
+            1:
+        ]
+        memory = max(peak_megabytes(ours, small, STATUSES) for _ in range(5))
     one, peers, ten = map(statistics.median, zip(*rounds, strict=True))
     rows = [
         row("audit: wall time / ripgrep's", one, peers, "ms", 2),
