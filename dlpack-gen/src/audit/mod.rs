@@ -29,7 +29,7 @@ use crate::model::Model;
 use crate::observed::{Name, Observed, Origin};
 use crate::report::{Checked, Finding, Rule};
 use crate::source::{Encoding, Place, Source};
-use crate::text::{counted, printable, quoted, suggestion};
+use crate::text::{counted, printable, quoted};
 
 /// Why a file was not audited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -151,7 +151,7 @@ impl<'m> Auditor<'m> {
         findings.retain(|finding| !allowances.iter().any(|it| it.covers(finding)));
         let silenced = found - findings.len();
         let remark = |(at, id): &(usize, String)| {
-            let hint = suggestion(id, Rule::ALL.iter().map(|rule| rule.id()));
+            let hint = Rule::suggestion(id);
             format!(
                 "{}:{}: there is no rule {}; {hint}",
                 source.name,

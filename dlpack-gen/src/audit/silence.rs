@@ -50,9 +50,9 @@ pub(super) fn allowances(
         let rules = list.map(|list| {
             let ids = list.split(')').next().unwrap_or_default().split(',');
             let rule = |id: &str| {
-                let rule = Rule::ALL.iter().find(|rule| rule.id() == id);
+                let rule = Rule::named(id);
                 unknown.extend(rule.is_none().then(|| (at, id.into())));
-                rule.copied()
+                rule
             };
             ids.map(str::trim).filter_map(rule).collect()
         });

@@ -16,7 +16,7 @@ use crate::error::{Error, Problem, Problems, Result};
 use crate::output::write_all;
 use crate::report::{Format, Rule};
 use crate::source::Place;
-use crate::text::{counted, joined, quoted, suggestion};
+use crate::text::{counted, joined, quoted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -185,14 +185,14 @@ fn placed(text: &Spanned<String>) -> (&str, Option<&Place>) {
 
 fn exemption(table: &AllowTable, problems: &mut Problems) -> Exemption {
     let rule = table.rule.as_ref().and_then(|id| {
-        let rule = Rule::ALL.iter().find(|rule| rule.id() == id.value);
+        let rule = Rule::named(&id.value);
         if rule.is_none() {
-            let hint = suggestion(&id.value, Rule::ALL.iter().map(|rule| rule.id()));
+            let hint = Rule::suggestion(&id.value);
             problems.push(
                 Problem::at(&id.place, format!("unknown rule {}", quoted(&id.value))).help(hint),
             );
         }
-        rule.copied()
+        rule
     });
     if table.path.is_none() && table.rule.is_none() && table.item.is_none() {
         let message = "an empty `[[audit.allow]]` would silence everything";

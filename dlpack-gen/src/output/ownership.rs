@@ -76,10 +76,13 @@ impl Ledger {
 
     /// Anyone can edit a ledger, so a name that leads out of its folder, by a link too, is no file.
     fn file_below(&self, name: &str) -> Option<(PathBuf, Vec<u8>)> {
-        let path = self.path.parent()?.join(name);
-        let real_folder = fs::canonicalize(self.path.parent()?).ok()?;
-        let is_below = fs::canonicalize(&path).ok()?.starts_with(real_folder);
-        let bytes = is_below.then(|| existing(&path).ok())???;
+        let folder = self.path.parent()?;
+        let path = folder.join(name);
+        let real_path = fs::canonicalize(&path).ok()?;
+        if !real_path.starts_with(fs::canonicalize(folder).ok()?) {
+            return None;
+        }
+        let bytes = existing(&path).ok().flatten()?;
         Some((path, bytes))
     }
 }

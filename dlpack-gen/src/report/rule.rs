@@ -1,5 +1,7 @@
 //! The kinds of finding. Their ids are public and never change; docs/rules.md lists them.
 
+use crate::text::suggestion;
+
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Severity {
@@ -42,6 +44,17 @@ macro_rules! rules {
             }
         }
     };
+}
+
+impl Rule {
+    pub(crate) fn named(id: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|rule| rule.id() == id)
+    }
+
+    /// Advice for an id that names no rule.
+    pub(crate) fn suggestion(id: &str) -> String {
+        suggestion(id, Self::ALL.iter().map(|rule| rule.id()))
+    }
 }
 
 rules! {

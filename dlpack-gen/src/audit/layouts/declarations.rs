@@ -130,10 +130,6 @@ impl<'a> Declarations<'a> {
         let header = tokens.decorated(tokens.header(scope));
         let has = |word: &str| header.clone().take(256).any(|at| tokens.text(at) == word);
         let is_struct = tokens.text(keyword) == "struct";
-        let is_extern = || {
-            let outer = tokens.scope(scope);
-            outer.is_some_and(|outer| tokens.find(tokens.header(outer), "extern").is_some())
-        };
         let (style, promise) = match language {
             // A base class brings fields that are not listed here.
             Language::C
@@ -144,7 +140,9 @@ impl<'a> Declarations<'a> {
                 return None;
             }
             Language::C => (Style::TypeFirst, Promise::Implied),
-            Language::Cython if is_struct && !is_extern() => (Style::TypeFirst, Promise::Implied),
+            Language::Cython if is_struct && !tokens.is_extern(scope) => {
+                (Style::TypeFirst, Promise::Implied)
+            }
             Language::CSharp if has("Sequential") || has("Explicit") => {
                 (Style::TypeFirst, Promise::Requested)
             }

@@ -71,6 +71,12 @@ impl Tokens<'_> {
         }
     }
 
+    /// Whether a scope lies directly in a block such as Cython's `cdef extern`.
+    pub(crate) fn is_extern(&self, scope: usize) -> bool {
+        let outer = self.scope(scope);
+        outer.is_some_and(|outer| self.find(self.header(outer), "extern").is_some())
+    }
+
     /// The name of the type, function or variable that a scope belongs to.
     pub(crate) fn title(&self, scope: usize) -> Option<usize> {
         // An object that is a call's argument has the call's title.

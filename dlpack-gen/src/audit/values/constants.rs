@@ -12,7 +12,7 @@ pub(super) fn observe(file: &File<'_>, list: &List, observed: &mut Observed) {
     }
     let tokens = file.tokens;
     let constants = &file.vocabulary.model.constants;
-    let title = (list.title).or_else(|| list.scope.and_then(|scope| tokens.title(scope)));
+    let title = list.title_in(tokens);
     let title = title.map(|at| plain(tokens.text(at))).unwrap_or_default();
     for entry in &list.entries {
         let written = tokens.name(entry.name);

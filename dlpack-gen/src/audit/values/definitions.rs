@@ -30,9 +30,7 @@ impl Scanner<'_> {
                 let body = tokens.body(scope);
                 ((is_declared || scope == keyword) && !body.is_empty()).then_some(())?;
                 // Inside `cdef extern`, the C header does the counting.
-                let is_extern = tokens
-                    .scope(scope)
-                    .is_some_and(|outer| (tokens.find(tokens.header(outer), "extern")).is_some());
+                let is_extern = tokens.is_extern(scope);
                 // There, a value or two may be placeholders, which Cython ignores.
                 let values = body.clone().filter(|at| tokens.text(*at) == "=");
                 if is_extern && values.take(3).count() < 3 {

@@ -149,7 +149,7 @@ impl Context {
         let Some((first, reading)) = candidate.entries().next() else {
             return Self::default();
         };
-        let title = (list.title).or_else(|| list.scope.and_then(|scope| tokens.title(scope)));
+        let title = list.title_in(tokens);
         let names_enum = |at: usize| {
             let written = tokens.text(at);
             (vocabulary.names_type(written, &item.name, &item.former_names)).is_some()

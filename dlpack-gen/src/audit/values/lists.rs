@@ -62,6 +62,13 @@ pub(super) struct List {
     pub(super) entries: Vec<Entry>,
 }
 
+impl List {
+    /// Its own name, or else its scope's.
+    pub(super) fn title_in(&self, tokens: &Tokens<'_>) -> Option<usize> {
+        self.title.or_else(|| tokens.title(self.scope?))
+    }
+}
+
 pub(super) struct Scanner<'a> {
     pub(super) tokens: &'a Tokens<'a>,
     pub(super) vocabulary: &'a Vocabulary<'a>,
