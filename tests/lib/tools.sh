@@ -18,8 +18,8 @@ have() { command -v "$1" >/dev/null 2>&1; }
 # with_program COMMAND...: runs it while no other lane uses target/debug/dlpack-gen, which
 # installing from a git URL moves away.
 with_program() {
-    mkdir -p "$TOOLS"
-    if have flock; then flock --close "$TOOLS/.program.lock" "$@"; else "$@"; fi
+    mkdir -p "$ROOT/target"
+    if have flock; then flock --close "$ROOT/target/program.lock" "$@"; else "$@"; fi
 }
 
 # at_least MINIMUM VERSION
