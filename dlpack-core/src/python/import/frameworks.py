@@ -1,16 +1,22 @@
 """
-What a PyTorch tensor or a NumPy array can mean beyond its memory.
+The rules about NumPy, PyTorch and their likes, which we never import ourselves.
 
-DLPack can say none of it. The frameworks refuse some such tensors without naming a way
-out, and export the others with wrong values or an address that nothing is behind.
+A tensor can mean more than its memory, and DLPack can say none of that. The frameworks
+refuse some such tensors without naming a way out, and export the others with wrong
+values or an address that nothing is behind.
 """
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _NEGATED = "has its negative bit set"
+_NUMERIC_METHODS = ("__dlpack__", "__array__", "__float__", "__index__", "__complex__")
+_PYTHON_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+_ARROW_DTYPES = {"halffloat": "float16", "float": "float32", "double": "float64"}
+_TORCH_DEVICES = {"mps": "metal", "xpu": "oneapi"}
 
 
 class Obstacle(NamedTuple):
@@ -132,3 +138,103 @@ def obstacle_in(source: Any) -> Obstacle | None:
     if callable(getattr(source, "is_neg", None)) and source.is_neg() is True:
         raise BufferError(_unsayable(_NEGATED, "`tensor.resolve_neg()`").message)
     return None
+
+
+def mark_written(source: Any) -> None:
+    """Makes autograd raise if it has saved `source`, as after an in-place operation."""
+    if not is_instance(source, "torch", "Tensor"):
+        return
+    try:
+        sys.modules["torch"].autograd.graph.increment_version(source)
+    except AttributeError:  # Old releases have no way to be told.
+        pass
+    except RuntimeError:  # Later ones refuse inference tensors, which have no version.
+        if not source.is_inference():
+            raise
+
+
+def is_capturing() -> bool:
+    """
+    Whether PyTorch or CuPy is capturing a CUDA graph on this thread's stream.
+
+    A wait on the legacy default stream would then end the capture.
+    """
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    try:
+        if torch and torch.cuda.is_current_stream_capturing():
+            return True
+    except (AttributeError, RuntimeError):  # It was built without CUDA.
+        pass
+    try:
+        return bool(cupy and cupy.cuda.get_current_stream().is_capturing())
+    except (AttributeError, RuntimeError):  # It cannot capture on ROCm.
+        return False
+
+
+def no_operator(operator: str) -> TypeError:
+    return TypeError(
+        f"a DLPack tensor has no `{operator}`; make an array of it first, as with "
+        "`numpy.asarray(tensor)` or `torch.from_dlpack(tensor)`"
+    )
+
+
+def no_truth_value() -> TypeError:
+    return TypeError(
+        "a DLPack tensor is neither true nor false; test `tensor is not None`, "
+        "`0 in tensor.shape` or `numpy.any(tensor)`"
+    )
+
+
+def compare(operator: str, other: object) -> Any:
+    """
+    The result of comparing one of our tensors with `other`.
+
+    Python's fallback compares identities, which passes for an answer about the
+    elements. So it is left only for objects that no element could equal.
+    """
+    if any(is_instance(other, "numpy", name) for name in ("ndarray", "generic")):
+        return NotImplemented  # NumPy's reflected operator compares the elements.
+    is_sequence = isinstance(other, Sequence) and not isinstance(other, str)
+    if is_sequence or any(hasattr(type(other), name) for name in _NUMERIC_METHODS):
+        raise no_operator(operator)
+    return NotImplemented
+
+
+def dtype_name(value: Any) -> str | None:
+    """Our name for the dtype that `value` stands for, or None if it stands for none."""
+    if isinstance(value, type) and value in _PYTHON_DTYPES:
+        return _PYTHON_DTYPES[value]
+    if is_instance(value, "torch", "dtype"):
+        return str(value).removeprefix("torch.").replace("_x2", "x2")
+    if is_instance(value, "pyarrow", "DataType"):
+        return _ARROW_DTYPES.get(str(value), str(value))
+    if is_instance(value, "mlx.core", "Dtype"):
+        return str(value).removeprefix("mlx.core.")
+    if is_instance(value, "tensorflow", "DType"):
+        return str(value.name)
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, (str, type, numpy.dtype)):
+        try:
+            dtype = numpy.dtype(value)
+        except (TypeError, ValueError, SyntaxError):
+            pass
+        else:
+            return str(dtype.name if dtype.isnative else dtype.str)
+    return str(value) if isinstance(value, str) else None
+
+
+def device_name(value: Any) -> str | None:
+    """Our name for the device that `value` stands for, or None if it stands for none."""
+    if is_instance(value, "torch", "device"):
+        is_rocm = value.type == "cuda" and sys.modules["torch"].version.hip
+        kind = "rocm" if is_rocm else _TORCH_DEVICES.get(value.type, value.type)
+        value = f"{kind}:{value.index or 0}"
+    elif is_instance(value, "jax", "Device"):
+        value = "cpu" if value.platform == "cpu" else str(value)
+    elif is_instance(value, "cupy.cuda", "Device"):
+        value = f"cuda:{value.id}"
+    if not isinstance(value, str):
+        return None
+    kind, _, number = value.partition(":")
+    name = f"{kind}:{number or 0}"
+    return "cpu" if name == "cpu:0" else name
