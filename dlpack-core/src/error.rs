@@ -75,6 +75,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[cfg(all(feature = "std", feature = "derive"))]
+        crate::ffi::note_displayed(self.kind());
         f.write_str(&self.0.message)
     }
 }

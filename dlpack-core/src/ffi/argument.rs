@@ -57,6 +57,12 @@ pub unsafe trait Argument {
     /// `acquire` took the borrows of all the call's arguments, and its result outlives this one.
     /// Afterwards `held` is only dropped.
     unsafe fn lend(held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure>;
+
+    /// Drops `held` after a call that succeeded, and reports a panic in that.
+    #[inline(always)]
+    fn finish(_held: Self::Held) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// A value that crosses as one C number: a number, `bool`, or an exported enum.

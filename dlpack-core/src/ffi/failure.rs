@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::{Error, ErrorKind};
 
 /// The values of `dlpack_status` in the C helpers that a library returns.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Status {
     Version = 1,
     Malformed = 2,
@@ -70,6 +70,24 @@ impl Failure {
         catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(Self::panic(payload)))
     }
 
+    /// Drops `value`, whose panic takes this failure's place unless this is a panic too.
+    #[cold]
+    #[must_use]
+    pub fn after_dropping<T>(self, value: T) -> Self {
+        match Self::dropping(value) {
+            Err(panic) if self.0.0 != Status::Panic => panic,
+            _ => self,
+        }
+    }
+
+    /// Drops `value`, and turns its panic into a failure.
+    pub(super) fn dropping<T>(value: T) -> Result<(), Self> {
+        Self::catching(|| {
+            drop(value);
+            Ok(())
+        })
+    }
+
     #[cold]
     fn panic(payload: Box<dyn Any + Send>) -> Self {
         let text = (payload.downcast_ref::<&str>().copied())
@@ -83,31 +101,41 @@ impl Failure {
     }
 }
 
-/// Drops a value where nothing may unwind. A panic's payload is leaked, as its drop could panic too.
+/// Drops a value where nothing may unwind.
 pub(super) fn discard<T>(value: T) {
-    mem::forget(catch_unwind(AssertUnwindSafe(|| drop(value))));
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
+        // Any other payload could panic in its own drop, without end.
+        if !(payload.is::<&str>() || payload.is::<String>()) {
+            mem::forget(payload);
+        }
+    }
 }
 
 impl From<Error> for Failure {
     #[cold]
     fn from(error: Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::Version => Status::Version,
-            ErrorKind::Malformed => Status::Malformed,
-            ErrorKind::TooLarge => Status::TooLarge,
-            ErrorKind::OutOfBounds => Status::OutOfBounds,
-            ErrorKind::Overlap => Status::Overlap,
-            ErrorKind::Mismatch => Status::Mismatch,
-            ErrorKind::WrongDevice => Status::WrongDevice,
-            ErrorKind::ReadOnly => Status::ReadOnly,
-            ErrorKind::Misaligned => Status::Misaligned,
-            ErrorKind::NotContiguous => Status::NotContiguous,
-            ErrorKind::InvalidValue => Status::InvalidValue,
-            ErrorKind::Unsupported => Status::Unsupported,
-            ErrorKind::Parse => Status::Parse,
-            ErrorKind::OutOfMemory => Status::OutOfMemory,
-            ErrorKind::Device => Status::Failed,
-        };
-        Self::new(status, error)
+        Self::new(error.kind().into(), error)
+    }
+}
+
+impl From<ErrorKind> for Status {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::Version => Self::Version,
+            ErrorKind::Malformed => Self::Malformed,
+            ErrorKind::TooLarge => Self::TooLarge,
+            ErrorKind::OutOfBounds => Self::OutOfBounds,
+            ErrorKind::Overlap => Self::Overlap,
+            ErrorKind::Mismatch => Self::Mismatch,
+            ErrorKind::WrongDevice => Self::WrongDevice,
+            ErrorKind::ReadOnly => Self::ReadOnly,
+            ErrorKind::Misaligned => Self::Misaligned,
+            ErrorKind::NotContiguous => Self::NotContiguous,
+            ErrorKind::InvalidValue => Self::InvalidValue,
+            ErrorKind::Unsupported => Self::Unsupported,
+            ErrorKind::Parse => Self::Parse,
+            ErrorKind::OutOfMemory => Self::OutOfMemory,
+            ErrorKind::Device => Self::Failed,
+        }
     }
 }

@@ -6,24 +6,31 @@
 //! 2. [`acquire`] refuses arguments that alias, and waits for its turn on each object.
 //! 3. [`Argument::lend`] gives the Rust values, and the function runs.
 //! 4. [`Returned::prepare`] does all that can fail to the result, and [`call`] writes it.
+//! 5. Just before that, [`Argument::finish`] drops each object that was closed in mid-call.
 
 #[expect(unsafe_code)]
 mod argument;
 mod borrows;
 mod description;
 mod failure;
+#[expect(unsafe_code)]
+mod message;
 mod objects;
 #[expect(unsafe_code)]
 mod result;
 mod signature;
+mod user_error;
 
 pub use argument::{Argument, Class, Scalar};
 pub use borrows::{Borrow, acquire};
 pub use description::Json;
 pub use failure::Failure;
+pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use result::{NewObject, Returned, call, free_text};
 pub use signature::{After, Ending};
+pub(crate) use user_error::note_displayed;
+pub use user_error::{BoxedError, DirectError, Inspect, NoCauses};
 
 /// Marks a `cdylib` as a library of [`export`](macro@crate::export)ed functions. Write it once.
 ///
@@ -38,6 +45,14 @@ macro_rules! library {
             unsafe extern "C" fn free_text(text: *mut ::core::ffi::c_char) {
                 // SAFETY: the C convention asks for null or text that this library returned.
                 unsafe { ffi::free_text(text) }
+            }
+
+            #[unsafe(export_name = ::core::concat!("dlpack_whole_message_", ::core::env!("CARGO_CRATE_NAME")))]
+            unsafe extern "C" fn whole_message(
+                error: *const ::core::ffi::c_char,
+            ) -> *const ::core::ffi::c_char {
+                // SAFETY: the C convention asks for null or a `dlpack_error` that holds a message.
+                unsafe { ffi::whole_message(error) }
             }
 
             $crate::__describe! {

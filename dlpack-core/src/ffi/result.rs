@@ -12,11 +12,9 @@ use core::ptr;
 use super::argument::{Class, Shared, TEXT, handle, optional, tensor};
 use super::description::Json;
 use super::failure::{Failure, Status, discard};
-use super::objects;
-use crate::{Error, IntoDLTensor, Tensor};
-
-/// The size of `dlpack_error` in the C helpers.
-const MESSAGE_BYTES: usize = 512;
+use super::user_error::failure_of_text;
+use super::{message, objects};
+use crate::{IntoDLTensor, Tensor};
 
 /// A type that an exported function can return.
 ///
@@ -99,23 +97,17 @@ pub unsafe fn call<O: Output>(
     }
 }
 
-/// Writes as many whole characters as fit, and then a zero byte.
+/// Writes the message, and gives the status.
 ///
 /// # Safety
 ///
-/// `error` is null, or `MESSAGE_BYTES` that can be written.
+/// `error` is null, or a `dlpack_error` that can be written.
 #[cold]
 unsafe fn report(failure: Failure, error: *mut u8) -> c_int {
-    let (status, message) = *failure.0;
+    let (status, text) = *failure.0;
     if !error.is_null() {
-        let message = message.replace('\0', "\\0");
-        let len = (0..MESSAGE_BYTES).rfind(|&len| message.is_char_boundary(len));
-        let len = len.unwrap_or_default();
-        // SAFETY: `len` is within `message`, and less than the size of `error`.
-        unsafe {
-            error.copy_from_nonoverlapping(message.as_ptr(), len);
-            error.add(len).write(0);
-        }
+        // SAFETY: it is not null, so it is a `dlpack_error`.
+        unsafe { message::write(&text, error) };
     }
     status as c_int
 }
@@ -198,8 +190,7 @@ unsafe impl<T: Returned, E: Display> Returned for Result<T, E> {
 
     #[inline(always)]
     fn prepare(self) -> Result<T::Prepared, Failure> {
-        // With `#`, an error of `anyhow` shows its causes too.
-        self.map_err(|error| Failure::new(Status::Failed, format_args!("{error:#}")))?
+        self.map_err(|error| failure_of_text(&error).after_dropping(error))?
             .prepare()
     }
 }
@@ -251,7 +242,10 @@ unsafe impl<T: IntoDLTensor + Send + 'static> Returned for T {
 
     #[inline]
     fn prepare(self) -> Result<Tensor, Failure> {
-        (self.into_dltensor()).map_err(|refused| Failure::from(Error::from(refused)).of_result())
+        self.into_dltensor().map_err(|refused| {
+            let failure = Failure::from(refused.error().clone()).of_result();
+            failure.after_dropping(refused)
+        })
     }
 }
 

@@ -72,6 +72,9 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     let locals: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__argument{index}"), Span::call_site()))
         .collect();
+    let values: Vec<_> = (0..parameters.len())
+        .map(|index| local(&format!("__value{index}"), Span::call_site()))
+        .collect();
     let returned = as_trait(result, quote!(__ffi::Returned));
     // The user's function is called outside any `unsafe`, so it gets no licence from here.
     quote! {
@@ -87,10 +90,21 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
                 // All are received before any is refused, so that each given tensor is released.
                 #(let #locals = unsafe { #traits::receive(#locals) };)*
                 #(let mut #locals = #locals.map_err(|__it| __it.of_argument(#names))?;)*
-                let __turn = __ffi::acquire([#((#names, #traits::borrow(&#locals))),*])?;
-                #(let #locals = unsafe { #traits::lend(&mut #locals) }
+                let __guard = __ffi::acquire([#((#names, #traits::borrow(&#locals))),*])?;
+                #(let #values = unsafe { #traits::lend(&mut #locals) }
                     .map_err(|__it| __it.of_argument(#names))?;)*
-                #returned::prepare(#path(#(#locals),*))
+                let __result = #path(#(#values),*);
+                if let ::core::option::Option::Some(__failure) = {
+                    #[allow(unused_imports)]
+                    use __ffi::{BoxedError as _, DirectError as _, NoCauses as _};
+                    (&&&__ffi::Inspect(&__result)).failure()
+                } {
+                    return ::core::result::Result::Err(__failure.after_dropping(__result));
+                }
+                let __prepared = #returned::prepare(__result)?;
+                ::core::mem::drop(__guard);
+                #(#traits::finish(#locals)?;)*
+                ::core::result::Result::Ok(__prepared)
             };
             unsafe { __ffi::call(__first, __last, __body) }
         }

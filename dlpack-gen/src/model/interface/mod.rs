@@ -36,6 +36,10 @@ pub(crate) struct Interface {
     /// The symbol of a `void (char *)` that releases text in a result. It is empty if a plain
     /// library has none.
     pub(crate) release_text: String,
+    /// The symbol of a `const char *(const dlpack_error *)` that gives the whole text of a message,
+    /// which the error holds only up to 511 bytes. It is called on the thread that failed, and the
+    /// text is copied before that thread's next call. It is empty for a plain library.
+    pub(crate) whole_message: String,
 }
 
 /// A closed set of named `int32_t` values.

@@ -93,6 +93,7 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         classes,
         functions,
         release_text: format!("{}_free_String", library.name),
+        whole_message: format!("dlpack_whole_message_{}", library.name),
     };
     resolver.problems.finish().map(|()| interface)
 }
