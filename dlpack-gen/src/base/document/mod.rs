@@ -109,8 +109,36 @@ impl<T: FromToml> FromToml for Vec<T> {
     }
 }
 
+/// An array, or in its place a word such as `"any"`.
+pub(crate) enum ArrayOr<T, W> {
+    Array(Vec<T>),
+    Word(Spanned<W>),
+}
+
+impl<T: FromToml, W: Scalar> FromToml for ArrayOr<T, W> {
+    fn read(node: Node<'_>, problems: &mut Problems) -> Self {
+        match node.value {
+            Some(DeValue::String(_)) => Self::Word(FromToml::read(node, problems)),
+            _ => Self::Array(FromToml::read(node, problems)),
+        }
+    }
+
+    fn schema() -> Value {
+        json!({ "anyOf": [<Vec<T>>::schema(), W::schema()] })
+    }
+}
+
 /// Reads a whole file. Fails only where the rest cannot be judged: bad syntax or a newer format.
 pub(crate) fn parse<T: FromToml>(source: &Arc<Source>, problems: &mut Problems) -> Result<T> {
+    parse_up_to(FORMAT, source, problems)
+}
+
+/// As [`parse`], for a kind of file whose newest format is `newest`.
+pub(crate) fn parse_up_to<T: FromToml>(
+    newest: i64,
+    source: &Arc<Source>,
+    problems: &mut Problems,
+) -> Result<T> {
     let root = DeTable::parse(&source.text).map_err(|cause| {
         let place = source.place(cause.span().unwrap_or_default());
         let problem = Problem::at(&place, format!("invalid TOML: {}", cause.message()));
@@ -125,9 +153,9 @@ pub(crate) fn parse<T: FromToml>(source: &Arc<Source>, problems: &mut Problems) 
     })?;
     if let Some(format) = root.get_ref().get("format")
         && let Ok(number) = i64::from_value(format.get_ref())
-        && number > FORMAT
+        && number > newest
     {
-        let message = format!("this file has format {number}, and this dlpack-gen reads {FORMAT}");
+        let message = format!("this file has format {number}, and this dlpack-gen reads {newest}");
         let problem = Problem::at(&source.place(format.span()), message);
         return Err(problem.help("install a newer dlpack-gen").into());
     }

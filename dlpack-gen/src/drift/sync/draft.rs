@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-use crate::base::document::{self, FORMAT, Identifier};
+use crate::base::document::Identifier;
 use crate::base::encoding::with_line_ends_of;
 use crate::base::error::{Problem, Problems, Result};
 use crate::base::source::Source;
 use crate::base::text::joined;
 use crate::drift::observed::{Api, Slot, Ty};
 use crate::model::interface::TensorStruct;
-use crate::spec::interface::format::{InterfaceFile, OPEN, c_name};
-use crate::spec::interface::scalar_named;
+use crate::spec::interface::format::{NEWEST_FORMAT, OPEN, c_name};
+use crate::spec::interface::{parse, scalar_named};
 
 /// What a new file starts with.
 pub(crate) fn new_interface(stem: &str) -> String {
     format!(
-        "format = {FORMAT}\nname = \"{}\"\nversion = \"0.1.0\"\n",
+        "format = {NEWEST_FORMAT}\nname = \"{}\"\nversion = \"0.1.0\"\n",
         stem.to_snake_case()
     )
 }
@@ -30,7 +30,7 @@ pub(crate) fn draft(
     apis: &[Api],
 ) -> Result<(String, Vec<String>)> {
     // Its earlier drafts may still be open.
-    let file: InterfaceFile = document::parse(source, &mut Problems::default())?;
+    let file = parse(source, &mut Problems::default())?;
     let enums = file.enums.iter().map(|it| (&it.name, &it.c_name));
     let types = enums.chain(file.handles.iter().map(|it| (&it.name, &it.c_name)));
     let mut drafter = Drafter {
@@ -61,7 +61,7 @@ pub(crate) fn draft(
     }
     let text = source.text.clone() + &with_line_ends_of(&source.text, &drafter.text);
     let drafted = Source::new(format!("{} with the drafts", source.name), &text);
-    document::parse::<InterfaceFile>(&drafted, &mut Problems::default()).map_err(|error| {
+    parse(&drafted, &mut Problems::default()).map_err(|error| {
         error.help("write the file's lists as [[function]], [[handle]] and [[enum]]")
     })?;
     Ok((text, remarks))

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::lower::{CField, CFunction, CParameter, CType, Reading, Role};
 pub(crate) use self::plain::{
-    Convention, DeviceType, Failure, Message, Ownership, PlainCall, PlainTensor, Return, Sign,
-    TensorStruct,
+    Convention, DeviceType, Failure, Hold, Holder, Message, Ownership, PlainCall, PlainTensor,
+    Return, Sign, TensorStruct,
 };
 pub(crate) use self::types::{Access, Dtype, Memory, Scalar, TensorType, Value};
 use super::Cased;

@@ -2,14 +2,18 @@
 //!
 //! Such a library checks nothing for us, so its wrapper makes each call in these steps:
 //!
-//! 1. Check every argument: a number's range, an enum's value, text, that a handle is open, and a
-//!    tensor against its [`PlainTensor`]. If one is refused, no tensor has been given up.
+//! 1. Check every argument: a number's range, an enum's value, text, that a handle is open, a
+//!    tensor against its [`PlainTensor`], and that the `disjoint` tensors share no memory. If one
+//!    is refused, no tensor has been given up and nothing is held.
 //! 2. Set the function's fields to zero, and call it. A handle that is closed meanwhile is released
-//!    only once the call has returned, and never twice. Calls are not serialised.
+//!    only once the result has been built, and never twice. Calls are not serialised. Each [`Hold`]
+//!    by an argument takes effect even if the call fails.
 //! 3. If the C result meets the [`Failure`], get the message on the same thread before any other
 //!    call, release each `given_on_success` tensor, and raise. The fields are not read or released.
 //! 4. Build the result from the fields. An enum's unknown value, a null that is not optional and a
 //!    tensor that fails its checks are errors, after which every owned field has been released.
+//!    Each [`Hold`] by a field takes effect, and lent fields are copied, before any argument is
+//!    released.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,12 +46,38 @@ pub(crate) enum Return {
     Field,
 }
 
-/// What a plain function's C result means.
+/// What a plain function's C result means, and how its arguments relate to each other and to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct PlainCall {
     pub(crate) returns: Return,
     /// Null if it cannot fail.
     pub(crate) failure: Option<Failure>,
+    /// The arguments that are still in use after the call.
+    pub(crate) holds: Vec<Hold>,
+    /// Pairs of indices of tensor parameters, the lower first, that are refused if they share
+    /// memory (`overlap`). At least one of each pair is writable.
+    pub(crate) disjoint: Vec<(usize, usize)>,
+}
+
+/// An argument that another object points to. The wrapper releases the argument only after the
+/// holder, even if the user closes it first. It has no effect where either is null, or both are
+/// the same object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Hold {
+    /// The index of a parameter that is a handle, a string or a lent tensor. For a tensor, the
+    /// struct, its shape and its strides stay valid along with the elements.
+    pub(crate) held: usize,
+    pub(crate) by: Holder,
+}
+
+/// The object that holds an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Holder {
+    /// The handle that is the function's parameter at `index`.
+    Argument { index: usize },
+    /// The handle or the given tensor in the field at `index`.
+    Field { index: usize },
 }
 
 /// How a call fails. The error's status is `failed`. Its text is the message, or if that is absent,
@@ -86,9 +116,10 @@ pub(crate) struct PlainTensor {
     #[serde(rename = "struct")]
     pub(crate) form: TensorStruct,
     pub(crate) ownership: Ownership,
-    /// If true, a read-only argument is refused (`read_only`), and a result is writable unless its
-    /// flags forbid that. If false, a read-only argument passes, even in a struct without flags,
-    /// and a given result is read-only whatever its flags say.
+    /// If true, an argument is refused if it is read-only (`read_only`) or if its own elements
+    /// share memory (`overlap`), and a result is writable unless its flags forbid that. If false, a
+    /// read-only argument passes, even in a struct without flags, and a given result is read-only
+    /// whatever its flags say.
     pub(crate) writable: bool,
     /// Null for any. Another is a `mismatch`.
     pub(crate) dtype: Option<Dtype>,
@@ -122,8 +153,8 @@ pub(crate) enum TensorStruct {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ownership {
-    /// The side that it came from. An argument is valid for the call. Of a result, the wrapper
-    /// makes a writable copy at once, and fails if the CPU cannot read it.
+    /// The side that it came from. An argument is valid for the call, unless it is held. Of a
+    /// result, the wrapper makes a writable copy at once, and fails if the CPU cannot read it.
     Lent,
     /// The side that receives it, even if the call fails.
     Given,

@@ -1,14 +1,80 @@
 //! The keys of an interface file. The doc lines become its JSON Schema.
 
-use crate::base::document::{Format, Identifier, Spanned, choice, scalar, table};
+use crate::base::document::{ArrayOr, Identifier, Spanned, choice, scalar, table};
 use crate::base::limits::NAME_BYTES;
 
 /// What `sync` writes where a header does not tell.
 pub(crate) const OPEN: &str = "?";
+/// The answer that gives up a check of a tensor.
+pub(crate) const ANY: &str = "any";
+/// The format of new files. Unlike format 1, it has no defaults for what a function assumes of a
+/// tensor argument.
+pub(crate) const NEWEST_FORMAT: i64 = 2;
 
 type Name = Spanned<Identifier>;
 type Text = Spanned<String>;
 type Flag = Option<Spanned<bool>>;
+
+/// The value of the `format` key.
+#[derive(Default)]
+pub(crate) struct Format(pub(crate) i64);
+
+scalar!(Format, "1 or 2", { "enum": [1, NEWEST_FORMAT] }, |value| {
+    let number = <i64 as crate::base::document::Scalar>::from_value(value).ok();
+    number.filter(|it| (1..=NEWEST_FORMAT).contains(it)).map(Self)
+});
+
+/// A truth value that a draft may leave open.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Answer {
+    #[default]
+    Open,
+    Yes,
+    No,
+}
+
+scalar!(Answer, "true or false", { "enum": [true, false, OPEN] }, |value| {
+    match (value.as_bool(), value.as_str()) {
+        (Some(true), _) => Some(Self::Yes),
+        (Some(false), _) => Some(Self::No),
+        (_, Some(OPEN)) => Some(Self::Open),
+        _ => None,
+    }
+});
+
+/// The value of the `contiguous` key.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Strides {
+    #[default]
+    Open,
+    Contiguous,
+    Any,
+}
+
+scalar!(Strides, "true or \"any\"", { "enum": [true, false, ANY, OPEN] }, |value| {
+    match (value.as_bool(), value.as_str()) {
+        (Some(true), _) => Some(Self::Contiguous),
+        (Some(false), _) | (_, Some(ANY)) => Some(Self::Any),
+        (_, Some(OPEN)) => Some(Self::Open),
+        _ => None,
+    }
+});
+
+/// What stands for a `shape` that is not a list of extents.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum NoShape {
+    #[default]
+    Open,
+    Any,
+}
+
+scalar!(NoShape, "an array of extents, or \"any\"", { "enum": [ANY, OPEN] }, |value| {
+    match value.as_str() {
+        Some(ANY) => Some(Self::Any),
+        Some(OPEN) => Some(Self::Open),
+        _ => None,
+    }
+});
 
 /// A C identifier.
 #[derive(Default)]
@@ -91,8 +157,8 @@ choice!(
 table! {
     /// The functions of a C library.
     InterfaceFile {
-        /// The version of this file format.
-        "format" => _format: Spanned<Format>,
+        /// The version of this file format. New files have 2.
+        "format" => format: Spanned<Format>,
         /// The name of the library's file, without `lib` and the extension.
         "name" => name: Name,
         /// The version of its packages, such as `1.2.3`.
@@ -181,20 +247,33 @@ table! {
         "type" => ty: Text,
         /// Whether it points to one value that the function only stores. Wrappers return that.
         "out" => out: Flag,
+        /// Whether the function takes the pointer for an array, which cannot be wrapped.
+        "array" => array: Option<Spanned<Answer>>,
         /// Whether the pointer may be null, which wrappers show as their language's none.
         "optional" => optional: Flag,
         /// Whether the side that receives the pointer must release it (`given`) or not (`lent`).
         "ownership" => ownership: Option<Spanned<Owner>>,
         /// Whether the side that receives the tensor may write to its elements.
         "access" => access: Option<Spanned<Use>>,
-        /// The tensor's dtype, such as `float32`. Defaults to any.
+        /// The tensor's dtype, such as `float32`, or `any`. Format 2 requires it of an argument.
+        /// Otherwise it defaults to any.
         "dtype" => dtype: Option<Text>,
-        /// The tensor's extents, with -1 for any. Defaults to any shape.
-        "shape" => shape: Option<Vec<Spanned<i64>>>,
-        /// The tensor's type of device, such as `cpu` or `cuda`. Defaults to any.
+        /// The tensor's extents, with -1 for any extent, or `any`. Defaults to any shape.
+        "shape" => shape: Option<ArrayOr<Spanned<i64>, NoShape>>,
+        /// The tensor's type of device, such as `cpu` or `cuda`, or `any`. Format 2 requires it of
+        /// an argument, where format 1 defaults to `cpu`. A result defaults to any.
         "device" => device: Option<Text>,
-        /// Whether the tensor's elements must lie side by side in C order.
-        "contiguous" => contiguous: Flag,
+        /// True if the tensor's elements must lie side by side in C order, or `any`. Format 2
+        /// requires it of an argument, where format 1 defaults to true. A result defaults to any.
+        "contiguous" => contiguous: Option<Spanned<Strides>>,
+        /// The other tensor parameters that may share memory with this one, though one is written.
+        "may_overlap" => may_overlap: Vec<Name>,
+        /// What still points to this lent argument after the call: the name of a handle parameter
+        /// or an out-pointer, `return` for the C result, or `nothing`, which is the default.
+        "kept_by" => kept_by: Option<Text>,
+        /// Whether this returned handle or given tensor stays valid after the function's handle
+        /// arguments are released. By default it holds them.
+        "independent" => independent: Flag,
     }
 }
 

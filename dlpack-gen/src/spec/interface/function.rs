@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::format::{Fails, FunctionTable, InterfaceFile, ValueTable, c_name, is_set};
+use super::relations::Relations;
 use super::value::{Typed, Types};
 use crate::base::error::{Problem, Problems};
 use crate::base::text::{quoted, suggestion};
@@ -59,6 +60,10 @@ impl<'a> Functions<'a> {
             ),
             Some(it) => (Return::Field, vec![it]),
         };
+        let mut relations = Relations::default();
+        if let (Some(typed), Some(written)) = (results.first(), &table.returns) {
+            relations.add_field(written, &typed.c);
+        }
         let (mut parameters, mut c_parameters) = (Vec::new(), Vec::new());
         for (entry, written) in all.into_iter().zip(&table.parameters) {
             let (name, typed) = entry?;
@@ -68,6 +73,7 @@ impl<'a> Functions<'a> {
                     role: Role::Out { field },
                     ty,
                 });
+                relations.add_field(written, &typed.c);
                 results.push(typed);
                 continue;
             }
@@ -77,6 +83,7 @@ impl<'a> Functions<'a> {
                 let message = "\"given_on_success\" needs `fails`, to tell what success is";
                 problems.push(Problem::at(&written.ty.place, message));
             }
+            relations.add_argument(written, &typed.c);
             let role = Role::Argument {
                 index: parameters.len(),
             };
@@ -90,12 +97,13 @@ impl<'a> Functions<'a> {
 
         let symbol = c_name(&table.name, table.c_name.as_ref()).value;
         let results = results.into_iter().map(|it| (it.value, it.c)).collect();
-        let (c, returns) = CFunction::plain(
-            symbol,
-            c_parameters,
-            results,
-            PlainCall { returns, failure },
-        );
+        let call = PlainCall {
+            returns,
+            failure,
+            holds: relations.holds(problems),
+            disjoint: relations.disjoint(problems),
+        };
+        let (c, returns) = CFunction::plain(symbol, c_parameters, results, call);
         let name = &table.name.value.0;
         let receiver = parameters.first().filter(|it| it.name == "self");
         let (kind, class) = match (receiver.map(|it| &it.ty), &returns) {

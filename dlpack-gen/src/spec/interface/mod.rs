@@ -2,6 +2,7 @@
 
 pub(crate) mod format;
 mod function;
+mod relations;
 mod tensor;
 mod value;
 
@@ -9,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use self::format::{EnumTable, InterfaceFile, c_name};
+use self::format::{EnumTable, InterfaceFile, NEWEST_FORMAT, c_name};
 use self::function::Functions;
 use self::value::Types;
 pub(crate) use self::value::scalar_named;
@@ -34,9 +35,14 @@ pub(crate) fn read(path: &Path, model: &Model) -> Result<Interface> {
 /// The file as it is written, and what it means.
 pub(crate) fn load(source: &Arc<Source>, model: &Model) -> Result<(InterfaceFile, Interface)> {
     let mut problems = Problems::default();
-    let file: InterfaceFile = document::parse(source, &mut problems)?;
+    let file = parse(source, &mut problems)?;
     let interface = resolve(&file, model, &mut problems);
     problems.finish().map(|()| (file, interface))
+}
+
+/// The file as it is written, in any format.
+pub(crate) fn parse(source: &Arc<Source>, problems: &mut Problems) -> Result<InterfaceFile> {
+    document::parse_up_to(NEWEST_FORMAT, source, problems)
 }
 
 fn resolve(file: &InterfaceFile, model: &Model, problems: &mut Problems) -> Interface {

@@ -1,16 +1,29 @@
 //! What a wrapper checks of a tensor.
 
-use super::format::{Use, ValueTable, is_set};
-use crate::base::document::Spanned;
+use super::format::{ANY, NoShape, OPEN, Strides, Use, ValueTable};
+use crate::base::document::{ArrayOr, Spanned};
 use crate::base::error::{Problem, Problems};
+use crate::base::source::Place;
 use crate::base::text::{joined, quoted, suggestion};
 use crate::model::Model;
 use crate::model::interface::{DeviceType, Dtype, Ownership, PlainTensor, TensorStruct};
+
+/// What it means if `dtype`, `device` or `contiguous` is left out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unstated {
+    /// For a result, which describes itself to its receiver.
+    Any,
+    /// For an argument in format 1. Any dtype passes.
+    ContiguousOnCpu,
+    /// For an argument in later formats.
+    Refused,
+}
 
 pub(super) fn resolve(
     table: &ValueTable,
     (form, ownership): (TensorStruct, Ownership),
     is_result: bool,
+    unstated: Unstated,
     model: &Model,
     problems: &mut Problems,
 ) -> PlainTensor {
@@ -26,30 +39,99 @@ pub(super) fn resolve(
         let help = "expected \"read\" or \"write\"; `const` covers the struct, not its elements";
         problems.push(Problem::at(place, message).help(help));
     }
-    let dtype =
-        (table.dtype.as_ref()).and_then(|it| problems.keep(dtype(it, model).map_err(Into::into)));
-    let device =
-        (table.device.as_ref()).and_then(|it| problems.keep(device(it, model).map_err(Into::into)));
-    let mut extent = |Spanned { value, place }: &Spanned<i64>| {
-        if *value < -1 {
-            let message = format!("expected an extent, or -1 for any, found {value}");
-            problems.push(Problem::at(place, message));
-        }
-        u64::try_from(*value).ok()
-    };
+    let keys = Keys { table, unstated };
+    let dtype = problems
+        .keep(keys.dtype(model).map_err(Into::into))
+        .flatten();
+    let device = problems.keep(keys.device(model).map_err(Into::into));
+    let contiguous = problems.keep(keys.contiguous().map_err(Into::into));
     let mut tensor = PlainTensor {
         form,
         ownership,
         writable: access == Use::Write,
-        shape: (table.shape.as_ref()).map(|it| it.iter().map(&mut extent).collect()),
-        device,
-        contiguous: is_set(&table.contiguous),
+        shape: keys.shape(problems),
+        device: device.flatten(),
+        contiguous: contiguous.unwrap_or_default(),
         alignment: dtype.as_ref().map_or(1, alignment),
         dtype,
         expected: String::new(),
     };
     tensor.expected = expected(&tensor);
     tensor
+}
+
+/// Reads the keys that say what a function assumes of a tensor. `None` stands for any.
+struct Keys<'a> {
+    table: &'a ValueTable,
+    unstated: Unstated,
+}
+
+impl Keys<'_> {
+    fn dtype(&self, model: &Model) -> Result<Option<Dtype>, Problem> {
+        let open = |place| self.left_open("dtype", "a name such as \"float32\"", place);
+        match (&self.table.dtype, self.unstated) {
+            (Some(name), _) if name.value == OPEN => Err(open(&name.place)),
+            (Some(name), _) if name.value == ANY => Ok(None),
+            (Some(name), _) => dtype(name, model).map(Some),
+            (None, Unstated::Any | Unstated::ContiguousOnCpu) => Ok(None),
+            (None, Unstated::Refused) => Err(open(&self.table.ty.place)),
+        }
+    }
+
+    fn device(&self, model: &Model) -> Result<Option<DeviceType>, Problem> {
+        let open = |place| self.left_open("device", "a name such as \"cpu\"", place);
+        match (&self.table.device, self.unstated) {
+            (Some(name), _) if name.value == OPEN => Err(open(&name.place)),
+            (Some(name), _) if name.value == ANY => Ok(None),
+            (Some(name), _) => device(&name.value, &name.place, model).map(Some),
+            (None, Unstated::Any) => Ok(None),
+            (None, Unstated::ContiguousOnCpu) => {
+                device("cpu", &self.table.ty.place, model).map(Some)
+            }
+            (None, Unstated::Refused) => Err(open(&self.table.ty.place)),
+        }
+    }
+
+    fn contiguous(&self) -> Result<bool, Problem> {
+        let open = |place| self.left_open("contiguous", "true", place);
+        match (&self.table.contiguous, self.unstated) {
+            (Some(stated), _) => match stated.value {
+                Strides::Open => Err(open(&stated.place)),
+                Strides::Contiguous => Ok(true),
+                Strides::Any => Ok(false),
+            },
+            (None, Unstated::Any) => Ok(false),
+            (None, Unstated::ContiguousOnCpu) => Ok(true),
+            (None, Unstated::Refused) => Err(open(&self.table.ty.place)),
+        }
+    }
+
+    fn shape(&self, problems: &mut Problems) -> Option<Vec<Option<u64>>> {
+        let extents = match self.table.shape.as_ref()? {
+            ArrayOr::Array(extents) => extents,
+            ArrayOr::Word(word) => {
+                if word.value == NoShape::Open {
+                    problems.push(self.left_open("shape", "extents such as [-1, 3]", &word.place));
+                }
+                return None;
+            }
+        };
+        let extent = |Spanned { value, place }: &Spanned<i64>| {
+            if *value < -1 {
+                let message = format!("expected an extent, or -1 for any, found {value}");
+                problems.push(Problem::at(place, message));
+            }
+            u64::try_from(*value).ok()
+        };
+        Some(extents.iter().map(extent).collect())
+    }
+
+    fn left_open(&self, key: &str, example: &str, place: &Place) -> Problem {
+        let message = format!("`{key}` of {} is left open", quoted(&self.table.ty.value));
+        let help =
+            format!("expected {example}, or \"{ANY}\" if the function checks it or takes any");
+        Problem::at(place, message).help(help)
+    }
 }
 
 /// A scalar's name, with `x4` after it for four lanes.
@@ -81,13 +163,12 @@ fn dtype(name: &Spanned<String>, model: &Model) -> Result<Dtype, Problem> {
     })
 }
 
-fn device(name: &Spanned<String>, model: &Model) -> Result<DeviceType, Problem> {
+fn device(name: &str, place: &Place, model: &Model) -> Result<DeviceType, Problem> {
     let types = || (model.enum_named("DLDeviceType").into_iter()).flat_map(|it| &it.members);
-    let found = types().find(|it| it.short_name.eq_ignore_ascii_case(&name.value));
+    let found = types().find(|it| it.short_name.eq_ignore_ascii_case(name));
     let found = found.ok_or_else(|| {
-        let message = format!("unknown type of device {}", quoted(&name.value));
-        Problem::at(&name.place, message)
-            .help(suggestion(&name.value, types().map(|it| &*it.short_name)))
+        let message = format!("unknown type of device {}", quoted(name));
+        Problem::at(place, message).help(suggestion(name, types().map(|it| &*it.short_name)))
     })?;
     Ok(DeviceType {
         name: found.short_name.clone(),

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::format::{InterfaceFile, Owner, ValueTable, is_set};
-use super::tensor;
+use super::format::{Answer, InterfaceFile, Owner, ValueTable, is_set};
+use super::tensor::{self, Unstated};
 use crate::base::error::{Problem, Problems};
 use crate::base::text::{closest, quoted};
 use crate::model::Model;
@@ -40,6 +40,8 @@ pub(super) struct Types<'a> {
     enums: HashSet<&'a str>,
     handles: HashSet<&'a str>,
     releases_strings: bool,
+    /// What it means if a tensor argument lacks a key.
+    unstated: Unstated,
 }
 
 /// A parameter or a result, as callers see it and as C does.
@@ -64,6 +66,10 @@ impl<'a> Types<'a> {
             enums: file.enums.iter().map(|it| &*it.name.value.0).collect(),
             handles: file.handles.iter().map(|it| &*it.name.value.0).collect(),
             releases_strings: file.release_string.is_some(),
+            unstated: match file.format.value.0 {
+                1 => Unstated::ContiguousOnCpu,
+                _ => Unstated::Refused,
+            },
         }
     }
 
@@ -74,9 +80,10 @@ impl<'a> Types<'a> {
         is_result: bool,
         problems: &mut Problems,
     ) -> Option<Typed> {
+        refuse_array(table).map_err(|it| problems.push(it)).ok()?;
         let parsed = self.parse(table, is_result);
         let (kind, name, mutable) = parsed.map_err(|it| problems.push(it)).ok()?;
-        refuse_stray_keys(table, kind, problems);
+        refuse_stray_keys(table, kind, is_result, problems);
         let name = name.to_owned();
         let (value, c) = match kind {
             Kind::Scalar(name) => (Value::Scalar { name }, CType::Scalar { name }),
@@ -104,7 +111,13 @@ impl<'a> Types<'a> {
             }
             Kind::Tensor(form) => {
                 let passing = (form, ownership(table, kind, is_result, problems));
-                let tensor = tensor::resolve(table, passing, is_result, self.model, problems);
+                let unstated = if is_result {
+                    Unstated::Any
+                } else {
+                    self.unstated
+                };
+                let tensor =
+                    tensor::resolve(table, passing, is_result, unstated, self.model, problems);
                 let shown = Value::Tensor(tensor.shown(is_result));
                 (shown, CType::PlainTensor(tensor.into()))
             }
@@ -189,25 +202,59 @@ impl<'a> Types<'a> {
     }
 }
 
-fn refuse_stray_keys(table: &ValueTable, kind: Kind, problems: &mut Problems) {
+/// A wrapper passes room for one value, which a function that expects an array would overrun.
+fn refuse_array(table: &ValueTable) -> Result<(), Problem> {
+    let Some(stated) = &table.array else {
+        return Ok(());
+    };
+    let ty = quoted(&table.ty.value);
+    let (message, help) = match stated.value {
+        Answer::No => return Ok(()),
+        Answer::Open => (
+            format!("whether {ty} is an `array` is left open"),
+            "expected false if the function uses exactly one value or one zero-terminated string \
+             there, and otherwise true",
+        ),
+        Answer::Yes => (
+            format!("{ty} is an array, which an interface cannot hold"),
+            "remove this function, or describe a C function of your own that takes the array as \
+             a DLTensor and calls it",
+        ),
+    };
+    Err(Problem::at(&stated.place, message).help(help))
+}
+
+fn refuse_stray_keys(table: &ValueTable, kind: Kind, is_result: bool, problems: &mut Problems) {
     let is_pointer = !matches!(kind, Kind::Scalar(_) | Kind::Enum);
-    let tensor = (matches!(kind, Kind::Tensor(_)), "a tensor");
+    let is_tensor = matches!(kind, Kind::Tensor(_));
+    let pointer = (is_pointer, "a pointer");
+    let any_pointer = (is_pointer || is_set(&table.out), "a pointer");
+    let tensor = (is_tensor, "a tensor");
+    let tensor_argument = (is_tensor && !is_result, "a tensor argument");
+    let pointer_argument = (
+        is_pointer && !is_result,
+        "a tensor, handle or string argument",
+    );
+    let returned_object = (
+        is_result && (is_tensor || kind == Kind::Handle),
+        "a returned handle or tensor",
+    );
     for (key, is_present, (fits, holder)) in [
-        (
-            "optional",
-            table.optional.is_some(),
-            (is_pointer, "a pointer"),
-        ),
-        (
-            "ownership",
-            table.ownership.is_some(),
-            (is_pointer, "a pointer"),
-        ),
+        ("array", table.array.is_some(), any_pointer),
+        ("optional", table.optional.is_some(), pointer),
+        ("ownership", table.ownership.is_some(), pointer),
         ("access", table.access.is_some(), tensor),
         ("dtype", table.dtype.is_some(), tensor),
         ("shape", table.shape.is_some(), tensor),
         ("device", table.device.is_some(), tensor),
         ("contiguous", table.contiguous.is_some(), tensor),
+        (
+            "may_overlap",
+            !table.may_overlap.is_empty(),
+            tensor_argument,
+        ),
+        ("kept_by", table.kept_by.is_some(), pointer_argument),
+        ("independent", table.independent.is_some(), returned_object),
     ] {
         if is_present && !fits {
             let found = quoted(&table.ty.value);

@@ -46,7 +46,10 @@ impl Declarer<'_> {
         }
         let compound = (c.reading.iter()).filter(|it| !matches!(it, Reading::Field { index: 0 }));
         items.extend(compound.map(|it| reading(it).between("reading=", "")));
-        if let Some(PlainCall { returns, failure }) = &c.plain {
+        if let Some(PlainCall {
+            returns, failure, ..
+        }) = &c.plain
+        {
             items.extend(match returns {
                 Return::Void => None,
                 Return::Status { ty } => Some(
