@@ -40,7 +40,7 @@ fn every_other_byte_stays() {
 #[test]
 fn the_encoding_does_not_depend_on_the_length() {
     let file = |body: &str| {
-        let text = format!("# {BEGIN}\n{body}# dlpack-gen: end\n");
+        let text = format!("\u{feff}# {BEGIN}\n{body}# dlpack-gen: end\n");
         let units = text.encode_utf16().flat_map(u16::to_be_bytes);
         units.chain([b'!']).collect::<Vec<_>>()
     };

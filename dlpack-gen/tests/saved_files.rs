@@ -26,17 +26,31 @@ fn generated(extension: &str, save: impl Fn(&str) -> Vec<u8>) -> String {
 fn encodings_and_line_endings_make_no_difference() {
     let clean = generated(EXTENSION, |text| text.into());
     assert!(clean.contains("/// Café 日本 🦀\n"));
+    let windows = |mark: &str, text: &str| format!("{mark}{}", text.replace('\n', "\r\n"));
     for mark in ["", "\u{feff}"] {
-        let windows = |text: &str| format!("{mark}{}", text.replace('\n', "\r\n"));
-        assert!(generated(EXTENSION, |text| windows(text).into()) == clean);
-        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-            assert!(
-                generated(EXTENSION, |text| windows(text)
-                    .encode_utf16()
-                    .flat_map(to_bytes)
-                    .collect())
-                    == clean
-            );
+        assert!(generated(EXTENSION, |text| windows(mark, text).into()) == clean);
+    }
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| {
+            let marked = windows("\u{feff}", text);
+            marked.encode_utf16().flat_map(to_bytes).collect()
+        };
+        assert!(generated(EXTENSION, utf16) == clean);
+    }
+}
+
+#[test]
+fn utf16_with_no_byte_order_mark_is_named_as_the_cause() {
+    let region = "# dlpack-gen: begin DLDeviceType\n# dlpack-gen: end\n";
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("acme.toml", utf16(EXTENSION))
+            .write("a.py", utf16(region));
+        for arguments in ["--extend acme.toml", "--region a.py"] {
+            let run = sandbox.run(arguments).exits(2);
+            run.says("UTF-16 with no byte order mark");
         }
     }
 }

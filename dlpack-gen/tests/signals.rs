@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
+use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGTERM};
 use nix::sys::signal::killpg;
 use nix::unistd::Pid;
 use serde_json::json;
@@ -128,7 +128,7 @@ fn a_server_that_a_successful_plugin_starts_lives_on() {
 #[test]
 #[ignore = "needs libclang; `tests/run upstream` runs it"]
 fn verify_leaves_no_scratch_folder() {
-    for signal in [SIGINT, SIGKILL] {
+    for signal in [SIGINT, SIGTERM] {
         let sandbox = Sandbox::new();
         // The worker waits for ever to read a pipe.
         sandbox

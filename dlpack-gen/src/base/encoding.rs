@@ -5,6 +5,10 @@ use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+/// What to tell someone whose text has a NUL character.
+pub(crate) const NUL_HELP: &str =
+    "it has NUL bytes, as UTF-16 with no byte order mark does; save it as UTF-8";
+
 /// UTF-8 or UTF-16 bytes, and their text.
 pub(crate) struct Decoded<'a> {
     /// Without a byte order mark, and with U+FFFD for whatever is not Unicode.
@@ -15,18 +19,8 @@ pub(crate) struct Decoded<'a> {
     encoding: &'static Encoding,
 }
 
-/// Goes by the byte order mark, or else by the zero halves of ASCII characters in UTF-16.
-fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    match (Encoding::for_bom(bytes), bytes) {
-        (Some((marked, _)), _) => marked,
-        (None, [1..=0x7f, 0, 1..=0xff, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=0x7f, 0, 1..=0xff, ..]) => UTF_16BE,
-        (None, _) => UTF_8,
-    }
-}
-
 pub(crate) fn is_utf16(bytes: &[u8]) -> bool {
-    encoding_of(bytes) != UTF_8
+    Encoding::for_bom(bytes).is_some_and(|(marked, _)| marked != UTF_8)
 }
 
 /// Whether lines end with CR alone. We read such a text as one line.
@@ -42,8 +36,9 @@ pub(crate) fn with_line_ends_of(old: &str, new: &str) -> String {
     }
 }
 
+/// UTF-8, unless a byte order mark says otherwise.
 pub(crate) fn decode(bytes: &[u8]) -> Decoded<'_> {
-    let (text, encoding, is_lossy) = encoding_of(bytes).decode(bytes);
+    let (text, encoding, is_lossy) = UTF_8.decode(bytes);
     Decoded {
         text,
         is_lossy,

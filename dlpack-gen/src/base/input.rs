@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::encoding::decode;
+use super::encoding::{NUL_HELP, decode};
 use super::error::{Error, Result};
 use super::limits::TARGET_FILE_BYTES;
 use super::source::Source;
@@ -16,6 +16,10 @@ pub(crate) fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
     let bytes = read_bytes(path, limit).map_err(|cause| Error::io("read", path, &cause))?;
     let decoded = decode(&bytes);
     let source = Source::new(shown(path), decoded.text);
+    if source.text.contains('\0') {
+        let message = format!("{}: expected UTF-8 or UTF-16 text", source.name);
+        return Err(Error::new(message).help(NUL_HELP));
+    }
     if !decoded.is_lossy {
         return Ok(source);
     }

@@ -1,16 +1,103 @@
 //! Leaves nothing behind when Ctrl-C or another signal ends the program.
-//!
-//! No signal handler is installed, since a program that uses this library has its own.
 
-use std::ffi::OsStr;
-use std::io::Write;
+use std::io;
+use std::path::PathBuf;
+#[cfg(unix)]
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use subprocess::{Exec, Job, Redirection};
+use tempfile::TempDir;
+
+static LEFTOVERS: Mutex<Vec<Leftover>> = Mutex::new(Vec::new());
+#[cfg(unix)]
+static CLEANS_UP: AtomicBool = AtomicBool::new(false);
+
+/// Something that would outlive the program.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Leftover {
+    ProcessGroup(u32),
+    Folder(PathBuf),
+}
+
+impl Leftover {
+    pub(crate) fn remove(&self) {
+        match self {
+            Self::ProcessGroup(leader) => kill_group(*leader),
+            Self::Folder(path) => _ = std::fs::remove_dir_all(path),
+        }
+    }
+}
+
+/// While this lives, a signal that ends the program removes its leftover first.
+pub(crate) struct Cleanup(Leftover);
+
+impl Cleanup {
+    /// Makes something and registers it, with no moment between at which a signal could miss it.
+    pub(crate) fn register<T>(
+        make: impl FnOnce() -> io::Result<T>,
+        leftover_of: impl FnOnce(&T) -> Leftover,
+    ) -> io::Result<(T, Self)> {
+        let mut leftovers = leftovers();
+        let made = make()?;
+        let leftover = leftover_of(&made);
+        leftovers.push(leftover.clone());
+        Ok((made, Self(leftover)))
+    }
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        leftovers().retain(|it| *it != self.0);
+    }
+}
+
+fn leftovers() -> MutexGuard<'static, Vec<Leftover>> {
+    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A temporary folder that a signal does not leave behind.
+pub(crate) fn scratch_folder() -> io::Result<(TempDir, Cleanup)> {
+    Cleanup::register(TempDir::new, |it| Leftover::Folder(it.path().into()))
+}
+
+/// Whether signals are handled. The library leaves them to the program that uses it.
+#[cfg(unix)]
+pub(crate) fn cleans_up() -> bool {
+    CLEANS_UP.load(Ordering::Relaxed)
+}
+
+/// From now on, a signal that ends the program removes the leftovers first.
+#[cfg(all(unix, feature = "cli"))]
+pub(crate) fn clean_up_on_signals() -> io::Result<()> {
+    use std::io::IsTerminal;
+
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGQUIT, SIGTERM])?;
+    // A handler would undo `nohup`, under which the output is never a terminal.
+    if io::stderr().is_terminal() {
+        signals.add_signal(SIGHUP)?;
+    }
+    let wait = move || {
+        for signal in &mut signals {
+            // The lock is held to the end. The newest goes first: a compiler before its folder.
+            let leftovers = leftovers();
+            leftovers.iter().rev().for_each(Leftover::remove);
+            _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    };
+    // The thread inherits the blocked signals, so it takes none that the main thread has put off.
+    uninterrupted(|| std::thread::Builder::new().spawn(wait))?;
+    CLEANS_UP.store(true, Ordering::Relaxed);
+    Ok(())
+}
 
 /// Runs `work` to its end. A signal that comes meanwhile takes effect afterwards.
 ///
 /// This holds on Unix, for the calling thread and those that `work` starts.
 pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    // A signal that came just before waits for this lock.
+    let _held = leftovers();
     #[cfg(unix)]
     {
         use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
@@ -26,42 +113,14 @@ pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// A shell that cleans up if this process dies, in any way, before the watchdog is dropped.
-///
-/// Without a `/bin/sh`, as on Windows, it does nothing.
-pub(crate) struct Watchdog(Option<Job>);
-
-impl Watchdog {
-    /// Starts it before there is anything to clean up. `cleanup` gets that thing as `$target`.
-    pub(crate) fn start(cleanup: &'static str) -> Self {
-        // Our death closes the pipe, and `read` then fails.
-        let script = format!("IFS= read -r target || exit; read -r dismissed || {{ {cleanup}; }}");
-        let shell = Exec::cmd("/bin/sh")
-            .args(["-c", &script])
-            .stdin(Redirection::Pipe)
-            .stdout(Redirection::Null)
-            .stderr(Redirection::Null);
-        // In a group of its own, it does not get the terminal's signals.
-        #[cfg(unix)]
-        let shell = subprocess::ExecExt::setpgid(shell);
-        Self(shell.start().ok())
-    }
-
-    /// Names the target. Make that and call this in one [`uninterrupted`] step.
-    pub(crate) fn watch(&mut self, target: impl AsRef<OsStr>) {
-        self.tell(target.as_ref().as_encoded_bytes());
-    }
-
-    fn tell(&mut self, line: &[u8]) {
-        if let Some(stdin) = self.0.as_mut().and_then(|shell| shell.stdin.as_mut()) {
-            _ = stdin.write_all(&[line, b"\n"].concat());
-        }
-    }
+#[cfg(unix)]
+fn kill_group(leader: u32) {
+    use nix::sys::signal::{Signal::SIGKILL, killpg};
+    _ = killpg(nix::unistd::Pid::from_raw(leader.cast_signed()), SIGKILL);
 }
 
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        // Two lines, so that it cleans up nothing even if it has had no target.
-        self.tell(b"\n");
-    }
+#[cfg(not(unix))]
+fn kill_group(leader: u32) {
+    let tree = ["/f", "/t", "/pid", &leader.to_string()];
+    _ = std::process::Command::new("taskkill").args(tree).output();
 }

@@ -8,20 +8,18 @@ use std::time::{Duration, Instant};
 use subprocess::{Exec, Job, Redirection};
 
 use super::encoding::decode;
-use super::interrupt::{Watchdog, uninterrupted};
+use super::interrupt::{Cleanup, Leftover, uninterrupted};
 use super::text::{joined, printable};
 
 /// How much of the end of stderr is kept.
 const STDERR_BYTES: usize = 8 << 10;
-const END_GROUP: &str = r#"kill -s TERM -- "-$target" && { sleep 1; kill -s KILL -- "-$target"; }"#;
 
-/// A running program. On Unix it leads a process group.
+/// A running program.
 pub(crate) struct Child {
     job: Job,
     stderr: Arc<Mutex<Vec<u8>>>,
     stderr_closed: mpsc::Receiver<()>,
-    /// Ctrl-C reaches only our own group, so this ends the child's.
-    _watchdog: Watchdog,
+    _cleanup: Cleanup,
 }
 
 impl Child {
@@ -36,27 +34,29 @@ impl Child {
 
     fn start_with(command: Exec) -> io::Result<Self> {
         let command = command.stderr(Redirection::Pipe);
+        // Ctrl-C reaches only our own group, so the child stays in that unless we can pass it on.
         #[cfg(unix)]
-        let command = subprocess::ExecExt::setpgid(command);
-        let mut watchdog = Watchdog::start(END_GROUP);
-        uninterrupted(|| {
-            let mut job = command.start()?;
-            watchdog.watch(job.pid().to_string());
-            let (stderr, (closing, stderr_closed)) = (Arc::default(), mpsc::channel());
-            // Read apart from stdout, since a server that the child starts may hold it open.
-            if let Some(stream) = job.stderr.take() {
-                let tail = Arc::clone(&stderr);
-                std::thread::spawn(move || {
-                    keep_tail(stream, &tail);
-                    drop(closing);
-                });
-            }
-            Ok(Self {
-                job,
-                stderr,
-                stderr_closed,
-                _watchdog: watchdog,
-            })
+        let command = match super::interrupt::cleans_up() {
+            true => subprocess::ExecExt::setpgid(command),
+            false => command,
+        };
+        let (mut job, cleanup) = Cleanup::register(|| command.start(), group_of)?;
+        let (stderr, (closing, stderr_closed)) = (Arc::default(), mpsc::channel());
+        // Read apart from stdout, since a server that the child starts may hold it open.
+        if let Some(stream) = job.stderr.take() {
+            let tail = Arc::clone(&stderr);
+            let read = move || {
+                keep_tail(stream, &tail);
+                drop(closing);
+            };
+            // The thread may outlive the child, and must not take a signal while files are written.
+            uninterrupted(|| std::thread::spawn(read));
+        }
+        Ok(Self {
+            job,
+            stderr,
+            stderr_closed,
+            _cleanup: cleanup,
         })
     }
 
@@ -89,25 +89,16 @@ impl Child {
     /// Ends it and its group. Gives the last lines of its stderr, harmless on a terminal.
     pub(crate) fn kill(self) -> String {
         // The job itself signals no group whose leader has exited.
-        #[cfg(unix)]
-        {
-            use nix::sys::signal::{Signal::SIGKILL, killpg};
-            _ = killpg(
-                nix::unistd::Pid::from_raw(self.job.pid().cast_signed()),
-                SIGKILL,
-            );
-        }
-        // A batch file's real work is done by the programs that it starts.
-        #[cfg(windows)]
-        {
-            let tree = ["/f", "/t", "/pid", &self.job.pid().to_string()];
-            _ = std::process::Command::new("taskkill").args(tree).output();
-        }
+        group_of(&self.job).remove();
         _ = self.job.kill();
         _ = self.stderr_closed.recv_timeout(Duration::from_millis(500));
         let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
         joined(decode(&tail).text.trim().lines().map(printable), "\n")
     }
+}
+
+fn group_of(job: &Job) -> Leftover {
+    Leftover::ProcessGroup(job.pid())
 }
 
 /// A command whose program gets each argument as it is.

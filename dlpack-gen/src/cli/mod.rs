@@ -161,6 +161,9 @@ fn run(
         project,
     }: Cli,
 ) -> Result<Status> {
+    #[cfg(unix)]
+    crate::base::interrupt::clean_up_on_signals()
+        .map_err(|cause| Error::new(format!("cannot handle signals: {cause}")))?;
     if command.is_some() && generate != generate::Arguments::default() {
         return Err(
             Error::new("an option of `generate` came before the command")

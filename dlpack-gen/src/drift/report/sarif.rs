@@ -1,9 +1,10 @@
 //! SARIF 2.1.0, with every property that GitHub's code scanning requires.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Finding, Report, Rule};
@@ -111,19 +112,19 @@ fn line_hashes(text: &str) -> Vec<(u64, usize)> {
 
 /// A relative reference, or a `file:` URI for an absolute path.
 fn uri(path: &str) -> String {
-    let is_absolute = std::path::Path::new(path).is_absolute();
-    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-    let (mut uri, rest) = match is_absolute {
-        true => (String::from("file:///"), path.trim_start_matches('/')),
-        false => (String::new(), path.trim_start_matches("./")),
-    };
-    for byte in rest.bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) || (is_absolute && byte == b':')
-        {
-            uri.push(byte.into());
-        } else {
-            _ = write!(uri, "%{byte:02X}");
-        }
+    const IN_RELATIVE: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~');
+    // A drive's colon stays. In a relative reference, a colon would read as the end of a scheme.
+    const IN_ABSOLUTE: &AsciiSet = &IN_RELATIVE.remove(b':');
+    let slashed = path.replace(MAIN_SEPARATOR, "/");
+    if Path::new(path).is_absolute() {
+        let rest = utf8_percent_encode(slashed.trim_start_matches('/'), IN_ABSOLUTE);
+        format!("file:///{rest}")
+    } else {
+        utf8_percent_encode(slashed.trim_start_matches("./"), IN_RELATIVE).to_string()
     }
-    uri
 }

@@ -10,7 +10,7 @@ use super::declarations::{Declarations, Job, Pass, Reply};
 use super::installed::Installed;
 use crate::base::error::{Error, Result};
 use crate::base::input::read_bytes;
-use crate::base::interrupt::{Watchdog, uninterrupted};
+use crate::base::interrupt::scratch_folder;
 use crate::base::limits::HEADER_BYTES;
 use crate::base::text::{joined, printable, shown};
 
@@ -29,9 +29,8 @@ pub(super) fn read(
     installed: &Installed,
 ) -> Result<Vec<Declarations>> {
     check_is_text(header).map_err(|cause| Error::io("read", header, &cause))?;
-    let mut watchdog = Watchdog::start(r#"rm -rf -- "$target""#);
-    let scratch = uninterrupted(|| tempfile::tempdir().inspect(|it| watchdog.watch(it.path())))
-        .map_err(|cause| Error::io("write in", &env::temp_dir(), &cause))?;
+    let (scratch, _cleanup) =
+        scratch_folder().map_err(|cause| Error::io("write in", &env::temp_dir(), &cause))?;
     let absolute = for_clang(header)?;
     // Its own folder and the one above, so that `<dlpack/dlpack.h>` is found from beside it.
     let near = Path::new(&absolute).ancestors().skip(1).take(2);

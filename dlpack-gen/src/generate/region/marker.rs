@@ -9,7 +9,7 @@ use toml::de::DeValue;
 use super::comments::Comments;
 use super::context::Nesting;
 use crate::base::document::Spanned;
-use crate::base::encoding::has_cr_line_ends;
+use crate::base::encoding::{NUL_HELP, has_cr_line_ends};
 use crate::base::error::{Problem, Problems, Result};
 use crate::base::limits;
 use crate::base::source::{Place, Source};
@@ -134,11 +134,12 @@ pub(crate) fn find<'a>(
         ));
     }
     if !seen_any {
-        let help = match has_cr_line_ends(source.text.as_bytes()) {
-            true => "its lines end with CR alone; save it with LF or CRLF",
-            false => {
-                "put `dlpack-gen: begin DLDeviceType` and `dlpack-gen: end` in comments, each on a line of its own"
-            }
+        let help = if source.text.contains('\0') {
+            NUL_HELP
+        } else if has_cr_line_ends(source.text.as_bytes()) {
+            "its lines end with CR alone; save it with LF or CRLF"
+        } else {
+            "put `dlpack-gen: begin DLDeviceType` and `dlpack-gen: end` in comments, each on a line of its own"
         };
         problems.push(Problem::new(format!("{} has no region", source.name)).help(help));
     }

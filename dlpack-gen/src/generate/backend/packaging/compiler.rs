@@ -8,13 +8,10 @@ use walkdir::WalkDir;
 
 use super::Files;
 use crate::base::error::{Error, Result};
-use crate::base::interrupt::{Watchdog, uninterrupted};
+use crate::base::interrupt::scratch_folder;
 use crate::base::limits::{COMPILER_SECONDS, PLUGIN_OUTPUT_BYTES};
 use crate::base::process::{Child, command};
 use crate::base::text::joined;
-
-/// It waits for the compiler to end first. The pattern guards against a path that a line break cut.
-const REMOVE_FOLDER: &str = r#"sleep 2; case $target in *.dlpack-gen) rm -rf -- "$target"; esac"#;
 
 /// A program on the PATH that a language's packages need.
 pub(crate) struct Compiler {
@@ -33,12 +30,7 @@ impl Compiler {
                 .help(format!("this package is compiled, so install {needs}"))
         })?;
         let failed = |cause: io::Error| Error::new(format!("cannot run `{program}`: {cause}"));
-        let mut watchdog = Watchdog::start(REMOVE_FOLDER);
-        let folder = uninterrupted(|| {
-            tempfile::TempDir::with_suffix(".dlpack-gen")
-                .inspect(|folder| watchdog.watch(folder.path()))
-        });
-        let folder = folder.map_err(failed)?;
+        let (folder, _cleanup) = scratch_folder().map_err(failed)?;
         write_tree(folder.path(), sources).map_err(failed)?;
 
         let command = command(&path, arguments)
