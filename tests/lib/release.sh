@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The released commit. Source tests/lib/tools.sh first.
 
-RELEASE=ec94aedcd3c90f6bca8964e6a42f528c54f6098b
+RELEASE=0cdda2f3d69b276a2304a9d0f0a67dc0e5730c7c
 
 need_release() {
     git merge-base --is-ancestor "$RELEASE" HEAD 2>/dev/null ||

@@ -20,5 +20,5 @@ mapfile -t modules < <(project_files -name '*.py' -o -name '*.pyi' | grep -Ev '^
 for source in "${executables[@]}" "${modules[@]}"; do
     MYPYPATH=benches:$(dirname "$source") mypy --strict --no-error-summary "$source"
 done
-mypy --strict --no-error-summary tests/lint/layers/check.py tests/api/released.py
+mypy --strict --no-error-summary tests/lint/layers/check.py
 mypy --strict --no-error-summary --python-executable "$TOOLS/rattler/bin/python" tests/lib/conda_create.py

@@ -17,7 +17,7 @@ sed -i 's/^version = "[0-9.]*/&+released/' "$work/released/Cargo.toml"
 describe() {
     local json=$CARGO_TARGET_DIR/doc/${2//-/_}.json
     rm -f "$json"
-    RUSTDOC=$ROOT/tests/api/rustdoc-json cargo rustdoc --quiet --lib --all-features \
+    RUSTDOC=$ROOT/tests/lint/rustdoc-json cargo rustdoc --quiet --lib --all-features \
         --manifest-path "$1/Cargo.toml" --package "$2"
     mv "$json" "$3"
 }
