@@ -10,12 +10,12 @@ need_java
 out=$EXPORT/plain-managed
 fresh_folder "$out"
 
-for source in examples/wav/wav.c tests/export/plain/edge.c tests/export/managed/odd.c; do
+for source in examples/wav/wav.c tests/export/plain/{edge,holding}.c tests/export/managed/odd.c; do
     cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -I "$DLPACK_HEADERS/1.4" "$source" \
         -o "$out/lib$(basename "$source" .c).so"
 done
 cp "$TOOLS/dlpack-1.4/tvm_ffi/lib/libtvm_ffi.so" "$out"
-for interface in examples/{wav/wav,tvm-ffi/tvm_ffi}.toml tests/export/{plain/edge,managed/odd}.toml; do
+for interface in examples/{wav/wav,tvm-ffi/tvm_ffi}.toml tests/export/{plain/edge,plain/holding,managed/odd}.toml; do
     dlpack_gen --interface "$interface" --lang csharp --lang java --out "$out" >/dev/null
 done
 # Two frames of two channels at 8,000 Hz: 0.5 and -0.25, then 0 and -0.75.
