@@ -39,7 +39,11 @@ pub(crate) fn implementation(input: &DeriveInput) -> Result<TokenStream> {
 /// The error beside an impl, so that each use of the type is not one more error.
 pub(crate) fn fallback(input: &DeriveInput, error: &Error) -> TokenStream {
     let mut output = error.to_compile_error();
-    output.extend(impl_blocks(input, &quote!(u8), TokenStream::new()));
+    output.extend(impl_blocks(
+        input,
+        &quote!(::core::primitive::u8),
+        TokenStream::new(),
+    ));
     output
 }
 
@@ -69,8 +73,8 @@ fn impl_blocks(input: &DeriveInput, element: &TokenStream, checks: TokenStream) 
         unsafe impl #parameters #krate::__private::Nested for #name #arguments #bounds {
             const AXES: #krate::__private::Extents = {
                 #checks
-                let width = #krate::__private::width_of::<Self>();
-                #krate::__private::Extents::join(&[::core::option::Option::Some(width)], &[])
+                let __width = #krate::__private::width_of::<Self>();
+                #krate::__private::Extents::join(&[::core::option::Option::Some(__width)], &[])
             };
         }
     }

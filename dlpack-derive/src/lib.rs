@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod dependencies;
 mod dtype;
 mod element;
 mod expand;
@@ -74,4 +75,11 @@ pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let additions = export::additions(arguments.into(), item.clone().into());
     let additions = additions.unwrap_or_else(syn::Error::into_compile_error);
     TokenStream::from_iter([item, additions.into()])
+}
+
+/// Links every dependency of the crate, for `library!()`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn link_dependencies(_: TokenStream) -> TokenStream {
+    dependencies::declarations().into()
 }

@@ -35,9 +35,9 @@ pub(crate) fn methods(arguments: TokenStream, block: TokenStream) -> Result<Toke
     block.items.push(parse_quote! {
         #[classattr]
         fn __dlpack_c_exchange_api__(
-            py: #private::Python<'_>,
+            __py: #private::Python<'_>,
         ) -> #private::PyResult<#private::Bound<'_, #private::PyAny>> {
-            #private::#add(py)
+            #private::#add(__py)
         }
     });
     Ok(quote!(#block #stubs))
@@ -80,16 +80,16 @@ pub(crate) fn into_py_tensor(input: &DeriveInput) -> TokenStream {
         #[automatically_derived]
         impl #parameters #private::IntoPyObject<'__py> for #name #arguments #bounds {
             type Target = #krate::python::PyTensor;
-            type Output = #private::Bound<'__py, Self::Target>;
+            type Output = #private::Bound<'__py, #krate::python::PyTensor>;
             type Error = #private::PyErr;
 
             #private::stub_of_tensor!();
 
             fn into_pyobject(
                 self,
-                py: #private::Python<'__py>,
+                __py: #private::Python<'__py>,
             ) -> #private::PyResult<#private::Bound<'__py, #krate::python::PyTensor>> {
-                #private::into_py_tensor(py, self)
+                #private::into_py_tensor(__py, self)
             }
         }
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::stored::assert_holds;
 use crate::support::{Run, Sandbox, repository};
 
-const STORED: &str = "dlpack-gen/tests/stored/library-1";
+const STORED: &str = "dlpack-gen/tests/stored/library-2";
 
 fn stored(name: &str) -> String {
     fs::read_to_string(repository(STORED).join(name)).unwrap()
@@ -119,12 +119,15 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
 fn descriptions_that_cannot_be_read_are_refused_with_the_cause() {
     let library = r#""kind":"library""#;
     refused(&[
-        (r#""format":1"#, r#""format":2"#),
+        (r#""format":2"#, r#""format":3"#),
         (library, r#""kind":"newer""#),
     ])
-    .says("describes its functions in format 2, and this dlpack-gen reads 1");
+    .says("describes its functions in format 3, and this dlpack-gen reads 2");
+    refused(&[(r#""format":2"#, r#""format":1"#)])
+        .says("describes its functions in format 1")
+        .says("build it again");
     refused(&[("null}}", "nu")]).says("has a damaged description");
-    refused(&[(library, r#""kind":"class","release":"a""#)]).says("but no `library!()`");
+    refused(&[(library, r#""kind":"class""#)]).says("but no `library!()`");
     refused(&[(r#""kind":"class""#, r#""kind":"library","version":"1""#)])
         .says("has a `library!()` in each of `Counter`, `fixture`");
     refused(&[("Adds `step`", &"a".repeat(4 << 20))]).says("past the limit of 4 MiB");
@@ -164,9 +167,10 @@ fn names_that_would_clash_are_refused() {
     .says("`points` and `_points` in `translate` differ only in case or underscores")
     .says("`Ramp` and `ramp`")
     .says("a crate's name that the tensor helpers do not have");
-    refused(&[("fixture_greet", "fixture_Rounding_Up")])
+    refused(&[(r#""name":"greet""#, r#""name":"Rounding_Up""#)])
         .says("`fixture_Rounding_Up` would mean two things in C");
-    refused(&[("fixture_greet", "static_assert")]).says("`static_assert` would mean two things");
+    refused(&[(r#""name":"greet""#, r#""name":"ramp""#)])
+        .says("two crates export `ramp` in `fixture`");
 }
 
 #[test]

@@ -28,6 +28,7 @@ run_cases c cc -std=c99 tests/export/c/main.c
 run_cases cpp c++ -std=c++17 tests/export/c/main.cpp
 
 # A call is what shows that a declaration has the function's real signature.
-uncalled=$(comm -23 <(nm -g "$EXPORT/current/$LIBRARY" | grep -o ' T _\?fixture_.*' | cut -c 4- | sort) \
-    <(nm -u "$EXPORT/c-runner" | awk '{ print $NF }' | sort))
-[ "${uncalled#_}" = fixture_removed ] || die "expected only fixture_removed to go uncalled from C, got: $uncalled"
+# The runner holds a function's symbol, as text, only if it calls the function.
+symbols_in() { LC_ALL=C grep -aoE 'dlpack_(fn|close)_fixture_[A-Za-z0-9_]+' "$1" | sort -u; }
+uncalled=$(comm -23 <(symbols_in "$EXPORT/c/fixture.h") <(symbols_in "$EXPORT/c-runner"))
+[ "$uncalled" = dlpack_fn_fixture_removed ] || die "expected only fixture_removed to go uncalled from C, got: $uncalled"

@@ -10,8 +10,8 @@ mkdir -p "$work"
 dlpack_gen model --library "$EXPORT/current/$LIBRARY" >"$work/expected.json"
 
 echo "the header declares each function that the library exports, and no other"
-diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?(fixture_)/\1/p' | sort) \
-    <(sed -nE 's/^(dlpack_status|void) (fixture_[A-Za-z0-9_]+)\(.*/\2/p' "$EXPORT/c/fixture.h" | sort)
+diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?//p' | sort) \
+    <(grep -oE 'dlpack_[a-z_]+_fixture[A-Za-z0-9_]*' "$EXPORT/c/fixture.h" | sort -u)
 
 echo "a stripped build with LTO, and ELF, Mach-O and PE files of other systems"
 cargo rustc --quiet --package fixture --config profile.dev.lto=true -- -C strip=symbols
@@ -27,5 +27,5 @@ done
 
 echo "the Go plugin prints signatures"
 PATH=$ROOT/examples/go-plugin:$PATH generate_wrapper go
-grep -Fx 'func Divide(dividend int32, divisor int32) (*struct{ Item0 int32; Item1 int32 }, error) // fixture_divide' "$EXPORT/go/fixture.txt"
-grep -Fx 'func (Counter) Absorb(other Counter) error // fixture_Counter_absorb' "$EXPORT/go/fixture.txt"
+grep -Fx 'func Divide(dividend int32, divisor int32) (*struct{ Item0 int32; Item1 int32 }, error) // dlpack_fn_fixture_divide' "$EXPORT/go/fixture.txt"
+grep -Fx 'func (Counter) Absorb(other Counter) error // dlpack_fn_fixture_Counter_absorb' "$EXPORT/go/fixture.txt"

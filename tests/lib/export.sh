@@ -51,7 +51,7 @@ generate_renamed() {
 }
 
 # descriptions_in LIBRARY: prints each on a line.
-descriptions_in() { LC_ALL=C tr '\0' '\n' <"$1" | LC_ALL=C grep -ao '{"format":1,.*'; }
+descriptions_in() { LC_ALL=C tr '\0' '\n' <"$1" | LC_ALL=C grep -ao '{"format":2,.*'; }
 
 # new_crate FOLDER NAME TARGET: a crate that uses dlpack-core, and shares the workspace's builds.
 new_crate() {

@@ -89,6 +89,15 @@ class Integer {
 
 namespace detail {
 
+/** Calls a library's function, and throws its failure with the whole message. */
+template <class Function, class... Arguments>
+void call_library(const char* (*whole_message)(const dlpack_error*), Function function,
+                  Arguments... arguments) {
+  dlpack_error error;
+  const dlpack_status status = function(arguments..., &error);
+  if (status != DLPACK_OK) throw Error(status, whole_message(&error));
+}
+
 /** Text, a tensor or a handle, with the function that releases it. */
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;

@@ -104,7 +104,7 @@ macro_rules! numbers {
             }
         }
 
-        crate::__scalar!($number);
+        crate::__scalar!(#[diagnostic::do_not_recommend] $number);
 
         impl Required for $number {
             type OrNull = *const Self;
@@ -139,7 +139,10 @@ unsafe impl Scalar for bool {
     }
 }
 
-crate::__scalar!(bool);
+crate::__scalar!(
+    #[diagnostic::do_not_recommend]
+    bool
+);
 
 pub(super) const TEXT: Json = Json::Map(&[("kind", Json::Text("text"))]);
 

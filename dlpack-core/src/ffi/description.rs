@@ -3,7 +3,7 @@
 use crate::abi::DLDataType;
 
 /// Goes up if the C convention changes, or if an older `dlpack-gen` could misread a description.
-const FORMAT: i128 = 1;
+const FORMAT: i128 = 2;
 
 /// A JSON value that constants can build.
 #[derive(Clone, Copy, Debug)]

@@ -13,6 +13,7 @@ mod argument;
 mod borrows;
 mod description;
 mod failure;
+mod library;
 #[expect(unsafe_code)]
 mod message;
 mod objects;
@@ -24,80 +25,30 @@ mod user_error;
 pub use argument::{Argument, Class, Scalar};
 pub use borrows::{Borrow, acquire};
 pub use description::Json;
+pub use dlpack_derive::link_dependencies;
 pub use failure::Failure;
+pub use inventory::submit;
+pub use library::{Entry, lookup};
 pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use result::{NewObject, Returned, call, free_text};
-pub use signature::{After, Ending};
+pub use signature::{After, Ending, Otherwise, Probe};
 pub(crate) use user_error::note_displayed;
 pub use user_error::{BoxedError, DirectError, Inspect, NoCauses};
 
-/// Marks a `cdylib` as a library of [`export`](macro@crate::export)ed functions. Write it once.
-///
-/// The library takes the name of the crate, and the version and description of its package.
-#[macro_export]
-macro_rules! library {
-    () => {
-        const _: () = {
-            use $crate::__private::ffi::{self, Json};
-
-            #[unsafe(export_name = ::core::concat!(::core::env!("CARGO_CRATE_NAME"), "_free_String"))]
-            unsafe extern "C" fn free_text(text: *mut ::core::ffi::c_char) {
-                // SAFETY: the C convention asks for null or text that this library returned.
-                unsafe { ffi::free_text(text) }
-            }
-
-            #[unsafe(export_name = ::core::concat!("dlpack_whole_message_", ::core::env!("CARGO_CRATE_NAME")))]
-            unsafe extern "C" fn whole_message(
-                error: *const ::core::ffi::c_char,
-            ) -> *const ::core::ffi::c_char {
-                // SAFETY: the C convention asks for null or a `dlpack_error` that holds a message.
-                unsafe { ffi::whole_message(error) }
-            }
-
-            $crate::__describe! {
-                ::core::env!("CARGO_CRATE_NAME"), "library";
-                "name": Json::Text(::core::env!("CARGO_CRATE_NAME")),
-                "version": Json::Text(::core::env!("CARGO_PKG_VERSION")),
-                "doc": Json::Doc(&[::core::env!("CARGO_PKG_DESCRIPTION")]),
-            }
-        };
-    };
-}
-
-/// Puts an item's description in the library, as JSON that ends in a zero byte.
-///
-/// It is an exported array of bytes, so `strip` and LTO keep it and it needs no relocation. So is
-/// its checksum, which a wrapper compares with the one that it was generated from.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __describe {
-    ($symbol:expr, $kind:literal; $($key:literal: $value:expr,)+) => {
-        const __DLPACK_ITEM: $crate::__private::ffi::Json = $crate::__private::ffi::Json::Map(&[
-            ("kind", $crate::__private::ffi::Json::Text($kind)),
-            ("symbol", $crate::__private::ffi::Json::Text($symbol)),
-            $(($key, $value),)+
-        ]);
-
-        #[unsafe(export_name = ::core::concat!("dlpack_checksum_", $symbol))]
-        static __DLPACK_CHECKSUM: ::core::primitive::u32 = __DLPACK_ITEM.checksum();
-
-        #[unsafe(export_name = ::core::concat!("dlpack_description_", $symbol))]
-        static __DLPACK_DESCRIPTION: [::core::primitive::u8; __DLPACK_ITEM.record_len()] =
-            __DLPACK_ITEM.record();
-    };
-}
-
 /// Makes a [`Scalar`] an argument and a result. A blanket impl would conflict with the others.
+///
+/// The attributes go on each impl. A user's enum gets none, since a module of the user's called
+/// `diagnostic` would hide the compiler's.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __scalar {
-    ($scalar:ty) => {
+    ($(#[$attribute:meta])* $scalar:ty) => {
         const _: () = {
             use $crate::__private::ffi as __ffi;
 
             // SAFETY: by the terms of `Scalar`, its `TYPE` describes its `Raw`.
-            #[diagnostic::do_not_recommend]
+            $(#[$attribute])*
             unsafe impl __ffi::Argument for $scalar {
                 const TYPE: __ffi::Json = <Self as __ffi::Scalar>::TYPE;
                 type Raw = <Self as __ffi::Scalar>::Raw;
@@ -106,27 +57,27 @@ macro_rules! __scalar {
 
                 #[inline]
                 unsafe fn receive(
-                    raw: Self::Raw,
-                ) -> ::core::result::Result<Self::Held, __ffi::Failure> {
-                    __ffi::Scalar::from_raw(raw).map(::core::option::Option::Some)
+                    __raw: <Self as __ffi::Scalar>::Raw,
+                ) -> ::core::result::Result<::core::option::Option<Self>, __ffi::Failure> {
+                    __ffi::Scalar::from_raw(__raw).map(::core::option::Option::Some)
                 }
 
                 #[inline]
                 unsafe fn lend(
-                    held: &mut Self::Held,
+                    __held: &mut ::core::option::Option<Self>,
                 ) -> ::core::result::Result<Self, __ffi::Failure> {
-                    ::core::result::Result::Ok(held.take().expect("an argument is lent once"))
+                    ::core::result::Result::Ok(__held.take().expect("an argument is lent once"))
                 }
             }
 
             // SAFETY: as for `Argument`.
-            #[diagnostic::do_not_recommend]
+            $(#[$attribute])*
             unsafe impl __ffi::Returned for $scalar {
                 const TYPE: __ffi::Json = <Self as __ffi::Scalar>::TYPE;
                 type Prepared = <Self as __ffi::Scalar>::Raw;
 
                 #[inline]
-                fn prepare(self) -> ::core::result::Result<Self::Prepared, __ffi::Failure> {
+                fn prepare(self) -> ::core::result::Result<<Self as __ffi::Scalar>::Raw, __ffi::Failure> {
                     ::core::result::Result::Ok(__ffi::Scalar::into_raw(self))
                 }
             }

@@ -1,6 +1,7 @@
 //! Types that the macro picks by a constant, since it cannot look at a type itself.
 
 use core::ffi::c_void;
+use core::marker::PhantomData;
 
 /// Gives a type back, once a constant that depends on it has been computed.
 ///
@@ -33,3 +34,29 @@ impl Ending<true> for () {
 impl Ending<false> for () {
     type Last = ();
 }
+
+/// Answers questions about a type. An inherent constant is chosen where its impl applies, and
+/// otherwise the one of [`Otherwise`].
+#[derive(Debug)]
+pub struct Probe<T>(PhantomData<T>);
+
+/// In `fn(&()) -> R`, a lifetime that `R` leaves out is the argument's. Then no one type is `R`.
+impl<R> Probe<fn(&()) -> R> {
+    /// Whether all lifetimes in `R` are `'static`.
+    pub const IS_OWNED: bool = true;
+}
+
+impl<T, E> Probe<Result<T, E>> {
+    /// Whether the type is a `Result`, under any name.
+    pub const IS_RESULT: bool = true;
+}
+
+/// The answers for all other types.
+pub trait Otherwise {
+    /// No.
+    const IS_OWNED: bool = false;
+    /// No.
+    const IS_RESULT: bool = false;
+}
+
+impl<T> Otherwise for Probe<T> {}

@@ -17,16 +17,27 @@ type Handle = *const c_void;
 type Message = [u8; 512];
 
 unsafe extern "C" {
+    #[link_name = "dlpack_fn_it_table"]
     fn it_table(result: *mut *mut Managed, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_negate"]
     fn it_negate(flag: u8, result: *mut u8, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_misbehave"]
     fn it_misbehave(how: u8, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_swap"]
     fn it_swap(left: *const Managed, right: *const Managed, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_Bomb_new"]
     fn it_Bomb_new(result: *mut Handle, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_Bomb_close"]
     fn it_Bomb_close(bomb: Handle, handle: usize, result: *mut u8, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_Cell_new"]
     fn it_Cell_new(result: *mut Handle, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_Cell_add"]
     fn it_Cell_add(cell: Handle, result: *mut u32, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_fn_it_Cell_nest"]
     fn it_Cell_nest(cell: Handle, handle: usize, depth: u8, error: *mut Message) -> c_int;
+    #[link_name = "dlpack_close_it_Bomb"]
     safe fn it_free_Bomb(bomb: Handle);
+    #[link_name = "dlpack_close_it_Cell"]
     safe fn it_free_Cell(cell: Handle);
 }
 

@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Path;
+use syn::spanned::Spanned;
 
 use super::model::{Exported, Function, Named};
 use crate::field_refs::local;
@@ -11,7 +12,7 @@ pub(super) fn item(krate: &Path, item: &Exported<'_>) -> TokenStream {
     let scope = |named: &Named<'_>, items: TokenStream| {
         let conditions = &named.conditions;
         quote! {
-            #(#conditions)*
+            #conditions
             #[allow(deprecated)]
             const _: () = {
                 use #krate::__private::ffi as __ffi;
@@ -29,9 +30,53 @@ pub(super) fn item(krate: &Path, item: &Exported<'_>) -> TokenStream {
     }
 }
 
-/// The crate's name, an underscore and `name`.
-fn symbol(name: &str) -> TokenStream {
+/// What follows the prefix in each of an item's symbols: the crate's name, an underscore and `name`.
+fn stem(name: &str) -> TokenStream {
     quote!(::core::concat!(::core::env!("CARGO_CRATE_NAME"), "_", #name))
+}
+
+/// Lets the library's lookup find `__dlpack_entry`.
+///
+/// The function that is exported as `symbol` only forwards to that one, which is never inlined. So
+/// the optimiser cannot merge the two, and give the lookup a symbol that another library replaces.
+fn register(symbol: &TokenStream, checksum: TokenStream) -> TokenStream {
+    quote! {
+        __ffi::submit! {
+            __ffi::Entry {
+                symbol: #symbol,
+                checksum: #checksum,
+                address: || __dlpack_entry as *const ::core::ffi::c_void,
+            }
+        }
+    }
+}
+
+/// Whether the function has a result, as a constant that fails if the result is borrowed.
+///
+/// The borrow checker would refuse that too, but in terms of this macro's own variables.
+fn has_result(function: &Function<'_>) -> TokenStream {
+    let Function {
+        result, delivered, ..
+    } = function;
+    let is_owned = quote! {
+        <__ffi::Probe<fn(&()) -> #delivered>>::IS_OWNED || <__ffi::Probe<#delivered>>::IS_RESULT
+    };
+    let place = Span::call_site().located_at(delivered.span());
+    let check = quote_spanned! {place=>
+        ::core::assert!(
+            #is_owned,
+            "an exported function cannot return a borrow, since the result outlives the call; \
+             return an owner, such as a `Vec` or an `Arc<[T]>`",
+        );
+    };
+    quote! {
+        const __DLPACK_HAS_RESULT: ::core::primitive::bool = {
+            #[allow(unused_imports)]
+            use __ffi::Otherwise as _;
+            #check
+            <#result as __ffi::Returned>::TYPE.is_some()
+        };
+    }
 }
 
 /// `<Type as Trait>`, in a form that gives one error however often it is written.
@@ -47,10 +92,11 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
         owner,
         parameters,
         result,
+        ..
     } = function;
-    let (symbol, path, alias, owner) = match owner {
+    let (stem, path, alias, owner) = match owner {
         Some((ty, spelled)) => (
-            symbol(&format!("{spelled}_{name}")),
+            stem(&format!("{spelled}_{name}")),
             quote!(<#ty>::#ident),
             quote! {
                 type __DlpackSelf =
@@ -59,15 +105,16 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
             quote!(__ffi::Json::Text(<__DlpackSelf as __ffi::Class>::NAME)),
         ),
         None => (
-            symbol(name),
+            stem(name),
             quote!(#ident),
             quote!(),
             quote!(__ffi::Json::Null),
         ),
     };
-    let names: Vec<_> = parameters.iter().map(|(name, _)| name).collect();
+    let names: Vec<_> = parameters.iter().map(|it| &it.name).collect();
+    let conditions: Vec<_> = parameters.iter().map(|it| &it.conditions).collect();
     let traits: Vec<_> = (parameters.iter())
-        .map(|(_, ty)| as_trait(ty, quote!(__ffi::Argument)))
+        .map(|it| as_trait(&it.ty, quote!(__ffi::Argument)))
         .collect();
     let locals: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__argument{index}"), Span::call_site()))
@@ -75,25 +122,42 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     let values: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__value{index}"), Span::call_site()))
         .collect();
-    let returned = as_trait(result, quote!(__ffi::Returned));
+    let has_result = has_result(function);
+    let returned =
+        quote!(<<#result as __ffi::After<__DLPACK_HAS_RESULT>>::Same as __ffi::Returned>);
+    let signature = quote! {
+        (
+            #(#conditions #locals: #traits::Raw,)*
+            __first: *mut ::core::ffi::c_void,
+            __last: <() as __ffi::Ending<__DLPACK_HAS_RESULT>>::Last,
+        ) -> ::core::ffi::c_int
+    };
+    let symbol = quote!(::core::concat!("dlpack_fn_", #stem));
+    let registration = register(&symbol, quote!(__DLPACK_ITEM.checksum()));
     // The user's function is called outside any `unsafe`, so it gets no licence from here.
     quote! {
         #alias
+        #has_result
+        #registration
+
+        #[unsafe(export_name = ::core::concat!("dlpack_checksum_", #stem))]
+        static __DLPACK_CHECKSUM: ::core::primitive::u32 = __DLPACK_ITEM.checksum();
 
         #[unsafe(export_name = #symbol)]
-        extern "C" fn __dlpack_entry(
-            #(#locals: #traits::Raw,)*
-            __first: *mut ::core::ffi::c_void,
-            __last: <() as __ffi::Ending<{ #returned::TYPE.is_some() }>>::Last,
-        ) -> ::core::ffi::c_int {
+        extern "C" fn __dlpack_exported #signature {
+            __dlpack_entry(#(#conditions #locals,)* __first, __last)
+        }
+
+        #[inline(never)]
+        extern "C" fn __dlpack_entry #signature {
             let __body = || {
                 // All are received before any is refused, so that each given tensor is released.
-                #(let #locals = unsafe { #traits::receive(#locals) };)*
-                #(let mut #locals = #locals.map_err(|__it| __it.of_argument(#names))?;)*
-                let __guard = __ffi::acquire([#((#names, #traits::borrow(&#locals))),*])?;
-                #(let #values = unsafe { #traits::lend(&mut #locals) }
+                #(#conditions let #locals = unsafe { #traits::receive(#locals) };)*
+                #(#conditions let mut #locals = #locals.map_err(|__it| __it.of_argument(#names))?;)*
+                let __guard = __ffi::acquire([#(#conditions (#names, #traits::borrow(&#locals))),*])?;
+                #(#conditions let #values = unsafe { #traits::lend(&mut #locals) }
                     .map_err(|__it| __it.of_argument(#names))?;)*
-                let __result = #path(#(#values),*);
+                let __result = #path(#(#conditions #values),*);
                 if let ::core::option::Option::Some(__failure) = {
                     #[allow(unused_imports)]
                     use __ffi::{BoxedError as _, DirectError as _, NoCauses as _};
@@ -103,18 +167,19 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
                 }
                 let __prepared = #returned::prepare(__result)?;
                 ::core::mem::drop(__guard);
-                #(#traits::finish(#locals)?;)*
+                #(#conditions #traits::finish(#locals)?;)*
                 ::core::result::Result::Ok(__prepared)
             };
             unsafe { __ffi::call(__first, __last, __body) }
         }
 
         #krate::__describe! {
-            #symbol, "function";
+            #stem, "function";
             "name": __ffi::Json::Text(#name),
             "owner": #owner,
             "doc": __ffi::Json::Doc(&[#(#docs),*]),
             "parameters": __ffi::Json::List(&[#(
+                #conditions
                 __ffi::Json::Map(&[("name", __ffi::Json::Text(#names)), ("type", #traits::TYPE)])
             ),*]),
             "returns": #returned::TYPE,
@@ -126,14 +191,14 @@ fn class(krate: &Path, named: &Named<'_>) -> TokenStream {
     let Named {
         ident, name, docs, ..
     } = named;
-    let (free, symbol) = (symbol(&format!("free_{name}")), symbol(name));
+    let stem = stem(name);
+    let symbol = quote!(::core::concat!("dlpack_close_", #stem));
+    let registration = register(&symbol, quote!(0));
     quote! {
-        #[diagnostic::do_not_recommend]
         impl __ffi::Class for #ident {
             const NAME: &'static ::core::primitive::str = #name;
         }
 
-        #[diagnostic::do_not_recommend]
         unsafe impl __ffi::Returned for #ident {
             const TYPE: __ffi::Json = __ffi::Json::Map(&__ffi::NewObject::describe(#name));
             type Prepared = __ffi::NewObject;
@@ -143,16 +208,22 @@ fn class(krate: &Path, named: &Named<'_>) -> TokenStream {
             }
         }
 
-        #[unsafe(export_name = #free)]
-        extern "C" fn __dlpack_free(__handle: __ffi::Handle) {
+        #registration
+
+        #[unsafe(export_name = #symbol)]
+        extern "C" fn __dlpack_exported(__handle: __ffi::Handle) {
+            __dlpack_entry(__handle);
+        }
+
+        #[inline(never)]
+        extern "C" fn __dlpack_entry(__handle: __ffi::Handle) {
             __ffi::free_object(__handle);
         }
 
         #krate::__describe! {
-            #symbol, "class";
+            #stem, "class";
             "name": __ffi::Json::Text(#name),
             "doc": __ffi::Json::Doc(&[#(#docs),*]),
-            "release": __ffi::Json::Text(#free),
         }
     }
 }
@@ -161,7 +232,7 @@ fn enumeration(krate: &Path, named: &Named<'_>, variants: &[Named<'_>]) -> Token
     let Named {
         ident, name, docs, ..
     } = named;
-    let symbol = symbol(name);
+    let stem = stem(name);
     let (mut members, mut checks, mut arms) = (quote!(), quote!(), quote!());
     for variant in variants {
         let Named {
@@ -172,7 +243,7 @@ fn enumeration(krate: &Path, named: &Named<'_>, variants: &[Named<'_>]) -> Token
         } = variant;
         let value = quote!((#ident::#variant as ::core::primitive::i128));
         members.extend(quote! {
-            #(#conditions)*
+            #conditions
             __ffi::Json::Map(&[
                 ("name", __ffi::Json::Text(#name)),
                 ("doc", __ffi::Json::Doc(&[#(#docs),*])),
@@ -181,14 +252,14 @@ fn enumeration(krate: &Path, named: &Named<'_>, variants: &[Named<'_>]) -> Token
         });
         let place = Span::call_site().located_at(variant.span());
         checks.extend(quote_spanned! {place=>
-            #(#conditions)*
+            #conditions
             const _: () = ::core::assert!(
                 #value as ::core::primitive::i32 as ::core::primitive::i128 == #value,
                 "the value of an exported variant must fit `i32`",
             );
         });
         arms.extend(quote! {
-            #(#conditions)*
+            #conditions
             _ if #value == __raw as ::core::primitive::i128 => ::core::result::Result::Ok(Self::#variant),
         });
     }
@@ -205,21 +276,21 @@ fn enumeration(krate: &Path, named: &Named<'_>, variants: &[Named<'_>]) -> Token
             ]);
             type Raw = ::core::primitive::i32;
 
-            fn from_raw(__raw: Self::Raw) -> ::core::result::Result<Self, __ffi::Failure> {
+            fn from_raw(__raw: ::core::primitive::i32) -> ::core::result::Result<Self, __ffi::Failure> {
                 match __raw {
                     #arms
                     _ => ::core::result::Result::Err(__ffi::Failure::unknown_variant(#name, __raw)),
                 }
             }
 
-            fn into_raw(self) -> Self::Raw {
-                self as Self::Raw
+            fn into_raw(self) -> ::core::primitive::i32 {
+                self as ::core::primitive::i32
             }
         }
 
         #krate::__scalar!(#ident);
         #krate::__describe! {
-            #symbol, "enum";
+            #stem, "enum";
             "name": __ffi::Json::Text(#name),
             "doc": __ffi::Json::Doc(&[#(#docs),*]),
             "members": __DLPACK_MEMBERS,

@@ -1,5 +1,6 @@
 //! `#[export]`: reads the item into a model, checks it, and writes the C functions beside it.
 
+mod conditions;
 mod expand;
 mod model;
 

@@ -5,9 +5,11 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, Expr, FnArg, GenericParam, Generics, ImplItem, Item, ItemEnum, ItemImpl,
-    Meta, Pat, Result, ReturnType, Signature, Type, Visibility,
+    Attribute, Error, Expr, FnArg, GenericArgument, GenericParam, Generics, ImplItem, Item,
+    ItemEnum, ItemImpl, Meta, Pat, PathArguments, Result, ReturnType, Signature, Type, Visibility,
 };
+
+use super::conditions::conditions;
 
 /// It bounds the check that compares each argument with each other one.
 const MOST_PARAMETERS: usize = 64;
@@ -26,16 +28,25 @@ pub(super) struct Named<'a> {
     pub(super) name: String,
     pub(super) docs: Vec<&'a Expr>,
     /// The `cfg` attributes of a method or a variant, which the compiler has not yet applied.
-    pub(super) conditions: Vec<&'a Attribute>,
+    pub(super) conditions: TokenStream,
 }
 
 pub(super) struct Function<'a> {
     pub(super) named: Named<'a>,
     /// The type of its `impl` block, and that type's last name.
     pub(super) owner: Option<(&'a Type, String)>,
-    /// Names and types. A receiver is the first, and is called `self`.
-    pub(super) parameters: Vec<(String, TokenStream)>,
+    /// A receiver is the first, and is called `self`.
+    pub(super) parameters: Vec<Parameter>,
     pub(super) result: TokenStream,
+    /// The part of the result that goes to the caller: all but the error of a `Result`.
+    pub(super) delivered: TokenStream,
+}
+
+pub(super) struct Parameter {
+    pub(super) name: String,
+    pub(super) ty: TokenStream,
+    /// Its `cfg` attributes.
+    pub(super) conditions: TokenStream,
 }
 
 impl<'a> Exported<'a> {
@@ -68,12 +79,11 @@ impl<'a> Named<'a> {
             Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
             _ => None,
         };
-        let is_condition = |attribute: &&Attribute| attribute.path().is_ident("cfg");
         Ok(Self {
             ident,
             name: name(ident)?,
             docs: attributes.iter().filter_map(doc).collect(),
-            conditions: attributes.iter().filter(is_condition).collect(),
+            conditions: conditions(attributes),
         })
     }
 }
@@ -178,20 +188,38 @@ impl<'a> Function<'a> {
             .inputs
             .iter()
             .map(|input| parameter(input, is_in_impl));
-        let result = match &signature.output {
-            ReturnType::Default => Ok(quote!(())),
-            ReturnType::Type(_, ty) => outside(ty.to_token_stream(), is_in_impl),
+        let (result, delivered) = match &signature.output {
+            ReturnType::Default => (quote!(()), quote!(())),
+            ReturnType::Type(_, ty) => (ty.to_token_stream(), without_error(ty).to_token_stream()),
         };
         Ok(Self {
             named: Named::read(attributes, &signature.ident)?,
             parameters: all(parameters)?,
-            result: result?,
+            result: outside(result, is_in_impl)?,
+            delivered: outside(delivered, is_in_impl)?,
             owner,
         })
     }
 }
 
-fn parameter(input: &FnArg, is_in_impl: bool) -> Result<(String, TokenStream)> {
+/// The `T` of a type that is spelled `Result<T, ..>`, and otherwise the type itself. It serves only
+/// to give a borrowed result a better message than the compiler's.
+fn without_error(ty: &Type) -> &Type {
+    let last = match ty {
+        Type::Group(group) => return without_error(&group.elem),
+        Type::Path(path) => path.path.segments.last(),
+        _ => None,
+    };
+    if let Some(last) = last.filter(|it| it.ident == "Result")
+        && let PathArguments::AngleBracketed(list) = &last.arguments
+        && let Some(GenericArgument::Type(value)) = list.args.first()
+    {
+        return value;
+    }
+    ty
+}
+
+fn parameter(input: &FnArg, is_in_impl: bool) -> Result<Parameter> {
     match input {
         FnArg::Typed(typed) => {
             let Pat::Ident(pattern) = &*typed.pat else {
@@ -204,7 +232,11 @@ fn parameter(input: &FnArg, is_in_impl: bool) -> Result<(String, TokenStream)> {
             let kept =
                 "an argument is lent for the call; to keep one, take a `String` or a `Tensor`";
             refuse(ty.to_string().contains("'static").then_some(&ty), kept)?;
-            Ok((name(&pattern.ident)?, outside(ty, is_in_impl)?))
+            Ok(Parameter {
+                name: name(&pattern.ident)?,
+                ty: outside(ty, is_in_impl)?,
+                conditions: conditions(&typed.attrs),
+            })
         }
         FnArg::Receiver(receiver) => {
             refuse((!is_in_impl).then_some(receiver), MISPLACED)?;
@@ -219,19 +251,24 @@ fn parameter(input: &FnArg, is_in_impl: bool) -> Result<(String, TokenStream)> {
                     return Err(Error::new_spanned(receiver, message));
                 }
             };
-            Ok(("self".into(), ty))
+            Ok(Parameter {
+                name: "self".into(),
+                ty,
+                conditions: conditions(&receiver.attrs),
+            })
         }
     }
 }
 
-/// A type as it is written outside its function: with an alias for `Self`, and no named lifetime.
+/// A type as it is written outside its function: with an alias for `Self`, and no named lifetime
+/// but `'static`.
 fn outside(ty: TokenStream, is_in_impl: bool) -> Result<TokenStream> {
     let mut output = TokenStream::new();
     let mut is_lifetime = false;
     for token in ty {
         let starts_lifetime = matches!(&token, TokenTree::Punct(it) if it.as_char() == '\'');
         match token {
-            TokenTree::Ident(ident) if is_lifetime => {
+            TokenTree::Ident(ident) if is_lifetime && ident != "static" => {
                 Ident::new("_", ident.span()).to_tokens(&mut output);
             }
             TokenTree::Ident(ident) if ident == "impl" => {

@@ -5,7 +5,8 @@
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::mem::{self, MaybeUninit};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{fmt, ptr};
 
 use dlpack_core::abi::{
@@ -13,6 +14,8 @@ use dlpack_core::abi::{
     DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION, DLPackVersion, DLTensor,
 };
 use dlpack_core::{Element, Tensor, TensorMut, TensorRef};
+
+use super::sys;
 
 const INVALID_VALUE: c_int = 10;
 const STALE: c_int = 19;
@@ -40,6 +43,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 pub(super) type Managed = DLManagedTensorVersioned;
+pub(super) type Status = c_int;
 pub(super) type Message = [c_char; 512];
 
 /// A key in the library's table of objects, or null.
@@ -60,18 +64,55 @@ impl Handle {
     }
 }
 
-/// Fails unless the function still has the signature that it was declared with.
-pub(super) fn check(found: u32, expected: u32, symbol: &str) -> Result<(), Error> {
-    if found == expected {
-        return Ok(());
+/// A function of the library, which is looked up at its first call. `F` is its pointer's type.
+pub(super) struct Function<F> {
+    symbol: &'static str,
+    checksum: u32,
+    /// Threads that race store the same address. A lock could be left held by a `fork`.
+    address: AtomicPtr<c_void>,
+    signature: PhantomData<F>,
+}
+
+impl<F> Function<F> {
+    /// # Safety
+    ///
+    /// `symbol` ends in a zero byte, and `F` points to the function with that symbol and checksum.
+    pub(super) const unsafe fn new(symbol: &'static str, checksum: u32) -> Self {
+        Self {
+            symbol,
+            checksum,
+            address: AtomicPtr::new(ptr::null_mut()),
+            signature: PhantomData,
+        }
     }
-    Err(Error {
-        status: STALE,
-        message: format!(
-            "`{symbol}` has changed since this wrapper was generated; generate it again with \
-             `dlpack-gen --library`"
-        ),
-    })
+
+    #[cold]
+    fn look_up(&self) -> Result<*mut c_void, Error> {
+        // SAFETY: by the terms of `new`, the symbol ends in a zero byte.
+        let address = unsafe { sys::lookup(self.symbol.as_ptr().cast(), self.checksum) };
+        if address.is_null() {
+            let symbol = self.symbol.trim_end_matches('\0');
+            return Err(Error {
+                status: STALE,
+                message: format!(
+                    "`{symbol}` has changed since this wrapper was generated; generate it again \
+                     with `dlpack-gen --library`"
+                ),
+            });
+        }
+        self.address.store(address, Ordering::Relaxed);
+        Ok(address)
+    }
+}
+
+/// Fails unless the library still has the function, with the signature that it was declared with.
+pub(super) fn find<F: Copy>(function: &Function<F>) -> Result<F, Error> {
+    let mut address = function.address.load(Ordering::Relaxed);
+    if address.is_null() {
+        address = function.look_up()?;
+    }
+    // SAFETY: by the terms of `Function::new`, `F` is a pointer to the function at this address.
+    Ok(unsafe { mem::transmute_copy(&address) })
 }
 
 /// Room for a call's result and its message.
@@ -91,8 +132,9 @@ pub(super) unsafe fn finish<R>(
         // SAFETY: after a success the result is written.
         return Ok(unsafe { result.assume_init() });
     }
-    // SAFETY: after a failure the message is, and it ends in a zero byte.
-    let message = unsafe { CStr::from_ptr(message.as_ptr().cast()) };
+    // SAFETY: after a failure the message is. Its whole text ends in a zero byte, and lasts until
+    // this thread's next failure.
+    let message = unsafe { CStr::from_ptr(sys::whole_message(message.as_ptr())) };
     let message = message.to_string_lossy().into();
     Err(Error { status, message })
 }
@@ -110,15 +152,12 @@ pub(super) fn text(text: &str, argument: &str) -> Result<CString, Error> {
 
 /// # Safety
 ///
-/// `text` is a result that is not null and is not used again, and `release` is its library's.
-pub(super) unsafe fn take_text(
-    text: *mut c_char,
-    release: unsafe extern "C" fn(*mut c_char),
-) -> String {
+/// `text` is a result that is not null and is not used again.
+pub(super) unsafe fn take_text(text: *mut c_char) -> String {
     // SAFETY: a result ends in a zero byte, and is ours to release.
     unsafe {
         let copy = CStr::from_ptr(text).to_string_lossy().into();
-        release(text);
+        sys::release_text(text);
         copy
     }
 }

@@ -40,6 +40,11 @@ pub(crate) struct Interface {
     /// which the error holds only up to 511 bytes. It is called on the thread that failed, and the
     /// text is copied before that thread's next call. It is empty for a plain library.
     pub(crate) whole_message: String,
+    /// The symbol of a `void *(const char *symbol, uint32_t checksum)` that gives the library's own
+    /// function, or null if it has none with that checksum. A class's `release` has the checksum 0.
+    /// Libraries with a common dependency share the symbols of its functions, so a wrapper that
+    /// links to the library finds them through this. It is empty for a plain library.
+    pub(crate) lookup: String,
 }
 
 /// A closed set of named `int32_t` values.

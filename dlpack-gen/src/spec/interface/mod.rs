@@ -110,6 +110,7 @@ fn resolve(file: &InterfaceFile, model: &Model, problems: &mut Problems) -> Inte
         functions: functions_of(None),
         release_text: (file.release_string.as_ref()).map_or(String::new(), |it| it.value.0.clone()),
         whole_message: String::new(),
+        lookup: String::new(),
     }
 }
 

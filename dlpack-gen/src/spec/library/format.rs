@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 use crate::model::interface::Value;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 #[derive(Deserialize)]
 pub(super) struct Record {
@@ -16,6 +16,7 @@ pub(super) struct Record {
 
 #[derive(Deserialize)]
 pub(super) struct Item {
+    /// What follows the prefix in each of its symbols. It starts with the name of its crate.
     pub(super) symbol: String,
     pub(super) name: String,
     pub(super) doc: String,
@@ -28,7 +29,7 @@ pub(super) struct Item {
 pub(super) enum Kind {
     Library { version: String },
     Enum { members: Vec<Member> },
-    Class { release: String },
+    Class,
     Function(Signature),
 }
 
@@ -71,7 +72,10 @@ impl Record {
             Numbered { format } => Err(Error::new(format!(
                 "{file} describes its functions in format {format}, and this dlpack-gen reads {FORMAT}"
             ))
-            .help("use the dlpack-gen of the same version as the library's dlpack-core")),
+            .help(match format < FORMAT {
+                true => "build it again, with the dlpack-core of this version",
+                false => "use the dlpack-gen of the same version as the library's dlpack-core",
+            })),
         }
     }
 }

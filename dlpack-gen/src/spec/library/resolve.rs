@@ -35,7 +35,7 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         file,
         model,
         enums: names(|kind| matches!(kind, Kind::Enum { .. })),
-        classes: names(|kind| matches!(kind, Kind::Class { .. })),
+        classes: names(|kind| matches!(kind, Kind::Class)),
         problems: Problems::default(),
     };
 
@@ -45,11 +45,11 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         match &item.kind {
             Kind::Library { .. } => {}
             Kind::Enum { members } => enums.push(resolver.enumeration(item, members)),
-            Kind::Class { release } => classes.push(Class {
+            Kind::Class => classes.push(Class {
                 name: item.name.clone(),
                 cased: resolver.type_name(&item.name),
                 doc: plain(&item.doc),
-                release: resolver.symbol(release),
+                release: resolver.symbol("close", item),
                 functions: Vec::new(),
             }),
             Kind::Function(signature) => (by_owner.entry(signature.owner.as_deref()).or_default())
@@ -92,7 +92,8 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         enums,
         classes,
         functions,
-        release_text: format!("{}_free_String", library.name),
+        release_text: format!("dlpack_release_text_{}", library.name),
+        lookup: format!("dlpack_lookup_{}", library.name),
         whole_message: format!("dlpack_whole_message_{}", library.name),
     };
     resolver.problems.finish().map(|()| interface)
@@ -175,7 +176,7 @@ impl Resolver<'_> {
         } else {
             CallableKind::Function
         };
-        let c = CFunction::new(self.symbol(&item.symbol), &parameters, returns.as_ref());
+        let c = CFunction::new(self.symbol("fn", item), &parameters, returns.as_ref());
         let c = c.map_err(|kind| self.fault(format!("{} has {kind}", quoted(&item.name))));
         Some(Callable {
             name: item.name.clone(),
@@ -272,9 +273,10 @@ impl Resolver<'_> {
         cased
     }
 
-    fn symbol(&mut self, symbol: &str) -> String {
+    /// The item's symbol for a `purpose`, as `#[export]` spells it.
+    fn symbol(&mut self, purpose: &str, Item { symbol, .. }: &Item) -> String {
         self.expect(is_word(symbol), "a C identifier as a symbol", symbol);
-        symbol.into()
+        format!("dlpack_{purpose}_{symbol}")
     }
 
     fn version(&mut self, version: &str) -> String {
@@ -288,10 +290,13 @@ impl Resolver<'_> {
         for (name, cased) in names {
             if let Some(other) = seen.insert(cased.pascal.to_ascii_lowercase(), name) {
                 let [scope, other, name] = [scope, other, name].map(quoted);
-                self.fault(format!(
-                    "{other} and {name} in {scope} differ only in case or underscores, which other \
-                     languages change; rename one"
-                ));
+                self.fault(match other == name {
+                    true => format!("two crates export {name} in {scope}; rename one"),
+                    false => format!(
+                        "{other} and {name} in {scope} differ only in case or underscores, which \
+                         other languages change; rename one"
+                    ),
+                });
             }
         }
     }

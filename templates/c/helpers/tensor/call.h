@@ -15,11 +15,25 @@ static inline struct DLManagedTensorVersioned dlpack_lend(DLTensor description, 
   return lent;
 }
 
-#ifdef _WIN32
-#define DLPACK_IMPORTED_ extern __declspec(dllimport)
+/* A function of any signature. It is cast back to its own before a call. */
+typedef void (*dlpack_function_)(void);
+
+/* A library's lookup. It gives NULL unless it has the symbol, with that checksum. */
+typedef dlpack_function_ (*dlpack_lookup_)(const char* symbol, uint32_t checksum);
+
+/* Looks a function up once. Threads that race store the same address, so no order is needed. */
+static inline dlpack_function_ dlpack_find_(dlpack_function_* cached, dlpack_lookup_ lookup,
+                                            const char* symbol, uint32_t checksum) {
+#if defined(__GNUC__) || defined(__clang__)
+  dlpack_function_ found = __atomic_load_n(cached, __ATOMIC_RELAXED);
+  if (!found) __atomic_store_n(cached, found = lookup(symbol, checksum), __ATOMIC_RELAXED);
 #else
-#define DLPACK_IMPORTED_ extern
+  /* MSVC reads and writes an aligned volatile pointer in one piece. */
+  dlpack_function_ found = *(volatile dlpack_function_*)cached;
+  if (!found) *(volatile dlpack_function_*)cached = found = lookup(symbol, checksum);
 #endif
+  return found;
+}
 
 static inline dlpack_status dlpack_stale_(const char* symbol, dlpack_error* error) {
   DLPACK_FAIL_(error, DLPACK_ERROR_STALE,

@@ -5,7 +5,6 @@ use askama::Template;
 use super::wrapper::{Header, doc_line, enum_value, scalar, with_list};
 use super::{doc, library};
 use crate::base::text::joined;
-use crate::generate::backend::clash::is_among;
 use crate::generate::backend::wrapper_banner;
 use crate::model::interface::{
     Access, Argument, CField, CType, Callable, CallableKind, Class, Reading, Role, Scalar, Value,
@@ -29,13 +28,7 @@ impl Wrapper<'_> {
     /// A namespace cannot have the name of a global function or struct.
     fn namespace(&self) -> String {
         let name = &self.c.interface.cased.snake;
-        let lists = [
-            library::INCLUDED_EARLY,
-            library::INCLUDED_LATE,
-            library::CPP_STRUCTS,
-            "main",
-        ];
-        match library::is_cpp_function(name) || lists.iter().any(|list| is_among(name, list)) {
+        match library::is_global(name) {
             true => format!("{name}_"),
             false => self.c.free(name),
         }
@@ -72,7 +65,8 @@ impl Wrapper<'_> {
         let scope = self.c.free(&class.name);
         let head = if function.kind == CallableKind::Constructor {
             let signature = self.signature(&format!("inline {scope}::{scope}"), function, 0);
-            format!("{signature} : Object_({{nullptr, {}}})", class.release)
+            let release = self.c.release(&class.name);
+            format!("{signature} : Object_({{nullptr, {release}}})")
         } else {
             let name = format!("{scope}::{}", self.method_name(function));
             self.signature(&self.typed("inline ", function, name), function, 0)
@@ -163,8 +157,9 @@ impl Wrapper<'_> {
             Role::Result | Role::Out { .. } => Some("&result".into()),
             Role::Error => None,
         });
-        let passed = std::iter::once(function.c.symbol.clone()).chain(passed);
-        let call = with_list("dlpack::detail::call", passed, 2);
+        let functions = [self.c.whole_message(), self.c.function_name(function)];
+        let passed = functions.into_iter().chain(passed);
+        let call = with_list("dlpack::detail::call_library", passed, 2);
         let Some(reading) = &function.c.reading else {
             return format!("{{\n{call};\n}}");
         };
@@ -208,8 +203,8 @@ impl Wrapper<'_> {
     fn own(&self, field: &CField, function: &Callable) -> Option<String> {
         let release = match &field.ty {
             CType::Tensor { .. } => String::new(),
-            CType::Text { .. } => format!(", {}", self.c.interface.release_text),
-            CType::Handle { name, .. } => format!(", {}", self.c.interface.class(name)?.release),
+            CType::Text { .. } => format!(", {}", self.c.release_text()),
+            CType::Handle { name, .. } => format!(", {}", self.c.release(name)),
             _ => return None,
         };
         let (name, raw) = (&field.name, raw(field, function));

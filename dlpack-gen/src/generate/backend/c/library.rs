@@ -48,6 +48,39 @@ const MACROS: &str = "BUFSIZ CHAR_BIT CHAR_MAX CHAR_MIN CLOCKS_PER_SEC EDOM EILS
     L_tmpnam MATH_ERREXCEPT MATH_ERRNO MB_CUR_MAX MB_LEN_MAX NAN RAND_MAX SCHAR_MAX SCHAR_MIN \
     SEEK_CUR SEEK_END SEEK_SET SHRT_MAX SHRT_MIN TIME_UTC TMP_MAX UCHAR_MAX UINT_MAX ULLONG_MAX \
     ULONG_MAX USHRT_MAX WEOF errno math_errhandling";
+/// The lower-case names with an underscore that ISO C, POSIX and common C libraries declare.
+const SYSTEM_NAMES: &str = include_str!("system_names.txt");
+/// The functions without an underscore in POSIX's headers that a crate may well be named after.
+const POSIX_FUNCTIONS: &str = "accept access alarm bind close connect crypt dup encrypt flock fork \
+    glob kill link listen mmap nice open pause pipe poll raise read recv send shutdown signal \
+    sleep socket splice stat swab sync syslog tee times truncate wait write";
+/// The headers of ISO C, and those that they or C++'s include, without `.h`.
+const HEADERS: &str = "alloca assert complex ctype endian errno features fenv float inttypes \
+    iso646 limits locale math pthread sched setjmp signal stdalign stdarg stdatomic stdbit \
+    stdbool stddef stdint stdio stdlib string strings syscall tgmath threads time uchar unistd \
+    wchar wctype";
+
+/// Whether a system header may declare this name, which has an underscore: `clock_gettime`.
+pub(super) fn is_system_name(name: &str) -> bool {
+    SYSTEM_NAMES.contains(name) && SYSTEM_NAMES.split_ascii_whitespace().any(|it| it == name)
+}
+
+/// Whether a C++ namespace of this name would clash with a global function or struct.
+pub(super) fn is_global(name: &str) -> bool {
+    let lists = [
+        INCLUDED_EARLY,
+        INCLUDED_LATE,
+        CPP_STRUCTS,
+        POSIX_FUNCTIONS,
+        "main",
+    ];
+    is_cpp_function(name) || is_system_name(name) || lists.iter().any(|list| is_among(name, list))
+}
+
+/// Whether a header of this name on the include path would hide a standard one.
+pub(super) fn is_header(stem: &str) -> bool {
+    is_among(&stem.to_ascii_lowercase(), HEADERS)
+}
 
 /// A quick test that rules out most of a spec's names: the library has next to none in mixed case.
 pub(super) fn may_have(name: &str) -> bool {

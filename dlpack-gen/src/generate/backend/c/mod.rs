@@ -118,7 +118,7 @@ impl Backend for C {
         let mut reply = self.generate(model, options)?;
         let header = wrapper::Header::new(model, interface)?;
         let cpp = cpp::Wrapper { c: &header };
-        reply.add(format!("{}.h", interface.name), render(&header)?);
+        reply.add(header.file_name(), render(&header)?);
         reply.add(format!("{}.hpp", interface.name), render(&cpp)?);
         Ok(Some(reply))
     }

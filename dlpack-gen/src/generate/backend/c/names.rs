@@ -151,7 +151,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The words in the helpers that a macro would replace.
-static HELPER_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+pub(super) static HELPER_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let words = HELPERS.iter().flat_map(|(_, text)| {
         let is_kept = |at| {
             ["#include <", "DLPACK_DTYPE("]

@@ -1,9 +1,10 @@
 //! The C header of a library's functions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use askama::Template;
 
+use super::names::HELPER_WORDS;
 use super::{LINE_WIDTH, RESERVED, doc, library};
 use crate::base::error::{Error, Result};
 use crate::generate::backend::clash::is_among;
@@ -31,6 +32,8 @@ pub(super) struct Header<'a> {
     pub(super) folder: &'a str,
     /// What the include guards start with.
     pub(super) guard: String,
+    /// By its symbol, what follows the library's name in each function's: `Index_add`.
+    stems: HashMap<&'a str, String>,
     /// All that the header declares.
     globals: HashSet<String>,
 }
@@ -38,17 +41,23 @@ pub(super) struct Header<'a> {
 impl<'a> Header<'a> {
     pub(super) fn new(model: &'a Model, interface: &'a Interface) -> Result<Self> {
         let path = &model.header.path;
+        let functions = interface.functions.iter().map(|it| (it, it.name.clone()));
+        let methods = interface.classes.iter().flat_map(|class| {
+            (class.functions.iter()).map(|it| (it, format!("{}_{}", class.name, it.name)))
+        });
+        let stems = (functions.chain(methods)).map(|(it, stem)| (it.c.symbol.as_str(), stem));
         let mut header = Self {
             interface,
             folder: &path[..path.rfind('/').map_or(0, |slash| slash + 1)],
             guard: format!("DLPACK_LIBRARY_{}_", interface.cased.upper),
+            stems: stems.collect(),
             globals: HashSet::new(),
         };
         header.globals = header.globals()?;
         Ok(header)
     }
 
-    /// The library fixes its symbols, so one that clashes cannot be escaped.
+    /// Fails if two items get one name, as the function `Index_add` and the method `Index::add` do.
     fn globals(&self) -> Result<HashSet<String>> {
         let Interface { enums, classes, .. } = self.interface;
         let members = enums
@@ -60,13 +69,13 @@ impl<'a> Header<'a> {
             .chain(
                 classes
                     .iter()
-                    .flat_map(|it| [self.global(&it.name), it.release.clone()]),
+                    .flat_map(|it| [self.global(&it.name), self.release(&it.name)]),
             )
-            .chain(functions.flat_map(|it| [it.c.symbol.clone(), result_struct(it), checked(it)]))
-            .chain([self.interface.release_text.clone()]);
+            .chain(functions.flat_map(|it| [self.function_name(it), self.result_struct(it)]))
+            .chain([self.release_text(), self.whole_message()]);
         let mut seen = HashSet::new();
         for name in globals {
-            if is_reserved(&name) || !seen.insert(name.clone()) {
+            if !seen.insert(name.clone()) {
                 let message = format!("`{name}` would mean two things in C");
                 return Err(Error::new(message).help("rename the item or the crate"));
             }
@@ -78,8 +87,44 @@ impl<'a> Header<'a> {
         doc(format!("{}\n\n{CONVENTION}", self.interface.doc).trim(), 0)
     }
 
+    pub(super) fn file_name(&self) -> String {
+        let name = &self.interface.name;
+        format!("{}.h", escaped_if(library::is_header(name), name))
+    }
+
+    /// The name after the library's, with an underscore after it if C or the helpers have that.
     pub(super) fn global(&self, name: &str) -> String {
-        format!("{}_{name}", self.interface.name)
+        let name = format!("{}_{name}", self.interface.name);
+        let is_helper = name.starts_with("dlpack_") && HELPER_WORDS.contains(name.as_str());
+        let is_taken = is_helper || is_reserved(&name) || library::is_system_name(&name);
+        escaped_if(is_taken, &name)
+    }
+
+    pub(super) fn function_name(&self, function: &Callable) -> String {
+        self.global(&self.stems[function.c.symbol.as_str()])
+    }
+
+    fn result_struct(&self, function: &Callable) -> String {
+        self.global(&format!(
+            "{}_Result",
+            self.stems[function.c.symbol.as_str()]
+        ))
+    }
+
+    pub(super) fn release_text(&self) -> String {
+        self.global("free_String")
+    }
+
+    /// That of a struct `String` gives way to [`Self::release_text`].
+    pub(super) fn release(&self, class: &str) -> String {
+        escaped_if(class == "String", &self.global(&format!("free_{class}")))
+    }
+
+    /// It gives way to a function of the library's own.
+    pub(super) fn whole_message(&self) -> String {
+        const STEM: &str = "whole_message";
+        let is_taken = self.interface.functions.iter().any(|it| it.name == STEM);
+        escaped_if(is_taken, &self.global(STEM))
     }
 
     fn member(&self, item: &Enumeration, member: &Variant) -> String {
@@ -91,7 +136,7 @@ impl<'a> Header<'a> {
         let is_helper =
             name.to_ascii_lowercase().starts_with("dlpack_") || name.starts_with("DLManaged");
         let is_taken = is_helper || self.globals.contains(name) || is_reserved(name);
-        format!("{name}{}", if is_taken { "_" } else { "" })
+        escaped_if(is_taken, name)
     }
 
     pub(super) fn local(&self, argument: &Argument) -> String {
@@ -124,7 +169,7 @@ impl<'a> Header<'a> {
     pub(super) fn result_type(&self, function: &Callable) -> String {
         match &function.c.fields[..] {
             [only] => self.spell(&only.ty, function),
-            _ => result_struct(function),
+            _ => self.result_struct(function),
         }
     }
 
@@ -136,7 +181,8 @@ impl<'a> Header<'a> {
         }
     }
 
-    fn signature(&self, prefix: &str, name: &str, function: &Callable) -> String {
+    /// `start`, and then the function's parameters with their types.
+    fn signature(&self, start: &str, function: &Callable, indent: usize) -> String {
         let declare = |it: &CParameter| {
             format!(
                 "{} {}",
@@ -144,17 +190,25 @@ impl<'a> Header<'a> {
                 self.parameter_name(it, function)
             )
         };
-        let parameters = function.c.parameters.iter().map(declare);
-        with_list(&format!("{prefix}dlpack_status {name}"), parameters, 0)
+        with_list(start, function.c.parameters.iter().map(declare), indent)
     }
 
-    fn forward(&self, function: &Callable) -> String {
-        let names = function
-            .c
-            .parameters
-            .iter()
-            .map(|it| self.parameter_name(it, function));
-        with_list(&format!("return {}", function.c.symbol), names, 4)
+    fn declaration(&self, function: &Callable) -> String {
+        let start = format!(
+            "static inline dlpack_status {}",
+            self.function_name(function)
+        );
+        self.signature(&start, function, 0)
+    }
+
+    /// `start`, and then the function's parameters as arguments.
+    fn forward(&self, start: &str, function: &Callable) -> String {
+        let parameters = function.c.parameters.iter();
+        with_list(
+            start,
+            parameters.map(|it| self.parameter_name(it, function)),
+            4,
+        )
     }
 
     fn given_tensors(&self, function: &Callable) -> Vec<String> {
@@ -197,6 +251,10 @@ impl<'a> Header<'a> {
     }
 }
 
+fn escaped_if(is_taken: bool, name: &str) -> String {
+    format!("{name}{}", if is_taken { "_" } else { "" })
+}
+
 fn is_reserved(name: &str) -> bool {
     is_among(name, RESERVED)
         || is_among(name, MACROS)
@@ -221,14 +279,6 @@ pub(super) fn enum_value(member: &Variant) -> String {
         i32::MIN => "INT32_MIN".into(),
         value => value.to_string(),
     }
-}
-
-fn result_struct(function: &Callable) -> String {
-    format!("{}_Result", function.c.symbol)
-}
-
-fn checked(function: &Callable) -> String {
-    format!("{}_checked_", function.c.symbol)
 }
 
 /// A comment and its line break, or nothing for an empty doc.

@@ -91,15 +91,9 @@ impl Wrapper<'_> {
 
     fn body(&self, function: &Callable, indent: usize) -> String {
         let line = |text: &str| format!("{}{text}", " ".repeat(indent));
-        let (symbol, mut lines) = (&function.c.symbol, Vec::new());
-        if let Some(checksum) = &function.checksum {
-            let (found, expected) = (
-                format!("sys::{}", checksum.symbol),
-                checksum.value.to_string(),
-            );
-            let items = [found, expected, format!("{symbol:?}")];
-            lines.push(list("call::check", items, "?;", indent, LIST_WIDTH));
-        }
+        let found = [format!("&sys::{}", function.c.symbol)];
+        let start = "let function_ = call::find";
+        let mut lines = vec![list(start, found, "?;", indent, LINE_WIDTH)];
         // All that can fail comes before a tensor is given up.
         let (texts, others): (Vec<_>, Vec<_>) = function
             .arguments()
@@ -123,7 +117,7 @@ impl Wrapper<'_> {
             line("// SAFETY: the signature is as declared, and the arguments outlive the call."),
             line(&format!("{binding}unsafe {{")),
             list(
-                &format!("let status_ = sys::{symbol}"),
+                "let status_ = function_",
                 passed,
                 ";",
                 indent + 4,
@@ -157,13 +151,10 @@ impl Wrapper<'_> {
                     format!("{}_", field.name),
                     format!("result_.{}", field.name),
                 );
-                let release = &self.interface.release_text;
                 let value = match &field.ty {
                     CType::Enum { name } => format!("sys::to_{name}({raw})"),
                     CType::Handle { name, .. } => format!("{}({raw})", type_name(name)),
-                    CType::Text { .. } => {
-                        format!("unsafe {{ call::take_text({raw}, sys::{release}) }}")
-                    }
+                    CType::Text { .. } => format!("unsafe {{ call::take_text({raw}) }}"),
                     CType::Tensor { .. } => format!("unsafe {{ call::take_tensor({raw}) }}"),
                     _ => return raw,
                 };
@@ -268,16 +259,6 @@ fn pass(parameter: &CParameter, function: &Callable) -> String {
         Role::Result | Role::Out { .. } => "result_.as_mut_ptr()".into(),
         Role::Error => "error_.as_mut_ptr()".into(),
     }
-}
-
-fn declaration(function: &Callable) -> String {
-    let types = function
-        .c
-        .parameters
-        .iter()
-        .map(|it| format!("_: {}", c_type(&it.ty, function)));
-    let start = format!("pub(super) fn {}", function.c.symbol);
-    list(&start, types, " -> c_int;", 8, LINE_WIDTH)
 }
 
 fn c_type(ty: &CType, function: &Callable) -> String {

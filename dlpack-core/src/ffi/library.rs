@@ -1,0 +1,104 @@
+//! The symbols of a library, and the lookup through which linked wrappers reach its functions.
+//!
+//! Each symbol starts with `dlpack_`, so none can replace one of the C library's. An item's symbol
+//! has the name of its own crate, since the macro cannot know which library it will end up in. So
+//! two libraries with a common dependency export the same symbols, and a linker would bind them all
+//! to the first. Wrappers therefore use `dlsym` on the library's handle, or its [`lookup`].
+
+use core::ffi::{CStr, c_void};
+use core::ptr;
+
+/// A function that [`lookup`] finds.
+#[derive(Debug)]
+pub struct Entry {
+    /// The symbol under which the library also exports it.
+    pub symbol: &'static str,
+    /// That of its description, or 0 if its signature is always the same.
+    pub checksum: u32,
+    /// Gives the address of a function that is not exported, so no other library can replace it.
+    pub address: fn() -> *const c_void,
+}
+
+inventory::collect!(Entry);
+
+/// The address of this library's function with that symbol and checksum, or else null.
+pub fn lookup(symbol: &CStr, checksum: u32) -> *const c_void {
+    let mut entries = inventory::iter::<Entry>.into_iter();
+    let entry =
+        entries.find(|it| it.checksum == checksum && it.symbol.as_bytes() == symbol.to_bytes());
+    entry.map_or(ptr::null(), |it| (it.address)())
+}
+
+/// Marks a `cdylib` as a library of [`export`](macro@crate::export)ed functions. Write it once.
+///
+/// The library takes the name of the crate, and the version and description of its package. It
+/// also has the exported items of the crate's dependencies, even of one that the source never names.
+#[macro_export]
+macro_rules! library {
+    () => {
+        const _: () = {
+            use ::core::ffi::{CStr, c_char, c_void};
+
+            use $crate::__private::ffi as __ffi;
+
+            __ffi::link_dependencies!();
+
+            #[unsafe(export_name = $crate::__library_symbol!("dlpack_lookup_"))]
+            unsafe extern "C" fn lookup(
+                __symbol: *const c_char,
+                __checksum: ::core::primitive::u32,
+            ) -> *const c_void {
+                // SAFETY: wrappers pass text that ends in a zero byte.
+                __ffi::lookup(unsafe { CStr::from_ptr(__symbol) }, __checksum)
+            }
+
+            #[unsafe(export_name = $crate::__library_symbol!("dlpack_release_text_"))]
+            unsafe extern "C" fn release_text(__text: *mut c_char) {
+                // SAFETY: the C convention asks for null or text that this library returned.
+                unsafe { __ffi::free_text(__text) }
+            }
+
+            #[unsafe(export_name = $crate::__library_symbol!("dlpack_whole_message_"))]
+            unsafe extern "C" fn whole_message(__error: *const c_char) -> *const c_char {
+                // SAFETY: the C convention asks for null or a `dlpack_error` that holds a message.
+                unsafe { __ffi::whole_message(__error) }
+            }
+
+            $crate::__describe! {
+                ::core::env!("CARGO_CRATE_NAME"), "library";
+                "name": __ffi::Json::Text(::core::env!("CARGO_CRATE_NAME")),
+                "version": __ffi::Json::Text(::core::env!("CARGO_PKG_VERSION")),
+                "doc": __ffi::Json::Doc(&[::core::env!("CARGO_PKG_DESCRIPTION")]),
+            }
+        };
+    };
+}
+
+/// A prefix, and then the library's name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __library_symbol {
+    ($prefix:literal) => {
+        ::core::concat!($prefix, ::core::env!("CARGO_CRATE_NAME"))
+    };
+}
+
+/// Puts an item's description in the library, as JSON that ends in a zero byte.
+///
+/// It is an exported array of bytes, so `strip` and LTO keep it and it needs no relocation. `$stem`
+/// is what follows the prefix in each of the item's symbols.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __describe {
+    ($stem:expr, $kind:literal; $($key:literal: $value:expr,)+) => {
+        const __DLPACK_ITEM: $crate::__private::ffi::Json = $crate::__private::ffi::Json::Map(&[
+            ("kind", $crate::__private::ffi::Json::Text($kind)),
+            ("symbol", $crate::__private::ffi::Json::Text($stem)),
+            $(($key, $value),)+
+        ]);
+
+        #[unsafe(export_name = ::core::concat!("dlpack_description_", $kind, "_", $stem))]
+        static __DLPACK_DESCRIPTION: [::core::primitive::u8; __DLPACK_ITEM.record_len()] =
+            __DLPACK_ITEM.record();
+    };
+}
