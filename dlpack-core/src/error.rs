@@ -73,10 +73,25 @@ impl Error {
     }
 }
 
+#[cfg(all(feature = "std", feature = "derive"))]
+std::thread_local! {
+    static FIRST_DISPLAYED: core::cell::Cell<Option<ErrorKind>> = const { core::cell::Cell::new(None) };
+}
+
+/// Runs `display`, and gives the kind of the first [`Error`] that it displayed.
+///
+/// This finds one inside any other error that shows it. Downcasting would miss it behind wrappers
+/// that leave it out of `source()`, as `io::Error` and `#[error(transparent)]` do.
+#[cfg(all(feature = "std", feature = "derive"))]
+pub(crate) fn noting_kind<T>(display: impl FnOnce() -> T) -> (T, Option<ErrorKind>) {
+    FIRST_DISPLAYED.set(None);
+    (display(), FIRST_DISPLAYED.get())
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         #[cfg(all(feature = "std", feature = "derive"))]
-        crate::ffi::note_displayed(self.kind());
+        FIRST_DISPLAYED.set(FIRST_DISPLAYED.get().or(Some(self.kind())));
         f.write_str(&self.0.message)
     }
 }

@@ -131,13 +131,14 @@ impl AsRef<[u8]> for Contiguous {
 }
 
 /// All the elements as one flat array, which owns the tensor.
-fn adopt<T>(tensor: Tensor) -> Result<ArrayRef, ExportError<Tensor>>
+fn adopt<T>(mut tensor: Tensor) -> Result<ArrayRef, ExportError<Tensor>>
 where
     T: ArrowPrimitiveType<Native: Element>,
 {
     if let Err(error) = tensor.as_slice::<T::Native>() {
         return Err(ExportError::new(error, tensor));
     }
+    tensor.make_read_only();
     let buffer = match tensor.element_count() {
         // No bytes have no address, and Arrow needs an aligned one.
         0 => arrow_buffer::Buffer::default(),

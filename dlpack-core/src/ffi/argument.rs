@@ -1,15 +1,12 @@
 //! From C parameters to Rust arguments. Each argument is exactly one parameter.
 
 use alloc::string::String;
-use alloc::sync::Arc;
-use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char};
 use core::{mem, ptr};
 
 use super::borrows::Borrow;
 use super::description::Json;
 use super::failure::{Failure, Status};
-use super::objects::{self, Handle};
 use crate::abi::{DLDataType, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPackVersion};
 use crate::memory::element::Viewed;
 use crate::shape::Shape;
@@ -284,7 +281,7 @@ macro_rules! lent_tensors {
 
             #[inline(always)]
             fn borrow(held: &Self::Held) -> Borrow<'_> {
-                Borrow::Elements(held, $access == "write")
+                Borrow::Lent(held, $access == "write")
             }
 
             #[inline(always)]
@@ -330,74 +327,14 @@ unsafe impl Argument for Tensor {
 
     #[inline]
     fn borrow(held: &Self::Held) -> Borrow<'_> {
-        (held.as_ref()).map_or(Borrow::Nothing, |it| {
-            Borrow::Elements(it, !it.is_read_only())
-        })
+        (held.as_ref()).map_or(Borrow::Nothing, |it| Borrow::Given(it, !it.is_read_only()))
     }
 
     #[inline]
     unsafe fn lend(held: &mut Option<Self>) -> Result<Self, Failure> {
-        Ok(held.take().expect("an argument is lent once"))
+        Ok(held.take().expect("an argument is lent once").claimed()?)
     }
 }
-
-/// An exported struct.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an exported struct",
-    note = "put `#[export]` on the struct, too"
-)]
-pub trait Class: Send + Sync + 'static {
-    /// Its name in the description.
-    const NAME: &'static str;
-}
-
-/// An object in the table of handles. The queue of calls is its lock.
-#[derive(Debug)]
-pub struct Shared<T>(pub(super) UnsafeCell<T>);
-
-// SAFETY: only `lend` reaches the value, while a `Turn` keeps conflicting borrows out. So this is a
-// `RwLock`, and has its bounds.
-unsafe impl<T: Send + Sync> Sync for Shared<T> {}
-
-pub(super) const fn handle(name: &'static str, access: &'static str) -> [(&'static str, Json); 3] {
-    [
-        ("kind", Json::Text("handle")),
-        ("name", Json::Text(name)),
-        ("access", Json::Text(access)),
-    ]
-}
-
-macro_rules! objects {
-    ($access:literal $($mutable:tt)?) => {
-        // SAFETY: a handle lowers to a pointer, and the borrow of `&mut T` is exclusive.
-        #[diagnostic::do_not_recommend]
-        unsafe impl<T: Class> Argument for &$($mutable)? T {
-            const TYPE: Json = Json::Map(&handle(T::NAME, $access));
-            type Raw = Handle;
-            type Held = Arc<Shared<T>>;
-            type Lent<'call> = &'call $($mutable)? T;
-
-            unsafe fn receive(raw: Handle) -> Result<Self::Held, Failure> {
-                objects::get(raw, T::NAME)
-            }
-
-            #[inline]
-            fn borrow(held: &Self::Held) -> Borrow<'_> {
-                Borrow::Object(Arc::as_ptr(held).addr(), $access == "write")
-            }
-
-            #[inline]
-            unsafe fn lend(held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure> {
-                // SAFETY: `held` keeps the object alive. `acquire` found no conflicting borrow in
-                // this call, and its `Turn` keeps out those of other calls.
-                Ok(unsafe { &$($mutable)? *held.0.get() })
-            }
-        }
-    };
-}
-
-objects!("read");
-objects!("write" mut);
 
 /// A C parameter that can be made optional: a pointer may be null, and a number goes behind one.
 pub trait Required: Sized {
@@ -450,5 +387,10 @@ unsafe impl<T: Argument<Raw: Required>> Argument for Option<T> {
     unsafe fn lend(held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure> {
         // SAFETY: the borrow that `acquire` took is that of the content.
         (held.as_mut().map(|held| unsafe { T::lend(held) })).transpose()
+    }
+
+    #[inline(always)]
+    fn finish(held: Self::Held) -> Result<(), Failure> {
+        held.map_or(Ok(()), T::finish)
     }
 }

@@ -1,36 +1,68 @@
 //! Rust's aliasing rule, checked at run time for the arguments of a call.
 
+use alloc::vec::Vec;
+
+use arrayvec::ArrayVec;
+
 use super::failure::{Failure, Status};
-use super::objects::{Request, Turn};
+use super::object_locks::{ObjectLocks, Request};
 use crate::TensorRef;
+use crate::layout::borrows::Access;
+use crate::tensor::claims::Claim;
 
 /// What an argument borrows, and whether it does so exclusively.
 #[derive(Clone, Copy, Debug)]
 pub enum Borrow<'a> {
     /// It is a plain value.
     Nothing,
-    /// A tensor's elements.
-    Elements(&'a TensorRef<'a>, bool),
+    /// A tensor's elements, for the call.
+    Lent(&'a TensorRef<'a>, bool),
+    /// A tensor's elements, for as long as the library keeps it.
+    Given(&'a TensorRef<'a>, bool),
     /// The object at this address.
     Object(usize, bool),
 }
 
 type Named<'a> = (&'static str, Borrow<'a>);
 
-/// Fails if two of the named arguments alias and one is exclusive. Then waits for their objects.
+/// While it lives, nothing else in the library gets a borrow that conflicts with the call's.
+#[derive(Debug)]
+pub struct Guard {
+    /// Dropped first, so that the next call on these objects does not run into them.
+    _claims: Vec<Claim>,
+    _objects: Option<ObjectLocks>,
+}
+
+/// Fails if two of the named arguments alias and one is exclusive. Then waits for their objects,
+/// and checks the lent tensors against those that the library keeps.
 ///
-/// The kinds of the borrows are constants, so for one tensor and no object this compiles to nothing.
+/// The kinds of the borrows are constants, so for one tensor and no object this is one load.
 #[inline(always)]
-pub fn acquire<const N: usize>(arguments: [Named<'_>; N]) -> Result<Option<Turn>, Failure> {
+pub fn acquire<const N: usize>(arguments: [Named<'_>; N]) -> Result<Guard, Failure> {
     let (mut tensors, mut objects) = (0, 0);
     for (_, borrow) in &arguments {
-        tensors += usize::from(matches!(borrow, Borrow::Elements(..)));
+        tensors += usize::from(matches!(borrow, Borrow::Lent(..) | Borrow::Given(..)));
         objects += usize::from(matches!(borrow, Borrow::Object(..)));
     }
     if tensors > 1 || objects > 1 {
         check_pairs(&arguments)?;
     }
-    (objects > 0).then(|| take_turn(&arguments)).transpose()
+    let objects = (objects > 0)
+        .then(|| lock_objects(&arguments))
+        .transpose()?;
+    let mut claims = Vec::new();
+    if tensors > 0 && Claim::any_exists() {
+        for (name, borrow) in arguments {
+            if let Borrow::Lent(tensor, writes) = borrow {
+                // A copy, so that the tensor itself can stay in registers.
+                claims = check_kept(name, &tensor.reborrow(), writes, claims)?;
+            }
+        }
+    }
+    Ok(Guard {
+        _claims: claims,
+        _objects: objects,
+    })
 }
 
 /// `#[export]` limits the number of arguments, and so that of pairs.
@@ -38,9 +70,10 @@ fn check_pairs(arguments: &[Named<'_>]) -> Result<(), Failure> {
     for (index, &(name, borrow)) in arguments.iter().enumerate() {
         for &(other, earlier) in &arguments[..index] {
             let relation = match (borrow, earlier) {
-                (Borrow::Elements(left, writes), Borrow::Elements(right, also_writes))
-                    if (writes || also_writes) && left.region().overlaps(&right.region()) =>
-                {
+                (
+                    Borrow::Lent(left, writes) | Borrow::Given(left, writes),
+                    Borrow::Lent(right, also_writes) | Borrow::Given(right, also_writes),
+                ) if (writes || also_writes) && left.region().overlaps(&right.region()) => {
                     "may share memory with"
                 }
                 (Borrow::Object(left, writes), Borrow::Object(right, also_writes))
@@ -58,17 +91,31 @@ fn check_pairs(arguments: &[Named<'_>]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn take_turn(arguments: &[Named<'_>]) -> Result<Turn, Failure> {
-    Turn::take(
-        arguments
-            .iter()
-            .filter_map(|&(argument, borrow)| match borrow {
-                Borrow::Object(address, is_exclusive) => Some(Request {
-                    argument,
-                    address,
-                    is_exclusive,
-                }),
-                _ => None,
-            }),
-    )
+fn lock_objects<const N: usize>(arguments: &[Named<'_>; N]) -> Result<ObjectLocks, Failure> {
+    let mut requests = ArrayVec::<_, N>::new();
+    for &(argument, borrow) in arguments {
+        if let Borrow::Object(address, is_exclusive) = borrow {
+            requests.push(Request {
+                argument,
+                address,
+                is_exclusive,
+            });
+        }
+    }
+    ObjectLocks::acquire(&mut requests)
+}
+
+/// Checks a lent tensor against the kept ones, and adds its claim if it needs one.
+#[cold]
+#[inline(never)]
+fn check_kept(
+    name: &str,
+    tensor: &TensorRef<'_>,
+    writes: bool,
+    mut claims: Vec<Claim>,
+) -> Result<Vec<Claim>, Failure> {
+    let access = if writes { Access::Write } else { Access::Read };
+    let claim = Claim::for_lent(tensor, access);
+    claims.extend(claim.map_err(|error| Failure::from(error).of_argument(name))?);
+    Ok(claims)
 }

@@ -4,9 +4,9 @@ use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use core::any::Any;
 use core::fmt::Display;
-use core::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::memory::unwind::drop_payload;
 use crate::{Error, ErrorKind};
 
 /// The values of `dlpack_status` in the C helpers that a library returns.
@@ -74,18 +74,15 @@ impl Failure {
     #[cold]
     #[must_use]
     pub fn after_dropping<T>(self, value: T) -> Self {
-        match Self::dropping(value) {
+        match Self::if_panics(|| drop(value)) {
             Err(panic) if self.0.0 != Status::Panic => panic,
             _ => self,
         }
     }
 
-    /// Drops `value`, and turns its panic into a failure.
-    pub(super) fn dropping<T>(value: T) -> Result<(), Self> {
-        Self::catching(|| {
-            drop(value);
-            Ok(())
-        })
+    /// As [`catching`](Self::catching), for an action that has no other way to fail.
+    pub(super) fn if_panics(action: impl FnOnce()) -> Result<(), Self> {
+        catch_unwind(AssertUnwindSafe(action)).map_err(Self::panic)
     }
 
     #[cold]
@@ -96,18 +93,8 @@ impl Failure {
             Some(text) => Self::new(Status::Panic, format_args!("panicked: {text}")),
             None => Self::new(Status::Panic, "panicked"),
         };
-        discard(payload);
+        drop_payload(payload);
         failure
-    }
-}
-
-/// Drops a value where nothing may unwind.
-pub(super) fn discard<T>(value: T) {
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
-        // Any other payload could panic in its own drop, without end.
-        if !(payload.is::<&str>() || payload.is::<String>()) {
-            mem::forget(payload);
-        }
     }
 }
 

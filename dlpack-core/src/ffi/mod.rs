@@ -3,27 +3,35 @@
 //! A call goes through these steps, and a failure in any of them releases what the earlier ones took:
 //!
 //! 1. [`Argument::receive`] validates each C parameter.
-//! 2. [`acquire`] refuses arguments that alias, and waits for its turn on each object.
+//! 2. [`acquire`] refuses arguments that alias, and locks the objects among them.
 //! 3. [`Argument::lend`] gives the Rust values, and the function runs.
-//! 4. [`Returned::prepare`] does all that can fail to the result, and [`call`] writes it.
-//! 5. Just before that, [`Argument::finish`] drops each object that was closed in mid-call.
+//! 4. [`Returned::prepare`] does all that can fail to the result.
+//! 5. [`Argument::finish`] drops each object that was closed in mid-call.
+//! 6. [`call`] writes the result, or the message.
+//!
+//! A panic in a destructor aborts the process if another panic is unwinding. So the user's values
+//! are always dropped inside a `catch_unwind` of their own.
 
 #[expect(unsafe_code)]
 mod argument;
 mod borrows;
+#[expect(unsafe_code)]
+mod class;
 mod description;
 mod failure;
 mod library;
 #[expect(unsafe_code)]
 mod message;
+mod object_locks;
 mod objects;
 #[expect(unsafe_code)]
 mod result;
 mod signature;
 mod user_error;
 
-pub use argument::{Argument, Class, Scalar};
+pub use argument::{Argument, Scalar};
 pub use borrows::{Borrow, acquire};
+pub use class::{Class, NewObject};
 pub use description::Json;
 pub use dlpack_derive::link_dependencies;
 pub use failure::Failure;
@@ -31,9 +39,8 @@ pub use inventory::submit;
 pub use library::{Entry, lookup};
 pub use message::whole_message;
 pub use objects::{Handle, free_object};
-pub use result::{NewObject, Returned, call, free_text};
+pub use result::{Returned, call, free_text};
 pub use signature::{After, Ending, Otherwise, Probe};
-pub(crate) use user_error::note_displayed;
 pub use user_error::{BoxedError, DirectError, Inspect, NoCauses};
 
 /// Makes a [`Scalar`] an argument and a result. A blanket impl would conflict with the others.

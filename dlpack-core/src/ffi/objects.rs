@@ -1,16 +1,17 @@
-//! The objects that callers hold handles to, and the queue of calls that borrow them.
+//! The objects that callers hold handles to.
 //!
 //! A handle is a key in a table and never an address, so no value of it is unsafe to pass. A call
 //! keeps its objects alive, so one that is closed in mid-call is dropped when the call ends.
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::any::Any;
+use core::hash::BuildHasher;
 use core::ptr;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::hash::RandomState;
 
-use super::failure::{Failure, Status, discard};
+use super::failure::{Failure, Status};
+use crate::memory::lock::Lock;
 
 /// What C declares as a pointer to an opaque struct.
 pub type Handle = *const Opaque;
@@ -18,132 +19,68 @@ pub type Handle = *const Opaque;
 #[derive(Debug)]
 pub enum Opaque {}
 
-type Object = Arc<dyn Any + Send + Sync>;
+/// Dropping one never panics.
+pub(super) type Object = Arc<dyn Any + Send + Sync>;
 
 struct Table {
     objects: BTreeMap<usize, Object>,
-    last_key: usize,
-    /// What each call in progress has borrowed or is waiting for.
-    queue: Vec<(Caller, Request)>,
-    last_call: u64,
+    /// Keys count up from here. It is random, so that no other library has the same ones.
+    first_key: usize,
+    keys_used: u64,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table {
+static TABLE: Lock<Table> = Lock::new(Table {
     objects: BTreeMap::new(),
-    // Some garbage collectors take a very low address for a bug.
-    last_key: 1 << 16,
-    queue: Vec::new(),
-    last_call: 0,
+    first_key: 0,
+    keys_used: 0,
 });
-static CALL_ENDED: Condvar = Condvar::new();
 
-/// No code of the user's runs under this lock, so a panic cannot leave the table half changed.
-fn table() -> MutexGuard<'static, Table> {
-    TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+impl Table {
+    fn next_key(&mut self) -> usize {
+        if self.keys_used == 0 {
+            // Positive as a signed number, and not low, which some garbage collectors take for a bug.
+            let random = RandomState::new().hash_one(ptr::from_ref(self)) as usize;
+            self.first_key = (random >> 2) | (1 << (usize::BITS - 2));
+        }
+        // Keys come round again only on a 32-bit system.
+        loop {
+            let key = self.first_key.wrapping_add(self.keys_used as usize);
+            self.keys_used += 1;
+            if key != 0 && !self.objects.contains_key(&key) {
+                return key;
+            }
+        }
+    }
+
+    fn has_used(&self, key: usize) -> bool {
+        (key.wrapping_sub(self.first_key) as u64) < self.keys_used
+    }
 }
 
 pub(super) fn insert(object: Object) -> Handle {
-    let mut table = table();
-    // Keys come round again only on a 32-bit system.
-    loop {
-        table.last_key = table.last_key.wrapping_add(1);
-        let key = table.last_key;
-        if key != 0 && !table.objects.contains_key(&key) {
-            table.objects.insert(key, object);
-            return ptr::without_provenance(key);
-        }
-    }
+    let mut table = TABLE.lock();
+    let key = table.next_key();
+    table.objects.insert(key, object);
+    ptr::without_provenance(key)
 }
 
 /// The object behind a handle, which must be of the class `name`.
 pub(super) fn get<T: Any + Send + Sync>(handle: Handle, name: &str) -> Result<Arc<T>, Failure> {
-    let object = table().objects.get(&handle.addr()).cloned();
+    let object = TABLE.lock().objects.get(&handle.addr()).cloned();
     let (status, found) = match object.map(Arc::downcast) {
         Some(Ok(object)) => return Ok(object),
         Some(Err(_)) => (Status::Mismatch, "one of another type"),
         None if handle.is_null() => (Status::Malformed, "null"),
-        None => (Status::Released, "one that is closed"),
+        None if TABLE.lock().has_used(handle.addr()) => (Status::Released, "one that is closed"),
+        None => (Status::Mismatch, "one that this library did not make"),
     };
     let message = alloc::format!("expected a handle to `{name}`, got {found}");
     Err(Failure::new(status, message))
 }
 
-/// Closes a handle. Null and a closed handle are ignored, and so is a panic in the object's drop.
+/// Closes a handle. It does nothing with one that is null, closed or another library's.
 pub fn free_object(handle: Handle) {
-    let object = table().objects.remove(&handle.addr());
-    discard(object);
-}
-
-/// One argument's borrow of an object.
-#[derive(Clone, Copy)]
-pub(super) struct Request {
-    pub(super) argument: &'static str,
-    pub(super) address: usize,
-    pub(super) is_exclusive: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Caller {
-    call: u64,
-    thread: usize,
-}
-
-impl Table {
-    /// The first of a call's requests that conflicts with one of an earlier call.
-    fn blocked(&self, call: u64) -> Option<Request> {
-        let earlier = self.queue.iter().take_while(|(by, _)| by.call < call);
-        let own = self.queue.iter().filter(|(by, _)| by.call == call);
-        own.map(|&(_, ours)| ours).find(|ours| {
-            earlier.clone().any(|(_, theirs)| {
-                ours.address == theirs.address && (ours.is_exclusive || theirs.is_exclusive)
-            })
-        })
-    }
-}
-
-/// A call's place in the queue. While it lives, no call with a conflicting borrow gets one.
-#[derive(Debug)]
-pub struct Turn {
-    call: u64,
-}
-
-impl Turn {
-    /// Waits for the earlier calls that conflict with `requests`. A call asks for all its objects
-    /// at once and waits only for earlier calls, so calls neither deadlock nor starve.
-    ///
-    /// A call that starts inside another, as from a tensor's deleter, could be waiting for itself.
-    /// It is refused instead.
-    pub(super) fn take(requests: impl Iterator<Item = Request>) -> Result<Self, Failure> {
-        let mut table = table();
-        let (call, thread) = (table.last_call + 1, this_thread());
-        let is_nested = table.queue.iter().any(|(by, _)| by.thread == thread);
-        table.last_call = call;
-        (table.queue).extend(requests.map(|request| (Caller { call, thread }, request)));
-        while let Some(request) = table.blocked(call) {
-            if is_nested {
-                table.queue.retain(|(by, _)| by.call != call);
-                let message = "the object is in use, and a call made inside another cannot wait";
-                return Err(Failure::new(Status::Busy, message).of_argument(request.argument));
-            }
-            table = (CALL_ENDED.wait(table)).unwrap_or_else(PoisonError::into_inner);
-        }
-        Ok(Self { call })
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        let mut table = table();
-        table.queue.retain(|(by, _)| by.call != self.call);
-        // Waking costs a system call even if nobody waits.
-        if !table.queue.is_empty() {
-            CALL_ENDED.notify_all();
-        }
-    }
-}
-
-/// Unlike `thread::current`, this allocates nothing on a foreign thread and works as one exits.
-fn this_thread() -> usize {
-    std::thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| ptr::from_ref(mark).addr())
+    let object = TABLE.lock().objects.remove(&handle.addr());
+    // The lock is free by now, so the object's drop can call the library.
+    drop(object);
 }

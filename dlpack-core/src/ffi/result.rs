@@ -2,18 +2,16 @@
 
 use alloc::ffi::CString;
 use alloc::string::String;
-use alloc::sync::Arc;
-use core::any::Any;
-use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_int, c_void};
 use core::fmt::Display;
 use core::ptr;
 
-use super::argument::{Class, Shared, TEXT, handle, optional, tensor};
+use super::argument::{TEXT, optional, tensor};
+use super::class::NewObject;
 use super::description::Json;
-use super::failure::{Failure, Status, discard};
+use super::failure::{Failure, Status};
+use super::message;
 use super::user_error::failure_of_text;
-use super::{message, objects};
 use crate::{IntoDLTensor, Tensor};
 
 /// A type that an exported function can return.
@@ -31,7 +29,7 @@ use crate::{IntoDLTensor, Tensor};
 pub unsafe trait Returned {
     /// Its description.
     const TYPE: Json;
-    /// A form that can be handed over without failing, or else dropped.
+    /// A form that can be handed over without failing, or else dropped without a panic.
     type Prepared: Output;
 
     /// Does all that can fail, so that a caller gets the whole result or none of it.
@@ -66,7 +64,7 @@ impl<F: Fields> Output for F {
     #[inline(always)]
     unsafe fn deliver(result: Option<F>, out: *mut c_void, error: *mut c_void) -> *mut c_void {
         if out.is_null() {
-            discard(result);
+            drop(result);
         } else {
             // SAFETY: the C convention asks for a struct of these fields.
             unsafe { F::write(result, &mut Cursor { out, offset: 0 }) };
@@ -168,7 +166,7 @@ macro_rules! one_field {
 one_field!(false: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 => |it| it.unwrap_or_default());
 one_field!(true: CString => |it| it.map_or(ptr::null_mut(), CString::into_raw));
 one_field!(true: Tensor => |it| it.map_or(ptr::null_mut(), Tensor::into_raw));
-one_field!(true: NewObject => |it| it.map_or(ptr::null(), |it| objects::insert(it.0)));
+one_field!(true: NewObject => |it| it.map_or(ptr::null(), NewObject::into_handle));
 
 // SAFETY: there is no result, and nothing is written.
 #[diagnostic::do_not_recommend]
@@ -249,22 +247,6 @@ unsafe impl<T: IntoDLTensor + Send + 'static> Returned for T {
     }
 }
 
-/// An exported struct on its way out. It gets a handle only once the whole call has succeeded.
-#[derive(Debug)]
-pub struct NewObject(Arc<dyn Any + Send + Sync>);
-
-impl NewObject {
-    /// The entries of the description of the class `name` as a result.
-    pub const fn describe(name: &'static str) -> [(&'static str, Json); 3] {
-        handle(name, "own")
-    }
-
-    /// Moves the value to the heap.
-    pub fn new<T: Class>(value: T) -> Self {
-        Self(Arc::new(Shared(UnsafeCell::new(value))))
-    }
-}
-
 // SAFETY: an optional result lowers to a pointer that may be null, or else to a `bool` and then the
 // content's fields. That is what `Option` writes.
 #[diagnostic::do_not_recommend]
@@ -305,7 +287,9 @@ macro_rules! tuples {
 
             #[inline]
             fn prepare(self) -> Result<Self::Prepared, Failure> {
-                Ok(($(self.$index.prepare()?,)+))
+                // All are prepared before any is refused, so none of the user's is dropped here.
+                let items = ($(Failure::catching(|| self.$index.prepare()),)+);
+                Ok(($(items.$index?,)+))
             }
         }
 

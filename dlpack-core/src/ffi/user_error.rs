@@ -5,36 +5,23 @@
 //! the three traits below that the result's own type meets.
 
 use alloc::string::{String, ToString};
-use core::cell::Cell;
 use core::error::Error as StdError;
 use core::fmt::Display;
 use core::iter::successors;
 use core::ops::Deref;
 
 use super::failure::{Failure, Status};
-use crate::ErrorKind;
+use crate::error::noting_kind;
 
 /// Ends a chain of causes that leads back to itself.
 const MOST_CAUSES: usize = 1000;
 
-std::thread_local! {
-    static FIRST_DISPLAYED: Cell<Option<ErrorKind>> = const { Cell::new(None) };
-}
-
-/// Called whenever one of this crate's errors is displayed.
-///
-/// That is how its status is found inside the user's error. Downcasting would miss it behind
-/// wrappers that leave it out of `source()`, as `io::Error` and `#[error(transparent)]` do.
-pub(crate) fn note_displayed(kind: ErrorKind) {
-    FIRST_DISPLAYED.set(FIRST_DISPLAYED.get().or(Some(kind)));
-}
-
 #[cold]
 fn failure_from(display: impl FnOnce() -> String) -> Failure {
-    FIRST_DISPLAYED.set(None);
-    let message = Failure::catching(|| Ok(display()));
-    let status = FIRST_DISPLAYED.get().map_or(Status::Failed, Status::from);
-    message.map_or_else(|panic| panic, |message| Failure::new(status, message))
+    match Failure::catching(|| Ok(noting_kind(display))) {
+        Ok((message, kind)) => Failure::new(kind.map_or(Status::Failed, Status::from), message),
+        Err(panic) => panic,
+    }
 }
 
 /// For an error of which only its text is known.

@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 pub(crate) mod axes;
+#[cfg(all(feature = "std", feature = "derive"))]
+pub(crate) mod borrows;
 pub(crate) mod dtype;
 #[cfg(feature = "__strided")]
 pub(crate) mod foreign;

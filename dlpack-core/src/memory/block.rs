@@ -5,9 +5,8 @@ use core::any::TypeId;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::slice;
-#[cfg(feature = "std")]
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::unwind::ignoring_panics;
 use crate::abi::{
     DLManagedTensor, DLManagedTensorDeleter, DLManagedTensorVersioned,
     DLManagedTensorVersionedDeleter, DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION, DLPackVersion,
@@ -76,7 +75,8 @@ impl<O> Drop for Carried<O> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: only `into_inner` takes the owner, and that does not drop `self`.
-        drop(unsafe { ManuallyDrop::take(&mut self.0) });
+        let owner = unsafe { ManuallyDrop::take(&mut self.0) };
+        ignoring_panics(|| drop(owner));
     }
 }
 
@@ -181,7 +181,7 @@ impl<O> Drop for OpenBlock<O> {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: `new` initialised the field, and nothing uses it after this.
-        unsafe { (&raw mut (*self.0.0.as_ptr()).owner).drop_in_place() }
+        ignoring_panics(|| unsafe { (&raw mut (*self.0.0.as_ptr()).owner).drop_in_place() });
     }
 }
 
@@ -200,24 +200,8 @@ unsafe extern "C" fn delete<O, H>(header: *mut H) {
     let Some(block) = NonNull::new(header) else {
         return;
     };
-    let block = OpenBlock::<O>(Memory(block.cast()));
-    #[cfg(feature = "std")]
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(block))) {
-        discard(payload);
-    }
-    // Unwinding out of an `extern "C"` function aborts.
-    #[cfg(not(feature = "std"))]
-    drop(block);
-}
-
-/// Drops the payload of a panic that the hook has reported, which can panic in turn.
-#[cfg(feature = "std")]
-#[cold]
-#[inline(never)]
-fn discard(mut payload: alloc::boxed::Box<dyn core::any::Any + Send>) {
-    while let Err(next) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        payload = next;
-    }
+    // Without `std`, a panic in the owner's drop cannot be caught, and aborts here.
+    drop(OpenBlock::<O>(Memory(block.cast())));
 }
 
 /// A block whose owner is not touched again until it is dropped.

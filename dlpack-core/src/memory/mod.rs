@@ -8,6 +8,9 @@ pub(crate) mod block;
 mod copy;
 #[expect(unsafe_code)]
 pub(crate) mod element;
+#[cfg(all(feature = "std", feature = "derive"))]
+#[cfg_attr(all(unix, not(miri)), expect(unsafe_code))]
+pub(crate) mod lock;
 pub(crate) mod nested;
 #[expect(unsafe_code)]
 pub(crate) mod storage;
@@ -15,5 +18,6 @@ pub(crate) mod storage;
 pub(crate) mod strided;
 #[expect(unsafe_code)]
 pub(crate) mod untyped;
+pub(crate) mod unwind;
 #[expect(unsafe_code)]
 pub(crate) mod zip;

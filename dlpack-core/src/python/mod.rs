@@ -88,8 +88,6 @@ mod export;
 mod hints;
 mod import;
 mod kind;
-#[cfg_attr(unix, expect(unsafe_code))]
-mod locks;
 mod raw;
 mod signature;
 #[cfg(feature = "python-stubs")]

@@ -1,14 +1,12 @@
 //! The owned tensor, and its way in from and out to the C structs.
 
 use core::fmt;
-use core::mem::ManuallyDrop;
 use core::ops::Deref;
-use core::ptr::NonNull;
 
-use crate::abi::{
-    DLManagedTensor, DLManagedTensorVersioned, DLPACK_FLAG_BITMASK_READ_ONLY, DLPACK_MAJOR_VERSION,
-    DLPackVersion, DLTensor,
-};
+#[cfg(all(feature = "std", feature = "derive"))]
+use super::claims::Claim;
+use super::imported::Imported;
+use crate::abi::{DLManagedTensor, DLManagedTensorVersioned};
 use crate::error::error;
 use crate::memory::block::{Carried, OpenBlock, SealedBlock};
 use crate::memory::nested::Nested;
@@ -37,80 +35,21 @@ pub struct Tensor {
 enum Owner {
     Ours(SealedBlock),
     Imported(Imported),
+    /// An argument of an exported function. The claim comes first, so that it ends before the
+    /// memory can be used again.
+    #[cfg(all(feature = "std", feature = "derive"))]
+    Claimed(alloc::boxed::Box<(Claim, Owner)>),
 }
 
-/// A producer's live struct, of our major version. Dropping this calls its deleter.
-pub(crate) struct Imported(Managed);
-
-#[derive(Clone, Copy)]
-enum Managed {
-    Versioned(NonNull<DLManagedTensorVersioned>),
-    Legacy(NonNull<DLManagedTensor>),
-}
-
-// SAFETY: both constructors require a deleter that runs on any thread.
-unsafe impl Send for Imported {}
-// SAFETY: `&Imported` only reads the struct, which does not change until it is deleted.
-unsafe impl Sync for Imported {}
-
-impl Imported {
-    /// # Safety
-    ///
-    /// `raw` is null, or a live struct that the caller gives up. It does not change until its
-    /// deleter is called, which may be on any thread.
+impl Owner {
+    /// For a tensor that leaves the library.
     #[inline(always)]
-    pub(crate) unsafe fn versioned(raw: *mut DLManagedTensorVersioned) -> Result<Self, Error> {
-        let imported = Self(Managed::Versioned(non_null(raw)?));
-        // SAFETY: the struct is live, and every version starts with this field.
-        check_version(unsafe { (*raw).version })?;
-        Ok(imported)
-    }
-
-    /// # Safety
-    ///
-    /// As for [`versioned`](Self::versioned).
-    #[inline]
-    pub(crate) unsafe fn legacy(raw: *mut DLManagedTensor) -> Result<Self, Error> {
-        Ok(Self(Managed::Legacy(non_null(raw)?)))
-    }
-
-    #[inline]
-    pub(crate) fn is_legacy(&self) -> bool {
-        matches!(self.0, Managed::Legacy(_))
-    }
-
-    /// The description and its flags, not yet validated. A legacy struct counts as read-only.
-    #[inline(always)]
-    pub(crate) fn contents(&self) -> (&DLTensor, u64) {
-        // SAFETY: the struct is live while `self` is, and `versioned` lets no other layout out.
-        unsafe {
-            match self.0 {
-                Managed::Versioned(raw) => (&raw.as_ref().dl_tensor, raw.as_ref().flags),
-                Managed::Legacy(raw) => (&raw.as_ref().dl_tensor, DLPACK_FLAG_BITMASK_READ_ONLY),
-            }
+    fn without_claim(self) -> Self {
+        #[cfg(all(feature = "std", feature = "derive"))]
+        if let Self::Claimed(claimed) = self {
+            return claimed.1;
         }
-    }
-
-    #[inline]
-    fn into_raw<M>(self) -> *mut M {
-        match ManuallyDrop::new(self).0 {
-            Managed::Versioned(raw) => raw.as_ptr().cast(),
-            Managed::Legacy(raw) => raw.as_ptr().cast(),
-        }
-    }
-}
-
-impl Drop for Imported {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: the struct is live and ours, and `deleter` has the same place in every version.
-        // The deleter may free the struct, so nothing follows the call.
-        unsafe {
-            match self.0 {
-                Managed::Versioned(raw) => (*raw.as_ptr()).deleter.map(|f| f(raw.as_ptr())),
-                Managed::Legacy(raw) => (*raw.as_ptr()).deleter.map(|f| f(raw.as_ptr())),
-            }
-        };
+        self
     }
 }
 
@@ -223,6 +162,7 @@ impl Tensor {
     #[cfg(target_has_atomic = "ptr")]
     #[must_use]
     pub fn share(self: &alloc::sync::Arc<Self>) -> Self {
+        self.stop_writing();
         let mut shared = self.description.reborrow();
         shared.set_read_only(true);
         shared.set_copied(false);
@@ -240,7 +180,7 @@ impl Tensor {
     #[must_use = "the tensor leaks unless its deleter is called"]
     pub fn into_raw(self) -> *mut DLManagedTensorVersioned {
         let Self { description, owner } = self;
-        match owner.into_inner() {
+        match owner.into_inner().without_claim() {
             Owner::Ours(block) => block.into_versioned(*description.as_raw(), description.flags()),
             Owner::Imported(imported)
                 if !imported.is_legacy() && imported.contents().1 == description.flags() =>
@@ -277,9 +217,11 @@ impl Tensor {
             true => self,
             false => self.in_our_block(),
         };
-        Ok(match owner.into_inner() {
+        Ok(match owner.into_inner().without_claim() {
             Owner::Ours(block) => block.into_legacy(*description.as_raw()),
             Owner::Imported(legacy) => legacy.into_raw(),
+            #[cfg(all(feature = "std", feature = "derive"))]
+            Owner::Claimed(_) => unreachable!("a tensor has at most one claim"),
         })
     }
 
@@ -293,6 +235,8 @@ impl Tensor {
             Owner::Ours(_) => self,
             // SAFETY: the import keeps the elements valid wherever it is moved.
             Owner::Imported(_) => unsafe { Self::from_borrowed(&self.description, self.owner) },
+            #[cfg(all(feature = "std", feature = "derive"))]
+            Owner::Claimed(_) => self.under_claim(Self::in_our_block),
         }
     }
 
@@ -344,13 +288,14 @@ impl Tensor {
     pub(crate) unsafe fn owner_mut<O: 'static>(&mut self) -> Option<&mut O> {
         match &mut *self.owner {
             Owner::Ours(block) => block.owner_mut(),
-            Owner::Imported(_) => None,
+            Owner::Imported(_) | Owner::Claimed(_) => None,
         }
     }
 
     /// Forbids writing, here and for consumers.
     #[inline]
     pub fn make_read_only(&mut self) {
+        self.stop_writing();
         self.description.set_read_only(true);
     }
 
@@ -372,31 +317,64 @@ impl Tensor {
     }
 
     /// Borrows the tensor exclusively, for a function that takes a [`TensorMut`].
+    ///
+    /// An exported function can be given the same memory twice. While it is shared like that, the
+    /// result is read-only, and [`view_mut`](Self::view_mut) fails with `Overlap`.
     #[inline]
     pub fn as_tensor_mut(&mut self) -> TensorMut<'_> {
+        let is_shared = self.start_writing().is_err();
+        let mut tensor = self.description.reborrow();
+        if is_shared {
+            tensor.set_read_only(true);
+        }
         // SAFETY: the elements are ours to write unless read-only, and `self` is borrowed mutably.
-        unsafe { TensorMut::new(self.description.reborrow()) }
+        unsafe { TensorMut::new(tensor) }
+    }
+
+    /// Fails if the tensor has a claim, and another one on its memory is in the way.
+    #[inline(always)]
+    pub(crate) fn start_writing(&mut self) -> Result<(), Error> {
+        #[cfg(all(feature = "std", feature = "derive"))]
+        if let Owner::Claimed(claimed) = &mut *self.owner
+            && !self.description.is_read_only()
+        {
+            return claimed.0.start_writing(&self.description.reborrow());
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn stop_writing(&self) {
+        #[cfg(all(feature = "std", feature = "derive"))]
+        if let Owner::Claimed(claimed) = &*self.owner {
+            claimed.0.stop_writing();
+        }
     }
 }
 
-#[inline]
-fn non_null<M>(raw: *mut M) -> Result<NonNull<M>, Error> {
-    NonNull::new(raw).ok_or_else(|| error!(Malformed, "expected a managed tensor, got null"))
-}
-
-#[inline]
-pub(crate) fn check_version(version: DLPackVersion) -> Result<(), Error> {
-    #[cold]
-    fn refuse(DLPackVersion { major, minor }: DLPackVersion) -> Error {
-        error!(
-            Version,
-            "expected DLPack version {DLPACK_MAJOR_VERSION}.x, got {major}.{minor}"
-        )
+#[cfg(all(feature = "std", feature = "derive"))]
+impl Tensor {
+    /// Claims the memory of a tensor that an exported function was given.
+    pub(crate) fn claimed(self) -> Result<Self, Error> {
+        let claim = Claim::for_given(&self)?;
+        Ok(self.with_claim(claim))
     }
 
-    match version.major {
-        DLPACK_MAJOR_VERSION => Ok(()),
-        _ => Err(refuse(version)),
+    fn with_claim(self, claim: Claim) -> Self {
+        let Self { description, owner } = self;
+        let owner = Nested::new(Owner::Claimed((claim, owner.into_inner()).into()));
+        Self { description, owner }
+    }
+
+    /// Applies `change` to the tensor without its claim, which the result gets back.
+    fn under_claim(self, change: fn(Self) -> Self) -> Self {
+        let Self { description, owner } = self;
+        let Owner::Claimed(claimed) = owner.into_inner() else {
+            unreachable!("the caller has seen the claim")
+        };
+        let (claim, owner) = *claimed;
+        let owner = Nested::new(owner);
+        change(Self { description, owner }).with_claim(claim)
     }
 }
 

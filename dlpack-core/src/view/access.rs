@@ -143,7 +143,7 @@ fn not_c_contiguous(tensor: &TensorRef<'_>) -> Error {
 }
 
 macro_rules! mutable_access {
-    ($tensor:ty, $borrow:ident) => {
+    ($tensor:ty, |$this:ident| $borrow:expr) => {
         impl $tensor {
             /// A typed view for writing, over any strides, with no allocation.
             ///
@@ -153,7 +153,8 @@ macro_rules! mutable_access {
             /// an element twice.
             #[inline]
             pub fn view_mut<T: Item, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
-                self.$borrow().into_view_mut()
+                let $this = self;
+                $borrow.into_view_mut()
             }
 
             /// The elements of a C-contiguous tensor of any shape, for writing.
@@ -163,7 +164,8 @@ macro_rules! mutable_access {
             /// As for [`view_mut`](Self::view_mut), or if the tensor is not C-contiguous.
             #[inline]
             pub fn as_mut_slice<T: Item>(&mut self) -> Result<&mut [T], Error> {
-                self.$borrow().into_host(
+                let $this = self;
+                $borrow.into_host(
                     |elements| elements.typed::<T, AnyRank>()?.into_slice(),
                     why_no_slice::<T>,
                 )
@@ -175,11 +177,15 @@ macro_rules! mutable_access {
             ///
             /// As for [`TensorRef::as_bytes`], or if the tensor is read-only or holds bools.
             pub fn as_mut_bytes(&mut self) -> Result<&mut [u8], Error> {
-                (self.$borrow()).into_host(UntypedMut::bytes, why_no_mut_bytes)
+                let $this = self;
+                $borrow.into_host(UntypedMut::bytes, why_no_mut_bytes)
             }
         }
     };
 }
 
-mutable_access!(Tensor, as_tensor_mut);
-mutable_access!(TensorMut<'_>, reborrow);
+mutable_access!(Tensor, |it| {
+    it.start_writing()?;
+    it.as_tensor_mut()
+});
+mutable_access!(TensorMut<'_>, |it| it.reborrow());

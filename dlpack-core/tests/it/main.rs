@@ -2,6 +2,7 @@
 
 mod adapters;
 mod allocations;
+mod calls;
 mod computing;
 mod derive;
 mod derive_dtypes;

@@ -3,27 +3,19 @@
 //! The first few borrows sit in slots, which are searched in turn and keep their allocations. The
 //! rest are indexed, so that a module can keep any number of tensors.
 
-mod index;
-
 use alloc::vec::Vec;
 use core::num::NonZero;
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::sync::MutexGuard;
 
-use super::locks::Lock;
+pub(super) use crate::layout::borrows::Access;
+use crate::layout::borrows::{Held, Index};
 use crate::layout::region::Region;
-use index::{Held, Index};
+use crate::memory::lock::Lock;
 
 const SLOT_COUNT: usize = 32;
 /// Borrows that may last take only the first few, since every new one looks at each taken slot.
 const LASTING_SLOT_COUNT: usize = 4;
-
-/// What the holder of a borrow may do with the elements.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
-    Read,
-    Write,
-}
 
 /// How long a borrow is likely to be held. It affects only speed.
 #[derive(Clone, Copy, PartialEq)]

@@ -19,7 +19,7 @@ use crate::error::error;
 use crate::layout::shape::Shape;
 use crate::python::borrows::{Access, Term};
 use crate::python::kind::Library;
-use crate::tensor::owned::Imported;
+use crate::tensor::imported::Imported;
 use crate::{Error, Item, MAX_NDIM, Tensor, TensorMut, TensorRef, View, ViewMut};
 
 /// No system maps the first page. An address there is null plus an offset.

@@ -12,7 +12,7 @@ use pyo3::{Borrowed, ffi};
 
 use super::interpreter::keeping_exception;
 use crate::abi::{DLManagedTensor, DLManagedTensorVersioned};
-use crate::tensor::owned::Imported;
+use crate::tensor::imported::Imported;
 use crate::{Error, Tensor};
 
 /// A struct that travels in a capsule, whose name says which struct it is and who owns it.

@@ -21,8 +21,8 @@ use super::interpreter::{Reference, release_waiting};
 use super::outgoing::Outgoing;
 use super::registry::Borrow;
 use crate::abi::{DLManagedTensorVersioned, DLPackManagedTensorFromPyObjectNoSync};
+use crate::memory::lock::Lock;
 use crate::python::borrows::Term;
-use crate::python::locks::Lock;
 use crate::tensor::export::convert::lend_as_planned;
 use crate::{IntoDLTensor, Metadata, Tensor, TensorRef};
 

@@ -20,7 +20,7 @@ use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::error::error;
 use crate::memory::block::VERSION;
-use crate::tensor::owned::check_version;
+use crate::tensor::imported::check_version;
 use crate::{Error, ErrorKind, Tensor, TensorRef};
 
 const FAILED: c_int = -1;

@@ -13,8 +13,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 use pyo3::{Borrowed, ffi};
 
+use crate::memory::lock::Lock;
 use crate::memory::nested::Nested;
-use crate::python::locks::Lock;
 use crate::python::signature::{Arguments, Signature};
 
 static WAITING: Lock<Vec<Box<dyn Send>>> = Lock::new(Vec::new());

@@ -23,7 +23,7 @@ use crate::abi::{
 use crate::device::backend::Stream;
 use crate::python::borrows::Access;
 use crate::python::kind::{Kind, Library, overrides_dlpack};
-use crate::tensor::owned::Imported;
+use crate::tensor::imported::Imported;
 
 /// A remembered type is kept alive, so that its address stays its own.
 const MOST_REMEMBERED: usize = 16;

@@ -5,12 +5,18 @@ use alloc::vec::Vec;
 use core::ops::Bound::{Excluded, Unbounded};
 use core::ops::Range;
 
-use super::Access;
-use crate::layout::axes::Axes;
-use crate::layout::region::{Region, Span};
+use super::axes::Axes;
+use super::region::{Region, Span};
+
+/// What the holder of a borrow may do with the elements.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
 
 /// A borrow, with its own copy of the axes.
-pub(super) struct Held {
+pub(crate) struct Held {
     span: Span,
     access: Access,
     /// The shape, and then the strides.
@@ -19,14 +25,15 @@ pub(super) struct Held {
 
 impl Held {
     #[cold]
-    pub(super) fn new(Region { span, axes }: Region<'_>, access: Access) -> Self {
+    pub(crate) fn new(Region { span, axes }: Region<'_>, access: Access) -> Self {
         let axes = axes.shape.iter().copied().chain(axes.strides()).collect();
         Self { span, access, axes }
     }
 
     /// As `new`, in this one's allocation.
+    #[cfg(feature = "python")]
     #[inline(always)]
-    pub(super) fn assign(&mut self, region: Region<'_>, access: Access) {
+    pub(crate) fn assign(&mut self, region: Region<'_>, access: Access) {
         let (axes, ndim) = (region.axes, region.axes.shape.len());
         if self.axes.len() != 2 * ndim {
             self.axes.resize(2 * ndim, 0);
@@ -38,7 +45,7 @@ impl Held {
     }
 
     #[inline]
-    pub(super) fn region(&self) -> Region<'_> {
+    pub(crate) fn region(&self) -> Region<'_> {
         let (shape, strides) = self.axes.split_at(self.axes.len() / 2);
         let (span, strides) = (self.span, Some(strides));
         let axes = Axes { shape, strides };
@@ -46,7 +53,7 @@ impl Held {
     }
 
     #[inline]
-    pub(super) fn conflicts_with(&self, region: Region<'_>, access: Access) -> bool {
+    pub(crate) fn conflicts_with(&self, region: Region<'_>, access: Access) -> bool {
         (self.access == Access::Write || access == Access::Write) && self.region().overlaps(&region)
     }
 }
@@ -91,7 +98,7 @@ fn below_twice(bits: u32) -> u64 {
     u64::MAX >> (u64::BITS - 1 - bits)
 }
 
-pub(super) struct Index {
+pub(crate) struct Index {
     keys: BTreeSet<Key>,
     /// By id. The ids in `unused` have no borrow.
     borrows: Vec<Option<Held>>,
@@ -99,7 +106,7 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self {
             keys: BTreeSet::new(),
             borrows: Vec::new(),
@@ -108,12 +115,12 @@ impl Index {
     }
 
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.keys.is_empty()
     }
 
     #[inline(never)]
-    pub(super) fn insert(&mut self, held: Held) -> (usize, &Held) {
+    pub(crate) fn insert(&mut self, held: Held) -> (usize, &Held) {
         let id = self.unused.pop().unwrap_or_else(|| {
             self.borrows.push(None);
             self.borrows.len() - 1
@@ -123,15 +130,30 @@ impl Index {
     }
 
     #[inline(never)]
-    pub(super) fn remove(&mut self, id: usize) {
+    pub(crate) fn remove(&mut self, id: usize) {
         if let Some(held) = self.borrows[id].take() {
             self.keys.remove(&key_of(&held, id));
             self.unused.push(id);
         }
     }
 
+    /// Changes a borrow's access, unless it would then conflict with another.
+    pub(crate) fn try_set(&mut self, id: usize, access: Access) -> bool {
+        let Some(mut held) = self.borrows[id].take() else {
+            return false;
+        };
+        self.keys.remove(&key_of(&held, id));
+        let is_granted = !self.conflicts_with(held.region(), access);
+        if is_granted {
+            held.access = access;
+        }
+        self.keys.insert(key_of(&held, id));
+        self.borrows[id] = Some(held);
+        is_granted
+    }
+
     #[inline(never)]
-    pub(super) fn conflicts_with(&self, region: Region<'_>, access: Access) -> bool {
+    pub(crate) fn conflicts_with(&self, region: Region<'_>, access: Access) -> bool {
         let conflicts_among = |is_writing| {
             let mut groups = self.groups_near(region.span, is_writing);
             groups.any(|group| {

@@ -1,0 +1,217 @@
+//! A reader-writer lock for each object, all in one table so that a forked child can repair them.
+//!
+//! A call locks its objects in the order of their addresses, so calls cannot deadlock. Each object
+//! has its own queue, of which only the first call is ever woken. Other calls may overtake that one
+//! until its thread runs, or a busy object would cost a context switch for every call. If it then
+//! has to sleep again, nothing else overtakes it, so no call starves.
+
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::{mem, ptr};
+use std::sync::{Condvar, MutexGuard, PoisonError};
+
+use super::failure::{Failure, Status};
+use crate::memory::lock::Lock;
+
+/// One argument's borrow of an object.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub(super) argument: &'static str,
+    pub(super) address: usize,
+    pub(super) is_exclusive: bool,
+}
+
+/// A call that has an object locked.
+struct Holder {
+    call: u64,
+    /// `None` in a forked child, for a thread that did not come along.
+    thread: Option<usize>,
+    request: Request,
+}
+
+struct Waiter {
+    call: u64,
+    request: Request,
+    wake: Arc<Condvar>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// Never empty.
+    waiters: VecDeque<Waiter>,
+    first: FirstWaiter,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum FirstWaiter {
+    #[default]
+    Asleep,
+    /// It has been woken, and its thread has not run yet.
+    Waking,
+    /// It woke to find the object taken, and is next.
+    Overtaken,
+}
+
+struct Table {
+    holders: Vec<Holder>,
+    /// By the object's address.
+    queues: BTreeMap<usize, Queue>,
+    last_call: u64,
+}
+
+static TABLE: Lock<Table> = Lock::repaired_by(
+    Table {
+        holders: Vec::new(),
+        queues: BTreeMap::new(),
+        last_call: 0,
+    },
+    Table::forget_other_threads,
+);
+
+impl Table {
+    fn holders_of(&self, address: usize) -> impl Iterator<Item = &Holder> {
+        (self.holders.iter()).filter(move |it| it.request.address == address)
+    }
+
+    fn is_free_for(&self, request: Request) -> bool {
+        self.holders_of(request.address)
+            .all(|it| !it.request.is_exclusive && !request.is_exclusive)
+    }
+
+    fn may_skip_queue(&self, address: usize) -> bool {
+        (self.queues.get(&address)).is_none_or(|queue| queue.first == FirstWaiter::Waking)
+    }
+
+    /// Wakes the first call that waits for this object, if it can have it now.
+    #[inline]
+    fn wake_first(&mut self, address: usize) {
+        let Some(queue) = self.queues.get(&address) else {
+            return;
+        };
+        if queue.first != FirstWaiter::Waking && self.is_free_for(queue.waiters[0].request) {
+            let queue = self.queue(address);
+            queue.waiters[0].wake.notify_one();
+            if queue.first == FirstWaiter::Asleep {
+                queue.first = FirstWaiter::Waking;
+            }
+        }
+    }
+
+    fn queue(&mut self, address: usize) -> &mut Queue {
+        self.queues.entry(address).or_default()
+    }
+
+    /// Their objects stay locked for good: a method may have left one half changed, or be holding
+    /// a mutex inside it. Those threads' references keep the addresses from being used again.
+    fn forget_other_threads(&mut self) {
+        for holder in &mut self.holders {
+            holder.thread.take_if(|thread| *thread != this_thread());
+        }
+        // Destroying a condition variable that has waiters can block.
+        mem::forget(mem::take(&mut self.queues));
+    }
+}
+
+/// Joins the object's queue, and leaves it once the object is free for `request`.
+#[cold]
+fn wait(mut table: MutexGuard<'_, Table>, call: u64, request: Request) -> MutexGuard<'_, Table> {
+    let wake = Arc::new(Condvar::new());
+    table.queue(request.address).waiters.push_back(Waiter {
+        call,
+        request,
+        wake: wake.clone(),
+    });
+    loop {
+        table = wake.wait(table).unwrap_or_else(PoisonError::into_inner);
+        let is_free = table.is_free_for(request);
+        let queue = table.queue(request.address);
+        if queue.waiters[0].call != call {
+            continue;
+        }
+        if !is_free {
+            queue.first = FirstWaiter::Overtaken;
+            continue;
+        }
+        queue.first = FirstWaiter::Asleep;
+        queue.waiters.pop_front();
+        if queue.waiters.is_empty() {
+            table.queues.remove(&request.address);
+        }
+        return table;
+    }
+}
+
+/// The locks of one call. While it lives, no other call gets a conflicting borrow of its objects.
+#[derive(Debug)]
+pub(super) struct ObjectLocks {
+    call: u64,
+}
+
+impl ObjectLocks {
+    /// Waits for each object. The requests do not conflict with each other.
+    ///
+    /// A call that starts inside another, as from a tensor's deleter, could be waiting for itself.
+    /// It is refused instead.
+    pub(super) fn acquire(requests: &mut [Request]) -> Result<Self, Failure> {
+        requests.sort_unstable_by_key(|it| it.address);
+        let thread = Some(this_thread());
+        // Declared before `table`, so that a failure unlocks the table before this is dropped.
+        let locks;
+        let mut table = TABLE.lock();
+        let is_nested = table.holders.iter().any(|it| it.thread == thread);
+        let call = table.last_call + 1;
+        table.last_call = call;
+        locks = Self { call };
+
+        for &request in requests
+            .chunk_by(|one, other| one.address == other.address)
+            .map(|same_object| &same_object[0])
+        {
+            let address = request.address;
+            if table.holders_of(address).any(|it| it.thread.is_none()) {
+                return Err(busy(request, IN_USE_AT_FORK));
+            }
+            let must_wait =
+                !table.is_free_for(request) || !(is_nested || table.may_skip_queue(address));
+            if must_wait && is_nested {
+                return Err(busy(request, IN_USE_WHEN_NESTED));
+            } else if must_wait {
+                table = wait(table, call, request);
+            }
+            table.holders.push(Holder {
+                call,
+                thread,
+                request,
+            });
+            // A reader lets the next one in beside it.
+            table.wake_first(address);
+        }
+        Ok(locks)
+    }
+}
+
+impl Drop for ObjectLocks {
+    fn drop(&mut self) {
+        let mut table = TABLE.lock();
+        while let Some(at) = table.holders.iter().rposition(|it| it.call == self.call) {
+            let holder = table.holders.swap_remove(at);
+            table.wake_first(holder.request.address);
+        }
+    }
+}
+
+const IN_USE_WHEN_NESTED: &str = "the object is in use, and a call made inside another cannot wait";
+const IN_USE_AT_FORK: &str =
+    "another thread was using the object when this process was forked; make a new one";
+
+#[cold]
+fn busy(request: Request, message: &str) -> Failure {
+    Failure::new(Status::Busy, message).of_argument(request.argument)
+}
+
+/// Unlike `thread::current`, this allocates nothing on a foreign thread and works as one exits.
+fn this_thread() -> usize {
+    std::thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| ptr::from_ref(mark).addr())
+}
