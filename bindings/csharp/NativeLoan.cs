@@ -9,19 +9,19 @@ using global::System.Runtime.CompilerServices;
 /// <summary>A tensor argument as native code sees it. Dispose of it exactly once, after the call.</summary>
 public readonly unsafe ref struct NativeLoan
 {
-    private readonly TensorOwner? _owner;
+    private readonly TensorHold? _hold;
 
-    internal NativeLoan(DLManagedTensorVersioned* managed, TensorOwner? owner)
+    internal NativeLoan(DLManagedTensorVersioned* managed, TensorHold? hold)
     {
         Managed = managed;
-        _owner = owner;
+        _hold = hold;
     }
 
     /// <summary>The description, which has no deleter; or null, if the argument is no tensor.</summary>
     public DLManagedTensorVersioned* Managed { get; }
 
-    /// <summary>Lets go of a tensor's memory, which the loan has kept even if the tensor was disposed of.</summary>
-    public void Dispose() => _owner?.Release();
+    /// <summary>Lets go of the memory, which the loan has kept even if its tensor or view was disposed of.</summary>
+    public void Dispose() => _hold?.Release();
 }
 
 /// <summary>Room on the stack for the description in a <see cref="NativeLoan"/>.</summary>

@@ -22,10 +22,24 @@ public abstract unsafe class NativeObject : IDisposable
     {
         _handle = handle;
         _owner = new TensorOwner(handle is null ? null : () => release.Release(handle));
+        MemoryWatch.Made(_owner, bytes: 0);
+    }
+
+    /// <summary>Takes the place of an object that a constructor has just made, with all that it holds.</summary>
+    protected NativeObject(NativeObject made)
+    {
+        ArgumentNullException.ThrowIfNull(made);
+        _handle = made._handle;
+        _owner = Interlocked.Exchange(ref made._owner, null);
+        made.Dispose();
     }
 
     /// <summary>Releases the object if nobody disposed of it.</summary>
-    ~NativeObject() => Interlocked.Exchange(ref _owner, null)?.Release();
+    ~NativeObject()
+    {
+        MemoryWatch.Forgotten();
+        Dispose();
+    }
 
     /// <summary>
     /// An object's handle, or null for null, for a library that tracks which handles are open. Keep the object alive
@@ -33,7 +47,7 @@ public abstract unsafe class NativeObject : IDisposable
     /// </summary>
     public static void* HandleOf(NativeObject? instance) => instance is null ? null : instance._handle;
 
-    /// <summary>Releases the object, as soon as the calls that are using it have returned.</summary>
+    /// <summary>Releases the object, as soon as no call is using it and no other object points to it.</summary>
     public void Dispose()
     {
         Interlocked.Exchange(ref _owner, null)?.Release();
@@ -47,17 +61,4 @@ public abstract unsafe class NativeObject : IDisposable
         GC.KeepAlive(this);
         return owner;
     }
-}
-
-/// <summary>Keeps an object from being released while a plain C function uses it. Generated wrappers use it.</summary>
-/// <param name="instance">The argument, or null.</param>
-public readonly unsafe ref struct NativeHold(NativeObject? instance)
-{
-    private readonly TensorOwner? _owner = instance?.Acquire();
-
-    /// <summary>The object's handle, or null for null.</summary>
-    public void* Handle { get; } = NativeObject.HandleOf(instance);
-
-    /// <summary>Ends the hold. Call it exactly once.</summary>
-    public void Dispose() => _owner?.Release();
 }

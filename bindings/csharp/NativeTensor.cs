@@ -46,6 +46,8 @@ public sealed unsafe class NativeTensor(
     private readonly DLDataType? _dtype = dtype is null ? null : DLDataType.Parse(dtype);
     private readonly DLDeviceType? _device = device is null ? null : DLDevice.Parse(device).DeviceType;
 
+    private string? Name => name;
+
     /// <summary>Checks a loan, and gives the pointer that the function takes. It allocates nothing.</summary>
     public void* Lend(in NativeLoan loan)
     {
@@ -83,16 +85,35 @@ public sealed unsafe class NativeTensor(
     /// <summary>Checks a tensor, and exports it for the function to keep.</summary>
     public NativeTransfer Give(Tensor? tensor)
     {
-        if (tensor is null)
-        {
-            CheckOptional();
-        }
-        else
-        {
-            Check(tensor);
-        }
-
+        Check(tensor);
         return new NativeTransfer(tensor, name!, Has(NativeTraits.Legacy));
+    }
+
+    /// <summary>Checks a tensor, and lends it to an object that will point to it after the call.</summary>
+    public NativeHold Hold(Tensor? tensor)
+    {
+        Check(tensor);
+        try
+        {
+            return tensor is null ? default : tensor.LendToKeep(traits);
+        }
+        catch (TensorException error)
+        {
+            throw error.InArgument(name!);
+        }
+    }
+
+    /// <summary>Throws if this argument may share memory with an earlier one. Each is as the function takes it.</summary>
+    public void CheckDisjoint(void* argument, NativeTensor earlier, void* earlierArgument)
+    {
+        if (argument is not null
+            && earlierArgument is not null
+            && RegionOf(argument).Overlaps(earlier.RegionOf(earlierArgument)))
+        {
+            throw Refusal(
+                TensorErrorKind.Overlap,
+                $"may share memory with `{earlier.Name}`, and the function can change one of them");
+        }
     }
 
     /// <summary>Takes over a result that is given.</summary>
@@ -105,8 +126,7 @@ public sealed unsafe class NativeTensor(
     {
         if (!Has(NativeTraits.Versioned))
         {
-            var tensor = Has(NativeTraits.Legacy) ? &((DLManagedTensor*)result)->DlTensor : (DLTensor*)result;
-            return Tensor.CopyFromRaw(tensor, 0, Check);
+            return Tensor.CopyFromRaw(WithoutFlags(result), 0, Check);
         }
 
         var managed = (DLManagedTensorVersioned*)result;
@@ -114,8 +134,14 @@ public sealed unsafe class NativeTensor(
         return Tensor.CopyFromRaw(&managed->DlTensor, managed->Flags, Check);
     }
 
-    internal void Check(Tensor tensor)
+    internal void Check(Tensor? tensor)
     {
+        if (tensor is null)
+        {
+            CheckOptional();
+            return;
+        }
+
         TensorArgument argument = tensor;
         fixed (byte* pinned = argument)
         {
@@ -126,6 +152,20 @@ public sealed unsafe class NativeTensor(
     }
 
     private bool Has(NativeTraits trait) => (traits & trait) != 0;
+
+    private TensorRegion RegionOf(void* argument)
+    {
+        if (Has(NativeTraits.Versioned))
+        {
+            var managed = (DLManagedTensorVersioned*)argument;
+            return new TensorRegion(&managed->DlTensor, managed->Flags);
+        }
+
+        return new TensorRegion(WithoutFlags(argument), 0);
+    }
+
+    private DLTensor* WithoutFlags(void* pointer) =>
+        Has(NativeTraits.Legacy) ? &((DLManagedTensor*)pointer)->DlTensor : (DLTensor*)pointer;
 
     private void CheckOptional()
     {
@@ -168,6 +208,11 @@ public sealed unsafe class NativeTensor(
             throw Refusal(TensorErrorKind.ReadOnly, $"expected a writable tensor, got read-only {Describe(loan)}");
         }
 
+        if (Has(NativeTraits.Writable) && tensor->Strides is not null)
+        {
+            CheckDistinctElements(loan);
+        }
+
         if (!Has(NativeTraits.Versioned) && (loan->Flags & DLPackConstants.FlagBitmaskIsSubbyteTypePadded) != 0)
         {
             throw Refusal(
@@ -179,6 +224,18 @@ public sealed unsafe class NativeTensor(
         {
             throw Refusal(
                 TensorErrorKind.Misaligned, $"expected {Describe(loan)} at a multiple of {alignment}, got 0x{first:x}");
+        }
+    }
+
+    private void CheckDistinctElements(DLManagedTensorVersioned* loan)
+    {
+        if (new TensorRegion(&loan->DlTensor, loan->Flags).OverlapsItself())
+        {
+            TensorMetadata found = Describe(loan);
+            throw Refusal(
+                TensorErrorKind.Overlap,
+                $"expected a writable tensor, got {found} with strides {TensorText.List(found.Strides)}, "
+                + "which may reach an element twice");
         }
     }
 

@@ -40,10 +40,12 @@ public readonly ref struct ReadOnlyTensorArgument<T> where T : unmanaged
     public static implicit operator ReadOnlyTensorArgument<T>(ReadOnlySpan<T> span) => new(TensorSource.OfSpan(span));
 
     /// <summary>Lends memory as one axis.</summary>
-    public static implicit operator ReadOnlyTensorArgument<T>(Memory<T> memory) => memory.Span;
+    public static implicit operator ReadOnlyTensorArgument<T>(Memory<T> memory) =>
+        new(TensorSource.OfMemory<T>(memory));
 
     /// <summary>Lends memory as one axis.</summary>
-    public static implicit operator ReadOnlyTensorArgument<T>(ReadOnlyMemory<T> memory) => memory.Span;
+    public static implicit operator ReadOnlyTensorArgument<T>(ReadOnlyMemory<T> memory) =>
+        new(TensorSource.OfMemory<T>(memory));
 
     /// <summary>Lends the elements to a function that reads any dtype.</summary>
     public static implicit operator ReadOnlyTensorArgument(ReadOnlyTensorArgument<T> argument) =>

@@ -86,18 +86,28 @@ public sealed unsafe partial class Tensor
                 TensorErrorKind.Unsupported, $"{_metadata} is padded, which a struct without flags cannot say");
         }
 
-        TensorOwner owner = Acquire();
-        try
+        var tensor = AllocateHeld<DLTensor>(out DLTensor description, out TensorOwner owner);
+        *tensor = description;
+        return new TensorLoan(tensor, owner);
+    }
+
+    /// <summary>Lends a struct without a deleter, which stays valid along with the elements.</summary>
+    internal NativeHold LendToKeep(NativeTraits traits)
+    {
+        DLTensor description;
+        TensorOwner owner;
+        if (traits.HasFlag(NativeTraits.Legacy))
         {
-            var tensor = Allocate<DLTensor>(out DLTensor description);
-            *tensor = description;
-            return new TensorLoan(tensor, owner);
+            var legacy = AllocateHeld<DLManagedTensor>(out description, out owner);
+            legacy->DlTensor = description;
+            return new NativeHold(legacy, owner);
         }
-        catch
-        {
-            owner.Release();
-            throw;
-        }
+
+        var managed = AllocateHeld<DLManagedTensorVersioned>(out description, out owner);
+        managed->Version = new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion);
+        managed->Flags = Flags | (traits.HasFlag(NativeTraits.Writable) ? 0 : DLPackConstants.FlagBitmaskReadOnly);
+        managed->DlTensor = description;
+        return new NativeHold(traits.HasFlag(NativeTraits.Versioned) ? managed : &managed->DlTensor, owner);
     }
 
     /// <summary>Unless it is <paramref name="writable"/>, the tensor is read-only whatever its flags say.</summary>
@@ -189,6 +199,27 @@ public sealed unsafe partial class Tensor
         _metadata.Shape.CopyTo(new Span<long>(description.Shape, ndim));
         _metadata.Strides.CopyTo(new Span<long>(description.Strides, ndim));
         return (T*)block;
+    }
+
+    /// <summary>Like <see cref="Allocate"/>, with an owner of the block that also holds the elements.</summary>
+    private T* AllocateHeld<T>(out DLTensor description, out TensorOwner owner) where T : unmanaged
+    {
+        TensorOwner elements = Acquire();
+        try
+        {
+            T* block = Allocate<T>(out description);
+            owner = new TensorOwner(() =>
+            {
+                NativeMemory.Free(block);
+                elements.Release();
+            });
+            return block;
+        }
+        catch
+        {
+            elements.Release();
+            throw;
+        }
     }
 
     private void HandOver(void* block, void* deleterField)

@@ -19,10 +19,12 @@ internal readonly ref struct TensorAccess
     private static readonly int Count = (int)BitOperations.RoundUpToPowerOf2((uint)Environment.ProcessorCount * 4);
     private static readonly long[] Slots = new long[(Count + 1) * Spacing];
 
+    private static long s_lastId;
+
     private readonly ref long _slot;
 
     /// <summary>Begins an access, with a full fence. Check afterwards that the view is not disposed of.</summary>
-    /// <param name="view">A number other than 0 that stands for the view.</param>
+    /// <param name="view">The view's number from <see cref="NewId"/>.</param>
     public TensorAccess(long view)
     {
         _slot = ref Slot(Environment.CurrentManagedThreadId);
@@ -31,6 +33,9 @@ internal readonly ref struct TensorAccess
             _slot = ref TakeAnySlot(view);
         }
     }
+
+    /// <summary>A number that no other view has, and that is not 0.</summary>
+    public static long NewId() => Interlocked.Increment(ref s_lastId);
 
     /// <summary>Returns when each access that had begun has ended.</summary>
     public static void WaitForAll(long view)

@@ -37,7 +37,7 @@ public readonly ref struct TensorArgument<T> where T : unmanaged
     public static implicit operator TensorArgument<T>(Span<T> span) => new(TensorSource.OfSpan<T>(span));
 
     /// <summary>Lends memory as one axis.</summary>
-    public static implicit operator TensorArgument<T>(Memory<T> memory) => memory.Span;
+    public static implicit operator TensorArgument<T>(Memory<T> memory) => new(TensorSource.OfMemory<T>(memory));
 
     /// <summary>Lends the elements to a function that only reads them.</summary>
     public static implicit operator ReadOnlyTensorArgument<T>(TensorArgument<T> argument) => new(argument._source);

@@ -8,8 +8,15 @@ using global::System;
 using global::System.Collections.Generic;
 using global::System.Threading;
 
-/// <summary>Counts the tensor, views and exports that use some memory, and releases it after the last.</summary>
-internal sealed class TensorOwner(Action? release)
+/// <summary>Something that keeps memory valid until it is released.</summary>
+internal abstract class TensorHold
+{
+    /// <summary>It never throws, because its caller may be native code or a finalizer.</summary>
+    public abstract void Release();
+}
+
+/// <summary>Counts the users of a tensor's memory or of an object, and releases it after the last.</summary>
+internal sealed class TensorOwner(Action? release) : TensorHold
 {
     private const int MaxDepth = 32;
 
@@ -17,10 +24,18 @@ internal sealed class TensorOwner(Action? release)
     private static int t_depth;
 
     [ThreadStatic]
-    private static Queue<Action>? t_pending;
+    private static Queue<TensorOwner>? t_pending;
 
     private Action? _release = release;
     private long _users = 1;
+    private HashSet<TensorOwner>? _held;
+    private SpanGuard.Region? _spanned;
+
+    /// <summary>Whether the memory is a plain array, which a span keeps valid by itself.</summary>
+    public bool IsManaged { get; init; }
+
+    /// <summary>The bytes that <see cref="MemoryWatch"/> counts until the release.</summary>
+    public long WatchedBytes { get; set; }
 
     /// <summary>Adds a user, unless the last one has gone.</summary>
     public bool TryAcquire()
@@ -36,44 +51,82 @@ internal sealed class TensorOwner(Action? release)
         return false;
     }
 
-    /// <summary>Removes a user. It never throws, because its caller may be native code or a finalizer.</summary>
-    public void Release()
+    /// <summary>Removes a user.</summary>
+    public override void Release()
     {
-        if (Interlocked.Decrement(ref _users) == 0 && Interlocked.Exchange(ref _release, null) is Action action)
+        if (Interlocked.Decrement(ref _users) == 0)
         {
-            RunOrDefer(action);
+            Finish();
         }
     }
 
-    private static void RunOrDefer(Action first)
+    /// <summary>Keeps another until after this one's release. The caller is a user of both.</summary>
+    public void Hold(TensorOwner other)
     {
+        lock (this)
+        {
+            if (other != this && (_held ??= []).Add(other))
+            {
+                Interlocked.Increment(ref other._users);
+            }
+        }
+    }
+
+    /// <summary>Records that spans point into these bytes, so that the release waits for calls that have one.</summary>
+    public void GuardSpans(nuint start, nuint length)
+    {
+        lock (this)
+        {
+            _spanned ??= SpanGuard.Watch(start, length);
+        }
+    }
+
+    /// <summary>Runs the release once no user is left, or leaves that to a call that still has a span.</summary>
+    public void Finish()
+    {
+        if (_spanned is not null && SpanGuard.TryPostpone(_spanned, this))
+        {
+            return;
+        }
+
         // A release may release another tensor, so a long chain would overflow the stack. Past a fixed depth, it
         // waits until the release around it has returned.
         if (t_depth == MaxDepth)
         {
-            (t_pending ??= []).Enqueue(first);
+            (t_pending ??= []).Enqueue(this);
             return;
         }
 
         t_depth++;
-        Run(first);
+        RunRelease();
         while (t_pending is { Count: > 0 })
         {
-            Run(t_pending.Dequeue());
+            t_pending.Dequeue().RunRelease();
         }
 
         t_depth--;
     }
 
-    private static void Run(Action release)
+    private void RunRelease()
     {
+        (Action? action, HashSet<TensorOwner>? held) = (_release, _held);
+        (_release, _held) = (null, null);
         try
         {
-            release();
+            action?.Invoke();
         }
         catch (Exception error)
         {
             Console.Error.WriteLine($"The release of a tensor failed: {error}");
+        }
+
+        MemoryWatch.Released(WatchedBytes);
+        if (held is not null)
+        {
+            foreach (TensorOwner other in held)
+            {
+                other.Release();
+            }
         }
     }
 }

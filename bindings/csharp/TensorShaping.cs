@@ -15,7 +15,7 @@ public static class TensorShaping
 
     /// <inheritdoc cref="WithShape{T}(Span{T}, ReadOnlySpan{long})"/>
     public static TensorArgument<T> WithShape<T>(this Memory<T> elements, ReadOnlySpan<long> shape)
-        where T : unmanaged => elements.Span.WithShape(shape);
+        where T : unmanaged => new(TensorSource.OfMemory<T>(elements, shape));
 
     /// <inheritdoc cref="WithShape{T}(Span{T}, ReadOnlySpan{long})"/>
     public static TensorArgument<T> WithShape<T>(this T[] elements, ReadOnlySpan<long> shape)
@@ -27,5 +27,5 @@ public static class TensorShaping
 
     /// <inheritdoc cref="WithShape{T}(Span{T}, ReadOnlySpan{long})"/>
     public static ReadOnlyTensorArgument<T> WithShape<T>(this ReadOnlyMemory<T> elements, ReadOnlySpan<long> shape)
-        where T : unmanaged => elements.Span.WithShape(shape);
+        where T : unmanaged => new(TensorSource.OfMemory<T>(elements, shape));
 }

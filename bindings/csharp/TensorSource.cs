@@ -5,10 +5,11 @@
 namespace DLPack;
 
 using global::System;
+using global::System.Buffers;
 using global::System.Runtime.CompilerServices;
 using global::System.Runtime.InteropServices;
 
-/// <summary>What any tensor argument holds: nothing, a tensor, or managed elements in C order.</summary>
+/// <summary>What any tensor argument holds: nothing, a tensor, or flat elements in C order.</summary>
 internal readonly unsafe ref struct TensorSource
 {
     /// <summary>Lets a <c>fixed</c> statement pin managed elements, or a tensor's shape.</summary>
@@ -19,7 +20,7 @@ internal readonly unsafe ref struct TensorSource
     private static readonly ulong Version = Unsafe.BitCast<DLPackVersion, ulong>(
         new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion));
 
-    // A tensor, or a rectangular array, which knows its shape.
+    // A tensor or a rectangular array, which knows its shape; or the manager of flat elements, if they have one.
     private readonly object? _object;
     private readonly ref readonly long _shape;
 
@@ -67,14 +68,29 @@ internal readonly unsafe ref struct TensorSource
     public static TensorSource OfSpan<T>(ReadOnlySpan<T> span, ReadOnlySpan<long> shape) => new(
         Form.Shaped + (uint)shape.Length, null, ref FirstOf(span), span.Length, ref MemoryMarshal.GetReference(shape));
 
-    /// <summary>Describes the argument to native code. It allocates nothing. Generated wrappers call it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static TensorSource OfMemory<T>(ReadOnlyMemory<T> memory) where T : unmanaged
+    {
+        ref byte first = ref FirstOf(memory, out MemoryManager<T>? manager);
+        return new(Form.Vector, manager, ref first, memory.Length, ref Unsafe.NullRef<long>());
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static TensorSource OfMemory<T>(ReadOnlyMemory<T> memory, ReadOnlySpan<long> shape) where T : unmanaged
+    {
+        ref byte first = ref FirstOf(memory, out MemoryManager<T>? manager);
+        Form form = Form.Shaped + (uint)shape.Length;
+        return new(form, manager, ref first, memory.Length, ref MemoryMarshal.GetReference(shape));
+    }
+
+    /// <summary>Describes the argument to native code. Generated wrappers call it.</summary>
     /// <param name="pinned">What a <c>fixed</c> statement on the argument gave. The loan must end inside it.</param>
     /// <param name="storage">A local variable, which need not be initialized.</param>
     /// <param name="name">What messages call the argument.</param>
     /// <param name="dtype">The bits of the dtype of managed elements. A tensor has its own.</param>
     /// <param name="readOnly">Whether to forbid writing, even if the source allows it.</param>
     /// <exception cref="TensorException">A span does not have the elements of its shape.</exception>
-    /// <exception cref="ObjectDisposedException">The tensor has been disposed of.</exception>
+    /// <exception cref="ObjectDisposedException">The tensor or the view has been disposed of.</exception>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public NativeLoan Lend(byte* pinned, NativeStorage* storage, string name, uint dtype, bool readOnly)
     {
@@ -90,11 +106,12 @@ internal readonly unsafe ref struct TensorSource
         managed->DlTensor.Strides = null;
         managed->DlTensor.ByteOffset = 0;
 
-        TensorOwner? owner = null;
+        TensorHold? hold = null;
         Form form = Kind;
         if (form >= Form.Shaped)
         {
             WriteShape(storage, (int)(form - Form.Shaped), name);
+            hold = HoldFlatElements(pinned);
         }
         else if (form == Form.Array)
         {
@@ -104,21 +121,64 @@ internal readonly unsafe ref struct TensorSource
         {
             managed->DlTensor.Ndim = 1;
             *(long*)&storage->Shape = Length;
+            hold = HoldFlatElements(pinned);
         }
         else if (form == Form.Tensor)
         {
-            owner = Unsafe.As<Tensor>(_object!).Lend(storage, (long*)pinned);
+            hold = Unsafe.As<Tensor>(_object!).Lend(storage, (long*)pinned);
         }
         else
         {
             managed = null;
         }
 
-        return new NativeLoan(managed, owner);
+        return new NativeLoan(managed, hold);
     }
 
     private static ref byte FirstOf<T>(ReadOnlySpan<T> span) =>
         ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(span));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static ref byte FirstOf<T>(ReadOnlyMemory<T> memory, out MemoryManager<T>? manager) where T : unmanaged
+    {
+        // Taking a view's span would keep a forgotten view from being collected.
+        if (MemoryMarshal.TryGetMemoryManager(memory, out manager, out int start, out _)
+            && manager is TensorMemory<T> viewed)
+        {
+            return ref Unsafe.As<T, byte>(ref viewed.At(start));
+        }
+
+        return ref FirstOf(memory.Span);
+    }
+
+    private static TensorOwner Pin(object manager)
+    {
+        if (manager is ITensorMemory viewed)
+        {
+            return viewed.Acquire();
+        }
+
+        MemoryHandle pin = default;
+        try
+        {
+            pin = ((IPinnable)manager).Pin(0);
+        }
+        catch (NotSupportedException)
+        {
+            // Such a manager offers only its span, which the caller's `fixed` statement has pinned.
+        }
+
+        return new TensorOwner(() =>
+        {
+            pin.Dispose();
+            GC.KeepAlive(manager);
+        });
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private TensorHold? HoldFlatElements(byte* pinned) => _object is not null && Length != 0 ? Pin(_object)
+        : SpanGuard.IsNeeded ? SpanGuard.Begin((nuint)pinned)
+        : null;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void WriteArrayShape(NativeStorage* storage)

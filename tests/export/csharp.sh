@@ -11,7 +11,7 @@ csharp_build "$out/DLPack.dll" --library -checked "$EXPORT"/csharp/*.cs
 csharp_wrapper_build "$out/Fixture.dll" "$out/DLPack.dll" "$EXPORT"/csharp/Fixture/*.cs
 dotnet format whitespace "$EXPORT/csharp/Fixture" --folder --verify-no-changes
 csharp_build "$out/Runner.dll" "-reference:$out/"{DLPack,Fixture}.dll \
-    tests/languages/csharp/{Check,TestRunner}.cs tests/export/csharp/*.cs
+    tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/csharp/*.cs
 
 # Optimized code forgets a reference after its last use, which is what exposes an early finalizer.
 export DOTNET_TieredCompilation=0

@@ -26,7 +26,7 @@ csharp_build "$out/DLPack.dll" --library -checked "$out"/csharp/*.cs
 csharp_wrapper_build "$out/Wrappers.dll" "$out/DLPack.dll" "$out"/csharp/*/*.cs
 dotnet format whitespace "$out/csharp" --folder --verify-no-changes
 csharp_build "$out/Tests.dll" "-reference:$out/"{DLPack,Wrappers}.dll \
-    tests/languages/csharp/{Check,TestRunner}.cs tests/export/managed/*.cs
+    tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/managed/*.cs
 DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
 
 java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \

@@ -3,7 +3,6 @@
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Text;
 
 namespace DLPack;
 
@@ -13,12 +12,15 @@ public struct NativeError
 {
     private byte _first;
 
-    /// <summary>Throws what a function's status and this message say, unless the status is 0.</summary>
-    public readonly void Check(int status)
+    /// <summary>Throws what a function's status and message say, unless the status is 0.</summary>
+    /// <param name="status">What the function has just returned on this thread.</param>
+    /// <param name="error">What it has filled in.</param>
+    /// <param name="wholeMessage">The library's function that gives the text, even where the error has it cut.</param>
+    public static unsafe void Check(int status, NativeError* error, NativeFunction wholeMessage)
     {
         if (status != 0)
         {
-            Throw(status, this);
+            Throw(status, error, wholeMessage);
         }
     }
 
@@ -32,8 +34,11 @@ public struct NativeError
             ? FormattableString.Invariant($"`{symbol}` returned {result ?? "null"}")
             : Marshal.PtrToStringUTF8((nint)message)!);
 
-    private static void Throw(int status, ReadOnlySpan<byte> text) =>
-        throw ToException(status, Encoding.UTF8.GetString(text[..text.IndexOf((byte)0)]));
+    private static unsafe void Throw(int status, NativeError* error, NativeFunction wholeMessage)
+    {
+        nint text = ((delegate* unmanaged[Cdecl]<NativeError*, nint>)wholeMessage.Address)(error);
+        throw ToException(status, Marshal.PtrToStringUTF8(text)!);
+    }
 
     // The numbers are those of dlpack_status in the C helpers.
     private static Exception ToException(int status, string message) => status == 14

@@ -112,7 +112,10 @@ public sealed unsafe partial class Tensor
         ArgumentNullException.ThrowIfNull(array);
         var metadata = new TensorMetadata(dtype, Enumerable.Range(0, array.Rank).Select(array.GetLongLength).ToArray());
         var pin = GCHandle.Alloc(array, GCHandleType.Pinned);
-        return FromPointer((void*)pin.AddrOfPinnedObject(), metadata, () => pin.Free());
+        return Owning(
+            () => pin.Free(),
+            owner => new Tensor(metadata, (void*)pin.AddrOfPinnedObject(), 0, Access.Writable, owner),
+            isManaged: true);
     }
 
     private static Tensor Pin<T>(
@@ -134,7 +137,7 @@ public sealed unsafe partial class Tensor
             release?.Invoke();
         }
 
-        return Owning(Unpin, owner =>
+        Tensor Make(TensorOwner owner)
         {
             long bytes = (long)buffer.Length * sizeof(T);
             if (offset < 0 || offset > buffer.Length)
@@ -160,7 +163,11 @@ public sealed unsafe partial class Tensor
 
             pin = buffer.Pin();
             return new Tensor(metadata, pin.Pointer, (ulong)first, access, owner) { NeedsAlignment = true };
-        });
+        }
+
+        // A release may give the array back to a pool, which a span would not prevent.
+        bool isPlainArray = release is null && !MemoryMarshal.TryGetMemoryManager(buffer, out MemoryManager<T>? _);
+        return Owning(Unpin, Make, isPlainArray);
     }
 
     private static TensorException OutOfBounds(string message) => new(TensorErrorKind.OutOfBounds, message);

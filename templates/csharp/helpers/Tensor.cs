@@ -49,7 +49,11 @@ public sealed unsafe partial class Tensor : IDisposable
     }
 
     /// <summary>Lets go of the memory if nobody disposed of the tensor.</summary>
-    ~Tensor() => Interlocked.Exchange(ref _owner, null)?.Release();
+    ~Tensor()
+    {
+        MemoryWatch.Forgotten();
+        Dispose();
+    }
 
     private enum Access
     {
@@ -103,22 +107,30 @@ public sealed unsafe partial class Tensor : IDisposable
     public override string ToString() => Volatile.Read(ref _owner) is null ? $"{_metadata} (disposed)" : $"{_metadata}";
 
     /// <summary>Makes a tensor whose memory <paramref name="release"/> releases: at once, if that fails.</summary>
-    private static Tensor Owning(Action? release, Func<TensorOwner, Tensor> make)
+    private static Tensor Owning(Action? release, Func<TensorOwner, Tensor> make, bool isManaged = false)
     {
-        var owner = new TensorOwner(release);
+        var owner = new TensorOwner(release) { IsManaged = isManaged };
+        Tensor tensor;
         try
         {
-            return make(owner);
+            tensor = make(owner);
         }
         catch
         {
             owner.Release();
             throw;
         }
+
+        if (!isManaged)
+        {
+            MemoryWatch.Made(owner, tensor._metadata.BytesReached);
+        }
+
+        return tensor;
     }
 
     /// <summary>Keeps the memory valid until the result is released, whatever other threads do.</summary>
-    private TensorOwner Acquire()
+    internal TensorOwner Acquire()
     {
         TensorOwner? owner = Volatile.Read(ref _owner);
         ObjectDisposedException.ThrowIf(owner is null || !owner.TryAcquire(), this);

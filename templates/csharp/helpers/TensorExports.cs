@@ -15,13 +15,27 @@ internal static unsafe class TensorExports
     // A static method's address never moves and, unlike a delegate's, is never collected.
     private static delegate* unmanaged[Cdecl]<void*, void> s_deleter = &DeleteFromNative;
 
-    static TensorExports() => AppDomain.CurrentDomain.ProcessExit += (_, _) => DetachFromRuntime();
+    // A handler keeps its assembly loaded. One that can be unloaded has it only while a consumer has the deleter.
+    private static readonly bool IsCollectible = typeof(TensorExports).Assembly.IsCollectible;
+
+    static TensorExports()
+    {
+        if (!IsCollectible)
+        {
+            AppDomain.CurrentDomain.ProcessExit += DetachFromRuntime;
+        }
+    }
 
     /// <summary>Sets the deleter of a block from <c>malloc</c>. It will free that and release the owner.</summary>
     public static void Register(void* block, void* deleterField, TensorOwner owner)
     {
         lock (Live)
         {
+            if (IsCollectible && Live.Count == 0)
+            {
+                AppDomain.CurrentDomain.ProcessExit += DetachFromRuntime;
+            }
+
             Live[(nint)block] = new Export(owner, (nint)deleterField, IsImported: false);
             *(void**)deleterField = s_deleter;
         }
@@ -51,6 +65,11 @@ internal static unsafe class TensorExports
             {
                 return;
             }
+
+            if (IsCollectible && Live.Count == 0)
+            {
+                AppDomain.CurrentDomain.ProcessExit -= DetachFromRuntime;
+            }
         }
 
         NativeMemory.Free(block);
@@ -64,7 +83,7 @@ internal static unsafe class TensorExports
     /// Native destructors run after the runtime has shut down, when nothing promises that it can be called. From
     /// here on the deleter is C's <c>free</c>, or null where that is not found, and owners are leaked.
     /// </summary>
-    private static void DetachFromRuntime()
+    private static void DetachFromRuntime(object? sender, EventArgs arguments)
     {
         // On Windows a program's handle does not lead to its libraries, and NativeMemory uses this one.
         nint runtime = OperatingSystem.IsWindows()

@@ -19,7 +19,7 @@ public sealed unsafe class TensorLoan : IDisposable
     // Keeps what owns the memory, such as a SafeHandle, from being finalized under a forgotten loan's pointer.
     private GCHandle _root;
 
-    /// <summary>Takes over a block from <see cref="NativeMemory"/>, and one use of the owner.</summary>
+    /// <summary>Takes over one use of the owner, which keeps the struct and the elements valid.</summary>
     internal TensorLoan(DLTensor* tensor, TensorOwner owner)
     {
         _tensor = tensor;
@@ -36,7 +36,6 @@ public sealed unsafe class TensorLoan : IDisposable
     {
         if (Interlocked.Exchange(ref _owner, null) is TensorOwner owner)
         {
-            NativeMemory.Free(_tensor);
             _root.Free();
             owner.Release();
         }

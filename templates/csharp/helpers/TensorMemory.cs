@@ -2,19 +2,31 @@
 
 using System;
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Threading;
 
 namespace DLPack;
 
+/// <summary>A view's <see cref="Memory{T}"/> of any element type, which a call can hold without allocating.</summary>
+internal interface ITensorMemory
+{
+    /// <summary>Keeps the memory valid until the result is released, whatever other threads do.</summary>
+    TensorOwner Acquire();
+}
+
 /// <summary>Some of a view's elements as <see cref="Memory{T}"/>, which throws once the view is disposed of.</summary>
-internal sealed unsafe class TensorMemory<T>(TensorView<T> view, T* first, int length) : MemoryManager<T>
+internal sealed unsafe class TensorMemory<T>(TensorView<T> view, T* first, int length) : MemoryManager<T>, ITensorMemory
     where T : unmanaged
 {
-    public override Span<T> GetSpan()
-    {
-        view.ThrowIfDisposed();
-        return new Span<T>(first, length);
-    }
+    // The inherited property would take a span to find the length.
+    public override Memory<T> Memory => CreateMemory(length);
+
+    /// <summary>An element's place, which is valid only under <see cref="Acquire"/>.</summary>
+    public ref T At(int index) => ref Unsafe.AsRef<T>(first + index);
+
+    public TensorOwner Acquire() => view.Acquire();
+
+    public override Span<T> GetSpan() => view.Expose(new Span<T>(first, length));
 
     /// <summary>The handle keeps the memory, so that input and output in flight can outlive the view.</summary>
     public override MemoryHandle Pin(int elementIndex = 0)

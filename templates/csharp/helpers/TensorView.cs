@@ -12,18 +12,20 @@ namespace DLPack;
 /// or collected first.
 /// </summary>
 /// <remarks>
-/// A span does not keep its view reachable, so the view has no finalizer: one that is never disposed of leaks the
-/// memory instead of freeing it under the span. Any thread may index the view or dispose of it.
+/// Any thread may index the view or dispose of it, and a finalizer disposes of a forgotten one. The collector cannot
+/// see a span of native memory, so a view that has given one out keeps the memory until it is disposed of.
 /// </remarks>
 public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
 {
+    private readonly long _id = TensorAccess.NewId();
     private readonly TensorMetadata _metadata;
     private readonly T* _first;
     private readonly bool _isReadOnly;
     private TensorOwner? _owner;
 
-    // Keeps what owns the memory, such as a SafeHandle, from being finalized under a forgotten view's span.
+    // Once there is a span, this keeps the view and the memory's owner, such as a SafeHandle, from being finalized.
     private GCHandle _root;
+    private volatile bool _isRooted;
 
     internal TensorView(TensorMetadata metadata, T* first, bool isReadOnly, TensorOwner owner)
     {
@@ -31,11 +33,14 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
         _first = first;
         _isReadOnly = isReadOnly;
         _owner = owner;
-        _root = GCHandle.Alloc(owner);
-        Id = GCHandle.ToIntPtr(_root);
     }
 
-    private long Id { get; }
+    /// <summary>Lets go of the elements if nobody disposed of the view.</summary>
+    ~TensorView()
+    {
+        MemoryWatch.Forgotten();
+        Dispose();
+    }
 
     private T* Writable => _isReadOnly
         ? throw new TensorException(TensorErrorKind.ReadOnly, $"expected a writable tensor, got read-only {_metadata}")
@@ -52,7 +57,7 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
     {
         get
         {
-            using var access = new TensorAccess(Id);
+            using var access = new TensorAccess(_id);
             ThrowIfDisposed();
             return Load(Locate(_first, indices));
         }
@@ -60,7 +65,7 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
         set
         {
             T* first = Writable;
-            using var access = new TensorAccess(Id);
+            using var access = new TensorAccess(_id);
             ThrowIfDisposed();
             *Locate(first, indices) = value;
         }
@@ -92,39 +97,80 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
     /// <param name="start">How many elements to skip.</param>
     /// <param name="length">How many to take. Null means the rest, which must fit in a span.</param>
     /// <exception cref="TensorException">The tensor is not C-contiguous, or a bool is neither 0 nor 1.</exception>
-    public ReadOnlySpan<T> AsReadOnlySpan(long start = 0, int? length = null) => Slice(_first, start, length);
+    public ReadOnlySpan<T> AsReadOnlySpan(long start = 0, int? length = null) => Expose(Slice(_first, start, length));
 
     /// <summary>Like <see cref="AsReadOnlySpan"/>, for a tensor that is not read-only.</summary>
-    public Span<T> AsSpan(long start = 0, int? length = null) => Slice(Writable, start, length);
+    public Span<T> AsSpan(long start = 0, int? length = null) => Expose(Slice(Writable, start, length));
 
     /// <summary>Like <see cref="AsReadOnlySpan"/>, for fields and <c>async</c> methods.</summary>
-    /// <remarks>It throws once the view is disposed of. A handle from its <c>Pin</c> holds the memory.</remarks>
+    /// <remarks>
+    /// It throws once the view is disposed of. A native call that gets it holds the memory, and so does a handle from
+    /// its <c>Pin</c>.
+    /// </remarks>
     public ReadOnlyMemory<T> AsReadOnlyMemory(long start = 0, int? length = null) => Manage(_first, start, length);
 
     /// <summary>Like <see cref="AsSpan"/>, for fields and <c>async</c> methods.</summary>
     public Memory<T> AsMemory(long start = 0, int? length = null) => Manage(Writable, start, length);
 
-    /// <summary>Lets go of the elements. Spans from this view must not be used afterwards.</summary>
+    /// <summary>Lets go of the elements. Its spans end here, except in native calls that have begun.</summary>
     public void Dispose()
     {
         if (Interlocked.Exchange(ref _owner, null) is TensorOwner owner)
         {
-            TensorAccess.WaitForAll(Id);
-            _root.Free();
+            TensorAccess.WaitForAll(_id);
+            if (_isRooted)
+            {
+                _root.Free();
+            }
+
             owner.Release();
         }
+
+        GC.SuppressFinalize(this);
     }
 
     /// <summary>Reads an element. .NET compares bools by their bits, so any byte but 0 becomes 1.</summary>
     internal static T Load(T* element) =>
         typeof(T) == typeof(bool) ? Unsafe.BitCast<bool, T>(*(byte*)element != 0) : *element;
 
-    internal void ThrowIfDisposed() => ObjectDisposedException.ThrowIf(Volatile.Read(ref _owner) is null, this);
+    /// <summary>Prepares for a span that leaves our hands, and returns it.</summary>
+    internal Span<T> Expose(Span<T> span)
+    {
+        TensorOwner? owner = Volatile.Read(ref _owner);
+        ObjectDisposedException.ThrowIf(owner is null, this);
+        if (!owner.IsManaged && !_isRooted && !span.IsEmpty)
+        {
+            Root(owner);
+        }
+
+        return span;
+    }
 
     /// <summary>Keeps the memory valid until the result is released, whatever other threads do.</summary>
-    internal TensorOwner Acquire() => _owner is TensorOwner owner && owner.TryAcquire()
-        ? owner
-        : throw new ObjectDisposedException(nameof(TensorView<T>));
+    internal TensorOwner Acquire()
+    {
+        TensorOwner? owner = Volatile.Read(ref _owner);
+        ObjectDisposedException.ThrowIf(owner is null || !owner.TryAcquire(), this);
+        GC.KeepAlive(this);
+        return owner;
+    }
+
+    private void ThrowIfDisposed() => ObjectDisposedException.ThrowIf(Volatile.Read(ref _owner) is null, this);
+
+    private void Root(TensorOwner owner)
+    {
+        using var access = new TensorAccess(_id);
+        ThrowIfDisposed();
+        owner.GuardSpans((nuint)_first, (nuint)_metadata.ByteCount);
+        lock (owner)
+        {
+            if (!_isRooted)
+            {
+                _root = GCHandle.Alloc(this);
+                _isRooted = true;
+            }
+        }
+    }
 
     // A project with overflow checks on would take a negative offset for an overflow.
     private T* Locate(T* first, ReadOnlySpan<long> indices) => unchecked(first + _metadata.OffsetOf(indices));
@@ -137,7 +183,7 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
 
     private Span<T> Slice(T* first, long start, int? length)
     {
-        using var access = new TensorAccess(Id);
+        using var access = new TensorAccess(_id);
         ThrowIfDisposed();
         if (!_metadata.IsCContiguous)
         {

@@ -1,4 +1,6 @@
 using System;
+using System.Buffers;
+using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using DLPack;
@@ -88,6 +90,71 @@ static class FormTests
         Equal(1, releases);
     }
 
+    public static void AViewMayBeDisposedOfInMidCall()
+    {
+        Func<TensorView<float>, float>[] calls =
+        [
+            view => PausedSum(view.AsMemory(1)),
+            view => PausedSum(view.AsReadOnlyMemory()[1..]),
+            view => PausedSum(view.AsMemory(1).WithShape([2])),
+            view => PausedSum(view.AsReadOnlyMemory(1).WithShape([2])),
+            view => PausedSum(view.AsSpan(1)),
+            view => PausedSum(view.AsReadOnlySpan()[1..].WithShape([2])),
+            view => PausedSum(view.AsMemory().Span[1..]),
+        ];
+        foreach (var call in calls)
+        {
+            (float[] values, int releases) = ([1, 2, 3], 0);
+            var tensor = Tensor.FromBuffer(values, release: () => Array.Fill(values, ++releases));
+            TensorView<float> view = tensor.View<float>();
+            Equal(5, WhilePaused(() => call(view), () =>
+            {
+                view.Dispose();
+                tensor.Dispose();
+                Collect();
+            }));
+            Equal(1, releases);
+            Throws<ObjectDisposedException>(() => call(view));
+        }
+    }
+
+    public static void AForgottenViewLastsForTheCallAndNoLonger()
+    {
+        float[] values = [1, 2];
+        Memory<float> Forgotten() =>
+            Tensor.FromBuffer(values, release: () => Array.Clear(values)).View<float>().AsMemory();
+        Equal(3, WhilePaused(() => PausedSum(Apart(Forgotten)), Collect));
+        Collect();
+        Items([0, 0], values);
+    }
+
+    public static void AMemoryManagerIsPinnedForTheCall()
+    {
+        var manager = new CountedMemory(canPin: true);
+        Equal(2, WhilePaused(() => PausedSum(manager.Memory[1..]), () => Equal(1, manager.Pins)));
+        Refused(TensorErrorKind.Mismatch, "float32[2]", () => Translate(manager.Memory, 1));
+        Equal(0, manager.Pins);
+        Equal(5, Dot(manager.Memory, new CountedMemory(canPin: false).Memory));
+    }
+
+    public static void NoElementIsReadAsAnotherType()
+    {
+        using var doubles = Tensor.FromBuffer(new double[2]);
+        Refused(TensorErrorKind.Mismatch, "got float64[2]", () => Dot(doubles, doubles));
+        using var largest = Tensor.FromBuffer(new[] { uint.MaxValue });
+        Refused(TensorErrorKind.Mismatch, "got uint32[1]", () => largest.ToArray<int>());
+        Items([uint.MaxValue], largest.ToArray<uint>());
+    }
+
+    public static void AMessageIsWhole()
+    {
+        string text = string.Concat(Enumerable.Repeat("é", 600));
+        Equal($"{text}: cannot read: disk on fire", Throws<TensorException>(() => FailWithCauses("é", 600)).Message);
+        Refused(TensorErrorKind.Panic, text, () => Explode(text));
+        Equal("short", Throws<TensorException>(() => Fail("short", 1)).Message);
+        Refused(TensorErrorKind.Mismatch, "int32[1]", () => CheckedLength(new int[1]));
+    }
+
     public static void AnArrayDoesNotMoveInMidCall()
     {
         float[] values = [1, 2];
@@ -159,5 +226,26 @@ static class FormTests
         nuint live = Live();
         GC.KeepAlive(results);
         return live;
+    }
+
+    sealed class CountedMemory(bool canPin) : MemoryManager<float>
+    {
+        readonly float[] _values = [1, 2];
+
+        public int Pins { get; private set; }
+
+        public override Span<float> GetSpan() => _values;
+
+        public override unsafe MemoryHandle Pin(int elementIndex = 0)
+        {
+            Pins += canPin ? 1 : throw new NotSupportedException();
+            return new MemoryHandle(null, pinnable: this);
+        }
+
+        public override void Unpin() => Pins--;
+
+        protected override void Dispose(bool disposing)
+        {
+        }
     }
 }

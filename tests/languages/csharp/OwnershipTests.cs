@@ -111,12 +111,47 @@ static unsafe class OwnershipTests
         Throws<ObjectDisposedException>(() => view.AsSpan());
     }
 
+    public static void AForgottenViewIsReleased()
+    {
+        Func<Tensor, int>[] uses = [it => it.View<int>()[3], it => it.View<int>().AsMemory(1).Length];
+        foreach (var use in uses)
+        {
+            var producer = Producer.Counting(4);
+            using (Tensor tensor = producer.Import())
+            {
+                Equal(3, Apart(() => use(tensor)));
+            }
+
+            Collect();
+            Equal(1, producer.Deletions);
+        }
+    }
+
+    public static void AForgottenViewOfAnArrayLastsAsLongAsItsSpan()
+    {
+        WeakReference array = Apart(() =>
+        {
+            (TensorView<int> view, WeakReference weak) = Apart(() =>
+            {
+                int[] values = [1, 2];
+                return (Tensor.FromBuffer(values).View<int>(), new WeakReference(values));
+            });
+            Span<int> span = view.AsSpan();
+            Collect();
+            Equal((true, 2), (weak.IsAlive, span[1]));
+            return weak;
+        });
+        Collect();
+        True(!array.IsAlive);
+    }
+
     public static void ASpanOutlivesAForgottenView()
     {
         var producer = Producer.Counting(4);
         Span<int> span = Apart(() => producer.Import().View<int>()).AsSpan();
+        Span<int> ofMemory = Apart(() => Producer.Counting(4).Import().View<int>().AsMemory()).Span;
         Collect();
-        Equal((0, 3), (producer.Deletions, span[3]));
+        Equal((0, 3, 3), (producer.Deletions, span[3], ofMemory[3]));
     }
 
     public static void AnImportOutlivesItsSource()

@@ -1,11 +1,11 @@
 //! The statements that bind a function, pass its arguments and tell whether it failed.
 
 use super::names::{c_scalar, parameter};
-use super::result::Ending;
+use super::result::ResultReader;
 use super::scope::Scope;
 use crate::model::interface::{
-    CParameter, CType, CallableKind, Failure, Message, Ownership, PlainCall, Return, Role, Scalar,
-    Sign, Value,
+    CParameter, CType, CallableKind, Failure, Holder, Message, Ownership, PlainCall, Return, Role,
+    Scalar, Sign, Value,
 };
 
 pub(super) struct Call<'a>(pub(super) Scope<'a>);
@@ -18,6 +18,8 @@ struct Passing {
     /// Statements before the call. Unlike `value`, they may throw.
     before: Vec<String>,
     value: String,
+    /// For a plain function's tensor, its address without giving it up.
+    tensor: Option<String>,
     /// A statement for when the call has succeeded.
     after: Option<String>,
 }
@@ -75,15 +77,58 @@ impl Call<'_> {
             scope.list(&start, &values, ");", depth)
         };
         if let Some(plain) = &scope.function.c.plain {
+            lines.extend(self.overlap_checks(plain, depth));
+            lines.extend(self.holds_by_arguments());
             lines.extend(self.plain(plain, call, depth));
         } else {
             let (status, error) = (scope.local("status"), scope.local("error"));
             lines.push(call(&format!("int {status} = ")));
-            lines.push(format!("{error}.Check({status});"));
+            let message = scope.names.native_function(&scope.interface.whole_message);
+            let start = format!("{}.Check(", scope.names.helper("NativeError"));
+            lines.push(scope.list(&start, &[status, format!("&{error}"), message], ");", depth));
         }
         lines.extend(afterwards);
-        lines.extend(Ending::new(scope).statements(depth));
+        lines.extend(ResultReader::new(scope).statements(depth));
         lines.join("\n")
+    }
+
+    fn overlap_checks(&self, plain: &PlainCall, depth: usize) -> Vec<String> {
+        let address = |index: usize| {
+            let mut parameters = self.0.function.c.parameters.iter();
+            let parameter = parameters.find(|it| it.role == Role::Argument { index })?;
+            self.passing(index, &parameter.ty).tensor
+        };
+        let check = |&(earlier, later): &(usize, usize)| {
+            let both_tensors = "the model pairs only tensor parameters";
+            let start = format!("{}.CheckDisjoint(", self.declared(later));
+            let items = [
+                address(later).expect(both_tensors),
+                self.declared(earlier),
+                address(earlier).expect(both_tensors),
+            ];
+            self.0.list(&start, &items, ");", depth)
+        };
+        plain.disjoint.iter().map(check).collect()
+    }
+
+    /// They come last before the call, so that a refused argument leaves nothing held.
+    fn holds_by_arguments(&self) -> impl Iterator<Item = String> {
+        let local = |index| self.0.local_of(index, "Hold");
+        self.0.holds().filter_map(move |hold| match hold.by {
+            Holder::Argument { index } => {
+                Some(format!("{}.KeepFor({});", local(hold.held), local(index)))
+            }
+            Holder::Field { .. } => None,
+        })
+    }
+
+    /// The field that describes the plain tensor parameter at `index`.
+    fn declared(&self, index: usize) -> String {
+        let Scope {
+            names, function, ..
+        } = self.0;
+        let field = names.declared_argument(function, index);
+        format!("{}.{field}", names.native)
     }
 
     /// `call` makes the statement of the call, given its start.
@@ -164,7 +209,7 @@ impl Call<'_> {
             parameter(argument)
         };
         let label = format!("\"{}\"", argument.name);
-        let local = |suffix: &str| self.0.local(&format!("{}{suffix}", argument.cased.camel));
+        let local = |suffix: &str| self.0.local_of(index, suffix);
         let helper = |name| names.helper(name);
         let number = |ty: &CType, value: &str| match ty {
             CType::Scalar { name: Scalar::Bool } => format!("{value} ? (byte)1 : (byte)0"),
@@ -175,14 +220,9 @@ impl Call<'_> {
             true => format!("{}.Required({name}, {label})", helper("NativeArguments")),
             false => name.clone(),
         };
-        let declared = || {
-            format!(
-                "{}.{}",
-                names.native,
-                names.declared_argument(function, index)
-            )
-        };
-        let (loan, transfer) = (local("Loan"), local("Transfer"));
+        let declared = || self.declared(index);
+        let (loan, transfer, hold) = (local("Loan"), local("Transfer"), local("Hold"));
+        let encoded = || format!("{}.Encode({required}, {label})", helper("NativeText"));
         let mut passing = Passing::default();
         let mut lend = || {
             let (data, storage, class) = (local("Data"), local("Storage"), helper("NativeLoan"));
@@ -197,11 +237,17 @@ impl Call<'_> {
                 lend();
                 format!("{loan}.Managed")
             }
+            CType::PlainTensor(_) if self.0.is_held(index) => {
+                passing.before = vec![format!("using var {hold} = {}.Hold({name});", declared())];
+                passing.tensor = Some(format!("{hold}.Handle"));
+                format!("{hold}.Handle")
+            }
             CType::PlainTensor(tensor) if tensor.ownership == Ownership::Lent => {
                 lend();
                 let pointer = local("Pointer");
                 let check = format!("void* {pointer} = {}.Lend({loan});", declared());
                 passing.before.push(check);
+                passing.tensor = Some(pointer.clone());
                 pointer
             }
             CType::Tensor { owned: true } => {
@@ -212,6 +258,7 @@ impl Call<'_> {
             CType::PlainTensor(tensor) => {
                 let export = format!("{}.Give({name})", declared());
                 passing.before = vec![format!("using var {transfer} = {export};")];
+                passing.tensor = Some(format!("{transfer}.Pointer"));
                 if tensor.ownership == Ownership::GivenOnSuccess {
                     passing.after = Some(format!("{transfer}.Take();"));
                     format!("{transfer}.Pointer")
@@ -219,13 +266,18 @@ impl Call<'_> {
                     format!("{transfer}.Take()")
                 }
             }
+            CType::Text { .. } if self.0.is_held(index) => {
+                let start = format!("using var {hold} = {}.OfText(", helper("NativeHold"));
+                passing.before = vec![format!("{start}{});", encoded())];
+                format!("(byte*){hold}.Handle")
+            }
             CType::Text { .. } => {
-                let (text, class) = (local("Text"), helper("NativeText"));
-                passing.pin = Some(format!("{text} = {class}.Encode({required}, {label})"));
+                let text = local("Text");
+                passing.pin = Some(format!("{text} = {}", encoded()));
                 text
             }
             CType::Handle { .. } if interface.is_plain() => {
-                let (hold, class) = (local("Hold"), helper("NativeHold"));
+                let class = helper("NativeHold");
                 passing.before = vec![format!("using var {hold} = new {class}({required});")];
                 format!("{hold}.Handle")
             }

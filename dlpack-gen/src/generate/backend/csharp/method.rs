@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::call::Call;
-use super::names::{is_lent, parameter, unused};
+use super::names::{parameter, unused};
 use super::scope::Scope;
 use super::{DOC_STYLE, LINE_WIDTH};
 use crate::generate::backend::comment::Style;
@@ -39,11 +39,11 @@ impl<'a> Method<'a> {
         let summary = if doc.is_empty() { &fallback } else { doc };
         let mut elements = vec![element("summary", "summary", summary)];
         // The compiler wants an element for every parameter or for none.
-        let arguments = self.scope.function.arguments();
-        if arguments.iter().any(|it| !note(it).is_empty()) {
-            elements.extend(arguments.iter().map(|it| {
+        let note = |index| note(self.scope, index);
+        if self.arguments().any(|(index, _)| !note(index).is_empty()) {
+            elements.extend(self.arguments().map(|(index, it)| {
                 let open = format!("param name=\"{}\"", it.cased.camel);
-                element(&open, "param", &format!("{}\n", note(it)))
+                element(&open, "param", &format!("{}\n", note(index)))
             }));
         }
         elements.join("\n")
@@ -70,21 +70,24 @@ impl<'a> Method<'a> {
 
     /// Optional parameters at the end may be left out, if it `has_defaults`.
     fn signature(&self, start: &str, has_defaults: bool) -> String {
-        let arguments = self.scope.function.arguments();
         let is_required = |it: &Argument| !matches!(it.ty, Value::Optional { .. });
-        let required = arguments.iter().rposition(is_required);
+        let required = self.scope.function.parameters.iter().rposition(is_required);
         let declare = |(at, it): (usize, &Argument)| {
             let default = match has_defaults && Some(at) > required {
-                true if is_lent(&it.ty) => " = default",
+                true if self.scope.takes_spans(at) => " = default",
                 true => " = null",
                 false => "",
             };
-            let ty = self.scope.names.value_type(&it.ty);
+            let ty = self.scope.parameter_type(at);
             // Copying the struct would cost a third of a call.
-            let modifier = if is_lent(&it.ty) { "in " } else { "" };
+            let modifier = if self.scope.takes_spans(at) {
+                "in "
+            } else {
+                ""
+            };
             format!("{modifier}{ty} {}{default}", parameter(it))
         };
-        let parameters = Vec::from_iter(arguments.iter().enumerate().map(declare));
+        let parameters = Vec::from_iter(self.arguments().map(declare));
         self.scope.list(&format!("{start}("), &parameters, ")", 0)
     }
 
@@ -100,16 +103,33 @@ impl<'a> Method<'a> {
         Some(unused("CreateHandle", is_taken))
     }
 
+    /// It returns an object where a bare handle could not carry what that holds.
+    fn factory_declaration(&self, name: &str) -> String {
+        let result = match &self.scope.function.returns {
+            Some(object) if self.scope.constructs_holder() => self.scope.names.value_type(object),
+            _ => "void*".into(),
+        };
+        self.signature(&format!("private static {result} {name}"), false)
+    }
+
+    /// The parameters but the receiver, each with its index among them all.
+    fn arguments(&self) -> impl Iterator<Item = (usize, &Argument)> {
+        let function = self.scope.function;
+        let receivers = function.parameters.len() - function.arguments().len();
+        function.parameters.iter().enumerate().skip(receivers)
+    }
+
     fn forwarded(&self) -> String {
         Vec::from_iter(self.scope.function.arguments().iter().map(parameter)).join(", ")
     }
 }
 
 /// What a parameter's C# type leaves unsaid.
-fn note(argument: &Argument) -> String {
+fn note(scope: Scope<'_>, index: usize) -> String {
+    let argument = &scope.function.parameters[index];
     let is_optional = matches!(argument.ty, Value::Optional { .. });
     match argument.ty.required() {
-        Value::Tensor(tensor) if !is_lent(&argument.ty) => {
+        Value::Tensor(tensor) if !scope.takes_spans(index) => {
             let shown = TensorType {
                 access: Access::Read,
                 ..tensor.clone()

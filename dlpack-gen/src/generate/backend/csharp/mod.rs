@@ -38,9 +38,11 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "csharp":
     "DLDataType.cs",
     "DLDevice.cs",
+    "MemoryWatch.cs",
     "NativeArguments.cs",
     "NativeError.cs",
     "NativeFunction.cs",
+    "NativeHold.cs",
     "NativeLoan.cs",
     "NativeObject.cs",
     "NativeResult.cs",
@@ -48,6 +50,7 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "NativeText.cs",
     "NativeTransfer.cs",
     "ReadOnlyTensorArgument.cs",
+    "SpanGuard.cs",
     "Tensor.Elements.cs",
     "Tensor.Exchange.cs",
     "Tensor.Sources.cs",
@@ -61,6 +64,7 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "TensorMemory.cs",
     "TensorMetadata.cs",
     "TensorOwner.cs",
+    "TensorRegion.cs",
     "TensorShaping.cs",
     "TensorSource.cs",
     "TensorText.cs",
@@ -87,17 +91,19 @@ const RESERVED: &str =
     "Equals GetHashCode GetType MemberwiseClone ReferenceEquals Scalars ToString";
 /// The types without type parameters that the helpers declare or use, but for exceptions, and
 /// their keywords that a type would override.
-const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly BitOperations \
-    CallConvCdecl Complex Console CultureInfo Encoding Enum Enumerable Environment FlagsAttribute \
-    FormattableString GC GCHandle GCHandleType Half HashCode IDisposable IPinnable \
-    InlineArrayAttribute Int128 Interlocked Marshal Math MemoryHandle MemoryMarshal \
-    MethodImplAttribute MethodImplOptions NativeArguments NativeError NativeFunction NativeHold \
-    NativeLibrary NativeLoan NativeMemory NativeObject NativeResult NativeStorage NativeTensor \
-    NativeText NativeTraits NativeTransfer NumberStyles OperatingSystem OperationStatus \
-    ReadOnlyTensorArgument RuntimeInformation SpinWait StringComparison Tensor TensorAccess \
-    TensorArgument TensorElement TensorErrorKind TensorExports TensorLending TensorLoan \
-    TensorMetadata TensorOwner TensorShaping TensorSource TensorText Thread Type \
-    UnmanagedCallersOnlyAttribute Unsafe Utf8 Volatile nameof nint unmanaged";
+const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly BitOperations CallConvCdecl \
+    Complex Console CriticalFinalizerObject CultureInfo Encoding Enum Enumerable Environment \
+    EventArgs FlagsAttribute FormattableString GC GCHandle GCHandleType GCLatencyMode GCSettings \
+    Half HashCode IDisposable IPinnable ITensorMemory InlineArrayAttribute Int128 Interlocked \
+    ManualResetEventSlim Marshal Math MemoryHandle MemoryMarshal MemoryWatch MethodImplAttribute \
+    MethodImplOptions NativeArguments NativeError NativeFunction NativeHold NativeLibrary \
+    NativeLoan NativeMemory NativeObject NativeResult NativeStorage NativeTensor NativeText \
+    NativeTraits NativeTransfer NumberStyles OperatingSystem OperationStatus \
+    ReadOnlyTensorArgument RuntimeInformation SpanGuard SpinWait Stopwatch StringComparison Tensor \
+    TensorAccess TensorArgument TensorElement TensorErrorKind TensorExports TensorHold \
+    TensorLending TensorLoan TensorMetadata TensorOwner TensorRegion TensorShaping TensorSource \
+    TensorText Thread Type UnmanagedCallersOnlyAttribute Unsafe Utf8 Volatile nameof nint \
+    unmanaged";
 /// What the helpers add to the struct of element types.
 const HELPER_DTYPE_MEMBERS: &str = "Alignment Of Parse TensorElement TryParse TryParseNumber \
     Width";
@@ -203,7 +209,7 @@ fn visibility(options: &Options) -> &'static str {
 /// The spec's version, and a number to raise when a release changes the helpers. NuGet never
 /// replaces a package that it has cached under the same version.
 fn package_version(model: &Model) -> String {
-    format!("{}.1", model.version)
+    format!("{}.2", model.version)
 }
 
 fn without_clashes(model: &Model, has_helpers: bool) -> Cow<'_, Model> {

@@ -227,17 +227,19 @@ fn type_names(interface: &Interface) -> impl Iterator<Item = &str> {
     enums.chain(interface.classes.iter().map(|it| it.name.as_str()))
 }
 
-/// Those of the functions, and those that release what results hold.
 fn symbols(interface: &Interface) -> impl Iterator<Item = &str> {
     let functions = interface.callables().map(|it| &*it.c.symbol);
-    functions.chain(releases(interface))
+    functions.chain(support_symbols(interface))
 }
 
-pub(super) fn releases(interface: &Interface) -> BTreeSet<&str> {
+/// The functions that release results and that give an error's message.
+pub(super) fn support_symbols(interface: &Interface) -> BTreeSet<&str> {
     let mut fields = interface.callables().flat_map(|it| &it.c.fields);
     let has_text = fields.any(|it| it.ty == CType::Text { owned: true });
     let classes = interface.classes.iter().map(|it| &*it.release);
-    BTreeSet::from_iter(classes.chain(has_text.then_some(&*interface.release_text)))
+    let text = has_text.then_some(&*interface.release_text);
+    let message = (!interface.is_plain()).then_some(&*interface.whole_message);
+    BTreeSet::from_iter(classes.chain(text).chain(message))
 }
 
 /// A `bool` is not blittable.

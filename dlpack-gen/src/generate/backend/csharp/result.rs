@@ -1,15 +1,15 @@
 //! The statements that turn a call's fields into a value and return it.
 
 use super::scope::Scope;
-use crate::model::interface::{CType, CallableKind, Ownership, Reading, Scalar};
+use crate::model::interface::{CType, Holder, Ownership, Reading, Scalar};
 
-pub(super) struct Ending<'a> {
+pub(super) struct ResultReader<'a> {
     scope: Scope<'a>,
     /// The local `NativeResult`, if a field can be refused while another needs an owner.
     parts: Option<String>,
 }
 
-impl<'a> Ending<'a> {
+impl<'a> ResultReader<'a> {
     pub(super) fn new(scope: Scope<'a>) -> Self {
         let types = || scope.function.c.fields.iter().map(|it| &it.ty);
         let can_refuse = match scope.interface.is_plain() {
@@ -30,9 +30,9 @@ impl<'a> Ending<'a> {
         let (Some(returns), Some(reading)) = (&function.returns, &function.c.reading) else {
             return Vec::new();
         };
-        let is_constructor = function.kind == CallableKind::Constructor;
+        let returns_handle = self.scope.constructs_from_handle();
         let statement = |start: &str| match reading {
-            _ if is_constructor => format!("{start}{};", self.handle(0)),
+            _ if returns_handle => format!("{start}{};", self.handle(0)),
             Reading::Tuple { items } => {
                 let items = Vec::from_iter(items.iter().map(|it| self.read(it)));
                 self.scope.list(&format!("{start}("), &items, ");", depth)
@@ -43,7 +43,7 @@ impl<'a> Ending<'a> {
             return vec![statement("return ")];
         };
         let value = self.scope.local("value");
-        let ty = match is_constructor {
+        let ty = match returns_handle {
             true => "void*".into(),
             false => names.value_type(returns),
         };
@@ -57,7 +57,7 @@ impl<'a> Ending<'a> {
 
     fn read(&self, reading: &Reading) -> String {
         match reading {
-            Reading::Field { index } => self.read_field(*index),
+            Reading::Field { index } => self.with_holds(*index, self.read_field(*index)),
             Reading::Optional { index, of } => {
                 let is_pointer = self.scope.function.c.fields[*index].ty.is_pointer();
                 let absent = if is_pointer { "is null" } else { "== 0" };
@@ -69,6 +69,17 @@ impl<'a> Ending<'a> {
                 format!("({})", items.join(", "))
             }
         }
+    }
+
+    /// Makes `value`, which reads the field at `index`, hold the arguments that it points to.
+    fn with_holds(&self, index: usize, value: String) -> String {
+        let holds = (self.scope.holds()).filter(|it| it.by == Holder::Field { index });
+        holds.fold(value, |value, hold| {
+            format!(
+                "{}.KeepFor({value})",
+                self.scope.local_of(hold.held, "Hold")
+            )
+        })
     }
 
     fn read_field(&self, index: usize) -> String {

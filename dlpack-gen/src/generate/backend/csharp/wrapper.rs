@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::method::Method;
-use super::names::{Names, field_name, releases};
+use super::names::{Names, field_name, support_symbols};
 use super::scope::Scope;
 use super::{doc, helper_namespace, visibility};
 use crate::base::error::Result;

@@ -1,0 +1,71 @@
+#nullable enable
+
+using System.Runtime.InteropServices;
+
+namespace DLPack;
+
+/// <summary>
+/// Keeps an argument valid while a plain C function uses it, and for as long as an object points to it afterwards.
+/// Generated wrappers use it.
+/// </summary>
+public readonly unsafe ref struct NativeHold
+{
+    private readonly TensorOwner? _owner;
+
+    /// <summary>Holds an object, or nothing for null.</summary>
+    public NativeHold(NativeObject? instance)
+        : this(NativeObject.HandleOf(instance), instance?.Acquire())
+    {
+    }
+
+    /// <summary>Takes over one use of the owner.</summary>
+    internal NativeHold(void* pointer, TensorOwner? owner)
+    {
+        Handle = pointer;
+        _owner = owner;
+    }
+
+    /// <summary>What the function takes, or null for null.</summary>
+    public void* Handle { get; }
+
+    /// <summary>Holds a copy of encoded text in native memory, or nothing for null.</summary>
+    public static NativeHold OfText(byte[]? text)
+    {
+        if (text is null)
+        {
+            return default;
+        }
+
+        void* copy = NativeMemory.Alloc((nuint)text.Length);
+        Marshal.Copy(text, 0, (nint)copy, text.Length);
+        return new NativeHold(copy, new TensorOwner(() => NativeMemory.Free(copy)));
+    }
+
+    /// <summary>Keeps this argument until another has been released.</summary>
+    public void KeepFor(in NativeHold holder)
+    {
+        if (_owner is not null)
+        {
+            holder._owner?.Hold(_owner);
+        }
+    }
+
+    /// <summary>Keeps this argument until a new object has been released, and returns that object.</summary>
+    public T KeepFor<T>(T holder) where T : NativeObject
+    {
+        using var result = new NativeHold(holder);
+        KeepFor(result);
+        return holder;
+    }
+
+    /// <summary>The same for a new tensor, which is null if it was refused.</summary>
+    public Tensor KeepFor(Tensor holder)
+    {
+        using var result = new NativeHold(null, holder?.Acquire());
+        KeepFor(result);
+        return holder!;
+    }
+
+    /// <summary>Ends the call's hold. Call it exactly once.</summary>
+    public void Dispose() => _owner?.Release();
+}
