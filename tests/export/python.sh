@@ -17,7 +17,14 @@ runner=(python -W error tests/export/python/runner.py)
     "${runner[@]}" missing
 } >"$EXPORT/python.tsv"
 compare_cases python "$EXPORT/python.tsv"
-with_library current python -m pytest --quiet -W error tests/export/python/test_calls.py
+with_library current python -m pytest --quiet -W error tests/export/python/test_{calls,careless}.py
+
+need_c
+mkdir -p "$EXPORT/mocks"
+cp "$EXPORT/current/$LIBRARY" "$EXPORT/mocks"
+cc -std=c2x -shared -fPIC -pthread tests/devices/mock_cuda.c -o "$EXPORT/mocks/libcuda.so.1"
+cc -Wall -Wextra -Werror -shared -fPIC tests/export/python/mock_hip.c -o "$EXPORT/mocks/libamdhip64.so"
+with_library mocks python -m pytest --quiet -W error tests/export/python/test_devices.py
 
 need_frameworks
 with_library current python -m pytest --quiet tests/export/python/test_frameworks.py

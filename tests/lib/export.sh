@@ -27,7 +27,7 @@ build_plain() {
     TVM_FFI=$(python -c 'import importlib.util as it; print(it.find_spec("tvm_ffi").submodule_search_locations[0])')
     mkdir -p "$EXPORT/plain"
     cp "$TVM_FFI/lib/${LIBRARY/fixture/tvm_ffi}" "$EXPORT/plain"
-    for source in examples/wav/wav tests/export/plain/edge; do
+    for source in examples/wav/wav tests/export/plain/{edge,holding}; do
         cc -std=c11 -Wall -Wextra -pedantic -Werror -shared -fPIC -Ibindings/c "$source.c" \
             -o "$EXPORT/plain/${LIBRARY/fixture/${source##*/}}"
     done

@@ -27,8 +27,12 @@ _CTYPES_DATA = ctypes.Array.__mro__[1]
 
 
 class Backing:
-    def __init__(self, locate: Callable[[], _Place], held: object) -> None:
+    def __init__(
+        self, locate: Callable[[], _Place], held: object, torch_tensor: Any = None
+    ) -> None:
         self._locate, self._held = locate, held
+        # It shares the source's storage, and the version that autograd checks.
+        self.torch_tensor = torch_tensor
         self.address, self.size = locate()
 
     def contains(self, address: int) -> bool:
@@ -54,7 +58,7 @@ def _behind_tensor(tensor: Any, held: object) -> Backing | None:
         # A plain alias keeps this storage when the tensor is given another.
         with torch._C.DisableTorchFunction():
             alias = torch.Tensor.detach(tensor)
-        return Backing(functools.partial(_place_of_storage, alias), held)
+        return Backing(functools.partial(_place_of_storage, alias), held, alias)
     except Exception:  # noqa: BLE001 (a wrapper with no storage, whose code just ran)
         return None
 

@@ -34,10 +34,11 @@ from ._cpython import LEGACY, VERSIONED, capsule_name, leak, new_capsule
 from ._deferred import call_when_woken, rearm, run_deferred
 from ._metadata import Metadata
 
-# Each occasion for a sweep pays for looking at this many exports.
-_EXPORTS_PER_OCCASION = 32
-# So many bytes of newly exported memory pay for looking at one more.
-_BYTES_PER_EXPORT = 4096
+# A sweep looks at every live export, so it runs only once `_credit` reaches their number.
+# Each call of `sweep_if_due` adds this much credit.
+_CREDIT_PER_CALL = 32
+# Newly exported memory adds one more for each so many bytes.
+_BYTES_PER_CREDIT = 4096
 _CLOCK_SLACK_SECONDS = 24 * 60 * 60
 
 if sys.platform == "win32":
@@ -53,6 +54,9 @@ _VERSIONED_DELETER = ctypes.cast(_time, DLManagedTensorVersionedDeleter)
 
 class Export:
     """One struct, and what keeps its elements alive."""
+
+    # Whether it is an argument that its function may write to.
+    is_written = False
 
     def __init__(
         self,
@@ -97,7 +101,7 @@ class Export:
         self._capsule: object = None
 
     def into_address(self) -> int:
-        # Exporting the same memory again keeps no more of it.
+        # A second export of the same memory does not bring the next sweep closer.
         sweep_if_due(0 if self.allocation in _allocations else self.allocation[1])
         _exports[self.address] = self
         _allocations.add(self.allocation)
@@ -144,7 +148,6 @@ _ONLY_OURS = _count_only_ours()
 # Leaked, because a consumer may outlive the interpreter.
 _exports: dict[int, Export] = leak({})
 _allocations: set[tuple[int, int]] = set()
-# How many exports have been paid for since the last sweep.
 _credit = 0
 _full_collections = 0
 _thread = threading.local()
@@ -197,9 +200,9 @@ def sweep() -> None:
 
 
 def sweep_if_due(new_bytes: int = 0) -> None:
-    """Sweeps each time while exports are few. When many, its cost is spread out."""
+    """Sweeps at each call while there are few exports, and less often with more."""
     global _credit
-    _credit += _EXPORTS_PER_OCCASION + new_bytes // _BYTES_PER_EXPORT
+    _credit += _CREDIT_PER_CALL + new_bytes // _BYTES_PER_CREDIT
     _unless_nested(_sweep if _credit >= len(_exports) else run_deferred)
 
 

@@ -134,7 +134,8 @@ def _consume(capsule: object) -> _Managed:
     raise ValueError("expected a fresh capsule, got one that was consumed before")
 
 
-def _wait_for_host(producer: Any) -> bool:
+def wait_for_host(producer: Any) -> bool:
+    """Makes a producer finish its work by asking for the elements on the CPU."""
     try:
         _adopt(_consume(ask_for_host(producer))).close()
     except Exception:  # noqa: BLE001 (each producer refuses in its own way)
@@ -153,14 +154,20 @@ def _complete(
         backing = None
     ready_on: tuple[int | None, ...] = (stream,)
     is_in_flight = False
+    # During the capture of a graph no work runs, and waiting for any would end it.
+    is_captured = stream is None and answer.keywords.get("stream") == NO_ORDERING
+    if is_captured:
+        ready_on = ()
     # Ordering a stream does nothing for the CPU, which can read managed memory too.
     if tensor._layout.device.device_type == DLDeviceType.kDLCUDAManaged:
         if stream == NO_ORDERING:
             ready_on = ()
         elif ours:
             ready_on, is_in_flight = ours.ready_on, ours.is_in_flight
+        elif is_captured:
+            is_in_flight = True
         elif answer.keywords.get("dl_device") == CPU or (
-            source is not answer.capsule and _wait_for_host(source)
+            source is not answer.capsule and wait_for_host(source)
         ):
             ready_on = ()
         else:
@@ -236,12 +243,14 @@ def from_dlpack(
     gives a read-only tensor.
 
     On CUDA and ROCm the default stream is asked for unless you name one, and -1 orders
-    nothing, as during the capture of a CUDA graph. The tensor then goes on only to a
-    consumer on that stream, or to one that passes -1. A producer that refuses streams,
-    as TensorFlow and MLX to 0.31.2 do, is asked again without: they finish their work
-    before they export. A producer of CUDA managed memory is made to finish, since the
-    CPU can read it. If it cannot, reading is a BufferError: synchronize, and import it
-    with `stream=-1`. A capsule is taken to be ready.
+    nothing. The tensor then goes on only to a consumer on that stream, or to one that
+    passes -1. During the capture of a CUDA graph, the default is to order nothing.
+
+    A producer that refuses streams, as TensorFlow and MLX to 0.31.2 do, is asked again
+    without: they finish their work before they export. A producer of CUDA managed
+    memory is made to finish, since the CPU can read it. If it cannot, reading is a
+    BufferError: synchronize, and import it with `stream=-1`. A capsule is taken to be
+    ready.
 
     A BufferError names the way out for what DLPack cannot say: a tensor that requires
     grad, or is conjugated, negated, sparse, quantized, nested, a wrapper subclass or

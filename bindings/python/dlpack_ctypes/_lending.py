@@ -19,12 +19,14 @@ from ._abi import (
     DLTensor,
 )
 from ._buffers import from_buffer
+from ._devices import wait_with_driver, wait_with_torch
 from ._errors import failure
 from ._exports import Export
-from ._frameworks import is_instance, obstacle_in
-from ._imports import FIRST_PAGE_END, accept, from_dlpack
+from ._frameworks import is_capturing, is_instance, mark_written, obstacle_in
+from ._imports import FIRST_PAGE_END, accept, from_dlpack, wait_for_host
 from ._producers import ask
-from ._tensor import Memory, Tensor
+from ._streams import DEFAULT_STREAMS, NO_ORDERING
+from ._tensor import Tensor
 
 
 class _Producer(Protocol):
@@ -53,31 +55,48 @@ _pointer_in = _cpython.function(
 _address_in = _cpython.function(
     "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
 )
-_OFFSET_OF_TENSOR = DLManagedTensorVersioned.dl_tensor.offset
+OFFSET_OF_TENSOR = DLManagedTensorVersioned.dl_tensor.offset
 # NumPy's array type, once we have met one.
 _ndarray: type[Any] | None = None
 
 
-def lend(source: Any) -> Lent:
-    """Leaves a producer's capsule unconsumed, so that dropping it ends the loan."""
-    if type(source) is _ndarray:
-        # NumPy itself refuses whatever DLPack cannot say of its exact type.
-        try:
-            capsule = source.__dlpack__(max_version=_VERSION)
-        except (BufferError, TypeError):
-            pass
-        else:
-            lent: Lent = _pointer_in(capsule, _NAME)
-            lent.keeper = capsule
-            return lent
-    return _lend_any(source)
+def _lender(*, is_written: bool) -> Callable[[Any], Lent]:
+    def lend(source: Any) -> Lent:
+        """Leaves a producer's capsule unconsumed, so that dropping it ends the loan."""
+        if type(source) is _ndarray:
+            # NumPy itself refuses whatever DLPack cannot say of its exact type.
+            try:
+                capsule = source.__dlpack__(max_version=_VERSION)
+            except (BufferError, TypeError):
+                pass
+            else:
+                lent: Lent = _pointer_in(capsule, _NAME)
+                lent.keeper = capsule
+                return lent
+        lent = _lend_any(source)
+        if is_written:
+            tell_autograd(source)
+        return lent
+
+    return lend
+
+
+lend, lend_for_writing = _lender(is_written=False), _lender(is_written=True)
+
+
+def tell_autograd(source: Any) -> None:
+    """Before the call, so that a function which fails halfway counts as a write too."""
+    if isinstance(source, Tensor):
+        memory = source._held
+        source = None if memory is None else memory.torch_tensor
+    mark_written(source)
 
 
 def lender_of_arrays(struct: type) -> Callable[[Any], Lent]:
     """Lends NumPy's own `struct`, or raises what its `__dlpack__` does."""
     is_legacy = struct is DLManagedTensor
     name, version = (_cpython.LEGACY, None) if is_legacy else (_NAME, _VERSION)
-    offset = _OFFSET_OF_TENSOR if struct is DLTensor else 0
+    offset = OFFSET_OF_TENSOR if struct is DLTensor else 0
 
     def lend_array(array: Any) -> Lent:
         capsule = array.__dlpack__(max_version=version)
@@ -89,10 +108,13 @@ def lender_of_arrays(struct: type) -> Callable[[Any], Lent]:
 
 
 def give(source: Any) -> Export:
-    """A struct that the callee may keep. Until its `into_address`, nothing is owed."""
+    """A struct that the callee may keep and write to, once `into_address` is called."""
     tensor = as_tensor(source)
-    ready_memory(tensor)
-    return tensor._export(is_legacy=False)
+    export = tensor._export(is_legacy=False)
+    export.is_written = not tensor.is_read_only
+    if export.is_written:
+        tell_autograd(tensor)
+    return export
 
 
 def _lend_any(source: Any) -> Lent:
@@ -102,23 +124,23 @@ def _lend_any(source: Any) -> Lent:
     if not is_foreign or obstacle_in(source):
         return lend_tensor(as_tensor(source))
     answer = ask(source, None, None, None)
-    if lent := _as_it_stands(answer.capsule):
+    if lent := _own_struct(answer.capsule):
         lent.keeper = answer.capsule, source
         return lent
-    return lend_tensor(accept(source, answer, None))
+    return lend_tensor(_finished(accept(source, answer, None), source))
 
 
 def lend_tensor(tensor: Tensor, struct: type = DLManagedTensorVersioned) -> Lent:
-    memory, loan = ready_memory(tensor), tensor._loan
+    memory, loan = tensor._elements, tensor._loan
     if loan is None:
         loan = tensor._export(is_legacy=False)
         loan.owner, tensor._loan = None, loan
-    lent = Lent(loan.address + (_OFFSET_OF_TENSOR if struct is DLTensor else 0))
+    lent = Lent(loan.address + (OFFSET_OF_TENSOR if struct is DLTensor else 0))
     lent.keeper = loan, memory
     return lent
 
 
-def _as_it_stands(capsule: object) -> Lent | None:
+def _own_struct(capsule: object) -> Lent | None:
     """The capsule's own struct, unless it needs what only an import checks or adds."""
     if type(capsule) is not _cpython.CAPSULE_TYPE:
         return None
@@ -134,6 +156,11 @@ def _as_it_stands(capsule: object) -> Lent | None:
 
 
 def as_tensor(source: Any) -> Tensor:
+    """An argument as a tensor, with no work on it left in any device's queue."""
+    return _finished(_imported(source), source)
+
+
+def _imported(source: Any) -> Tensor:
     if isinstance(source, Tensor):
         if source.closed:
             raise failure("released", "expected an open tensor, got a closed one")
@@ -148,11 +175,33 @@ def as_tensor(source: Any) -> Tensor:
     return from_dlpack(source) if view is None else from_buffer(view)
 
 
-def ready_memory(tensor: Tensor) -> Memory:
-    # The callee may read managed memory with the CPU, or work on the default stream.
-    memory = tensor._elements
+def _finished(tensor: Tensor, source: Any) -> Tensor:
+    layout = tensor._layout
+    kind = layout.device.device_type
+    has_streams = kind in DEFAULT_STREAMS
+    if kind == DLDeviceType.kDLCPU or (layout.is_cpu_readable and not has_streams):
+        return tensor
+    memory = tensor._memory
+    is_capsule = type(source) is _cpython.CAPSULE_TYPE
+    if has_streams and is_capturing():
+        if is_capsule or memory.ready_on == (NO_ORDERING,):
+            return tensor
+        raise BufferError(
+            f"cannot wait for the work on {tensor} during the capture of a CUDA graph; "
+            "if the function only queues work on the captured stream, pass "
+            "`tensor.__dlpack__(stream=-1, max_version=(1, 0))`"
+        )
+    # A producer has just ordered its work before the default stream. The work on any
+    # other source may be on any stream.
+    is_producer = not is_capsule and source is not tensor
+    if wait_with_driver(layout.device, every_stream=not is_producer):
+        return tensor
+    if memory.torch_tensor is not None and wait_with_torch(memory.torch_tensor):
+        return tensor
     if memory.is_in_flight:
         tensor._readable()
-    if memory.ready_on:
+    if memory.ready_on and memory.ready_on != (NO_ORDERING,):
         tensor._check_ordering(None)
-    return memory
+    if is_producer and not layout.is_cpu_readable:
+        wait_for_host(source)
+    return tensor

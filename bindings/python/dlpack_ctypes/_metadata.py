@@ -23,7 +23,7 @@ def check_ndim(ndim: int) -> None:
         raise OverflowError(f"expected at most {MAX_NDIM} axes, got {ndim}")
 
 
-def _c_strides(shape: Sequence[int]) -> tuple[int, ...]:
+def c_strides(shape: Sequence[int]) -> tuple[int, ...]:
     strides, step = [], 1
     for extent in reversed(shape):
         strides.append(step)
@@ -59,7 +59,7 @@ class Metadata:
                 f"expected a dtype with bits and lanes above 0, got {dtype}"
             )
         if strides is None:
-            strides = _c_strides(shape)
+            strides = c_strides(shape)
         elif len(strides) != len(shape):
             raise ValueError(
                 f"expected one stride for each axis of shape {list(shape)}, "
@@ -165,14 +165,14 @@ class Metadata:
 
     @property
     def is_c_contiguous(self) -> bool:
-        return self.places_like(_c_strides(self.shape))
+        return self.places_like(c_strides(self.shape))
 
     @property
     def is_f_contiguous(self) -> bool:
-        return self.places_like(_c_strides(self.shape[::-1])[::-1])
+        return self.places_like(c_strides(self.shape[::-1])[::-1])
 
     def in_c_order(self) -> Metadata:
-        return dataclasses.replace(self, strides=_c_strides(self.shape))
+        return dataclasses.replace(self, strides=c_strides(self.shape))
 
     def offset_of(self, index: int | tuple[int, ...]) -> int:
         """How many elements from the first the one at `index` lies."""

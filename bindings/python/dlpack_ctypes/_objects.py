@@ -6,23 +6,45 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
-from ._deferred import Finalizer
-from ._exports import sweep_if_due
+from ._exports import Export, sweep_if_due
+from ._frameworks import mark_written
+from ._holding import Holder
+from ._tensor import Memory
 
 _Self = TypeVar("_Self", bound="Object")
 
 
-class Handle(Finalizer):
+class Handle(Holder):
     """It has no lock and no closed flag, since the library keeps both."""
 
-    __slots__ = ("key",)
+    __slots__ = ("kept", "key")
 
     def __init__(self, key: int, release: Callable[..., object]) -> None:
         self.key = ctypes.c_void_p(key)
         self.__del__ = functools.partial(release, self.key)
+        # The writable PyTorch tensors that the object may have kept, by `id`.
+        self.kept: dict[int, Export] = {}
+
+    def note_kept(self, export: Export) -> None:
+        if export.is_written and _torch_tensor_in(export) is not None:
+            self.kept[id(export)] = export
+
+    def mark_kept_written(self) -> None:
+        """Tells autograd, before a call that may write to the tensors."""
+        for key, export in self.kept.copy().items():
+            tensor = _torch_tensor_in(export)
+            if tensor is None:  # The library has released it.
+                self.kept.pop(key, None)
+            else:
+                mark_written(tensor)
+
+
+def _torch_tensor_in(export: Export) -> Any:
+    memory = export.owner
+    return memory.torch_tensor if isinstance(memory, Memory) else None
 
 
 class Object:
@@ -51,3 +73,13 @@ class Object:
     def __reduce__(self) -> Any:
         name = type(self).__name__
         raise TypeError(f"cannot copy or pickle a {name}, which lives in its library")
+
+
+def note_given(exports: Collection[Export], values: Iterable[object]) -> None:
+    """Any object among a call's arguments and results may have kept its given tensors."""
+    for value in values:
+        if isinstance(value, tuple):
+            note_given(exports, value)
+        elif isinstance(value, Object) and (handle := getattr(value, "_handle", None)):
+            for export in exports:
+                handle.note_kept(export)

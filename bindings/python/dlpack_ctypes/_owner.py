@@ -7,9 +7,10 @@ from __future__ import annotations
 import gc
 
 from ._deferred import NOTHING, Action, Finalizer, deferring, wake
+from ._holding import Holder
 
 
-class Owner(Finalizer):
+class Owner(Holder):
     """Calls a C function once, at the latest when the last reference to this goes."""
 
     __slots__ = ("_release",)

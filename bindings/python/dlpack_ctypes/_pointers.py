@@ -22,14 +22,16 @@ from ._errors import failure
 from ._exports import Export
 from ._imports import from_legacy_raw, from_raw
 from ._lending import (
+    OFFSET_OF_TENSOR,
     Lent,
     as_tensor,
     lend_tensor,
     lender_of_arrays,
-    ready_memory,
+    tell_autograd,
 )
 from ._lending import lend as lend_versioned
 from ._metadata import MAX_NDIM
+from ._overlap import Region, may_overlap_itself
 from ._tensor import Tensor
 from ._types import DTypeLike, as_dtype
 
@@ -54,7 +56,10 @@ class Contract:
             names = ", ".join(it.__name__ for it in _STRUCTS)
             raise TypeError(f"expected one of the classes {names}, got {struct!r}")
         self._struct, self._writable, self._contiguous = struct, writable, contiguous
+        self._is_strided_output = writable and not contiguous
         self._dtype = None if dtype is None else as_dtype(dtype)
+        # Plain tuples compare faster than a `DType` does.
+        self._dtype_fields = None if self._dtype is None else tuple(self._dtype)
         self._shape = None if shape is None else list(shape)
         extents = enumerate(self._shape or ())
         self._extents = [(at, operator.index(n)) for at, n in extents if n is not None]
@@ -106,27 +111,55 @@ class Contract:
         if tensor.is_padded and self._struct is not DLManagedTensorVersioned:
             message = f"{tensor} is padded, which a {self._struct.__name__} cannot say"
             raise failure("unsupported", message)
-        layout, first = tensor._layout, ready_memory(tensor).first
+        layout, first = tensor._layout, tensor._elements.first
+        if self._is_strided_output and may_overlap_itself(layout.shape, layout.strides):
+            raise failure(
+                "overlap",
+                "expected a writable tensor whose elements do not overlap, "
+                f"got {tensor} with strides {list(layout.strides)}",
+            )
         is_read = self._dtype and layout.is_cpu_readable and layout.element_count
         if is_read and first % layout.alignment:
             message = f"expected {tensor} at a multiple of {layout.alignment} bytes"
             raise failure("misaligned", f"{message}, got the address {first:#x}")
+        if self._writable:
+            tell_autograd(tensor)
         return tensor
 
     def give(self, source: Any) -> Export:
-        """A struct that the callee may keep. Until its `into_address`, nothing is owed."""
+        """A struct that the callee may keep, once its `into_address` is called."""
         is_legacy = self._struct is DLManagedTensor
-        return self._argument(source)._export(is_legacy, is_only_read=True)
+        export = self._argument(source)._export(is_legacy, is_only_read=True)
+        export.is_written = self._writable
+        return export
+
+    def lend_own_struct(self, source: Any) -> Lent:
+        """A struct of ours, which stays valid whatever happens to the source's shape."""
+        export = self.give(source)
+        offset = OFFSET_OF_TENSOR if self._struct is DLTensor else 0
+        lent = Lent(export.address + offset)
+        lent.keeper = export
+        return lent
+
+    def region(self, argument: Any) -> Region:
+        """Where the elements of a `Lent` or an `Export` are."""
+        address = argument.address if isinstance(argument, Export) else argument.value
+        struct: Any = self._struct.from_address(address)
+        if self._struct is DLTensor:
+            return Region(struct, is_padded=False)
+        flags = 0 if self._struct is DLManagedTensor else struct.flags
+        is_padded = bool(flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED)
+        return Region(struct.dl_tensor, is_padded)
 
     def _surely_fits(self, managed: DLManagedTensorVersioned) -> bool:
-        """Far quicker than an import. Where it says no, the import decides."""
+        """A quick check of a producer's struct. If it fails, the full check decides."""
         raw, forbidden = managed.dl_tensor, DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED
         forbidden |= self._writable * DLPACK_FLAG_BITMASK_READ_ONLY
         dtype, ndim = raw.dtype, raw.ndim
         if (
             managed.flags & forbidden
             or not (0 < ndim <= MAX_NDIM and raw.shape and raw.strides)
-            or self._dtype not in (None, (dtype.code, dtype.bits, dtype.lanes))
+            or self._dtype_fields not in (None, (dtype.code, dtype.bits, dtype.lanes))
             or self._device not in (None, raw.device.device_type)
             or ((raw.data or 0) + raw.byte_offset) % (dtype.bits // 8 or 1)
         ):
@@ -137,19 +170,20 @@ class Contract:
                 if stride != step and extent != 1:
                     return False
                 step *= extent
+        elif self._writable and may_overlap_itself(shape, raw.strides[:ndim]):
+            return False
         return min(shape) >= 0 and self._has_shape(shape)
 
     def _lend_any(self, source: Any) -> Lent:
         if self._struct is DLManagedTensor:
-            export = self.give(source)
-            lent = Lent(export.address)
-            lent.keeper = export
-            return lent
+            return self.lend_own_struct(source)
         # Only a producer can be asked a second time.
         if hasattr(source, "__dlpack__") and not isinstance(source, Tensor):
             lent = lend_versioned(source)
             managed = DLManagedTensorVersioned.from_address(lent.value or 0)
             if self._surely_fits(managed):
+                if self._writable:
+                    tell_autograd(source)
                 if self._struct is DLTensor:
                     lent.value = ctypes.addressof(managed.dl_tensor)
                 return lent
@@ -159,6 +193,7 @@ class Contract:
         """Lends a NumPy array by its own struct, once one of its dtype has passed."""
         lend_array, has_shape = lender_of_arrays(self._struct), self._has_shape
         writable, contiguous, device = self._writable, self._contiguous, self._device
+        is_strided_output = self._is_strided_output
         ndarray: type[Any] | None = None
         dtypes: set[object] = set()
 
@@ -172,6 +207,11 @@ class Contract:
                     and (flags.c_contiguous or not contiguous)
                     and (device is None or source.__dlpack_device__()[0] == device)
                     and has_shape(source.shape)
+                    and not (
+                        is_strided_output
+                        and not flags.forc
+                        and may_overlap_itself(source.shape, source.strides)
+                    )
                 ):
                     try:
                         return lend_array(source)

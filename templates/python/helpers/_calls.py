@@ -10,9 +10,9 @@ from typing import Any, Protocol, TypeVar
 
 from . import _kinds as kinds
 from ._errors import Error, failure, failure_of, name_argument
-from ._exports import sweep_if_due
+from ._exports import Export, sweep_if_due
 from ._lending import TensorLike
-from ._objects import Object
+from ._objects import Object, note_given
 from ._results import Maybe, Reading, Result
 from ._tensor import Tensor
 
@@ -21,7 +21,7 @@ __all__ = ["Error", "Library", "Maybe", "Object", "Tensor", "TensorLike", "kinds
 _T = TypeVar("_T")
 # C's `dlpack_error`.
 _Message = ctypes.c_char * 512
-# Those that no call is using.
+# A pool of message buffers. A call takes one out, and puts it back.
 _messages: list[ctypes.Array[ctypes.c_char]] = []
 _FILE_NAMES = {"win32": "{}.dll", "darwin": "lib{}.dylib"}
 # On Windows, ctypes looks neither on the PATH nor in the working directory.
@@ -36,7 +36,8 @@ class Function(Protocol):
 class Library:
     """It stays loaded for good, since the deleters of its tensors point into it."""
 
-    def __init__(self, name: str, module_file: str) -> None:
+    def __init__(self, name: str, module_file: str, whole_message: str = "") -> None:
+        """`whole_message` is the symbol that gives a failure's text at any length."""
         file_name = _FILE_NAMES.get(sys.platform, "lib{}.so").format(name)
         folder = os.path.dirname(os.path.abspath(module_file))
         beside = os.path.join(folder, file_name)
@@ -49,9 +50,10 @@ class Library:
             raise ImportError(
                 f"cannot load {file_name} from {places}: {error}", name=name
             ) from None
+        self._whole_message = whole_message
 
     def release(self, symbol: str) -> Callable[..., object]:
-        """A function that frees. Where it is gone, all that would need it are stale."""
+        """A function that frees. If the library lacks it, what would need it is stale too."""
         try:
             function = self._library[symbol]
         except AttributeError:
@@ -71,15 +73,15 @@ class Library:
         """One that takes `arguments`, a pointer to any `fields`, and one to a message."""
         try:
             function = self._library[symbol]
+            text_of = self._library[self._whole_message]
             is_current = checksum is None or self._constant(checksum[0]) == checksum[1]
         except (AttributeError, ValueError):
             is_current = False
         if not is_current:
             return _stale(symbol)
-        arguments = arguments or {}
-        owned = [at for at, kind in enumerate(arguments.values()) if kind.is_owned]
-        call = _giving(function, owned) if owned else function
-        return _checked(call, arguments, Result(fields, reading) if fields else None)
+        text_of.restype = ctypes.c_char_p
+        result = Result(fields, reading) if fields else None
+        return _checked(function, arguments or {}, result, text_of)
 
     def _constant(self, symbol: str) -> int:
         return ctypes.c_uint32.in_dll(self._library, symbol).value
@@ -96,28 +98,24 @@ def _stale(symbol: str) -> Callable[..., Any]:
     return call
 
 
-def _giving(function: Callable[..., int], owned: list[int]) -> Callable[..., int]:
-    """Gives tensors up only once every argument has passed its check."""
-
-    def call(*checked: Any) -> int:
-        passed = list(checked)
-        for at in owned:
-            if passed[at] is not None:
-                passed[at] = ctypes.c_void_p(passed[at].into_address())
-        status = function(*passed)
-        # The function may have released these tensors, or those that they replace.
-        sweep_if_due()
-        return status
-
-    return call
+def _give_up(passed: list[Any], owned: list[int]) -> list[Export]:
+    """Puts each given tensor's address in its place, once every argument has passed."""
+    given = []
+    for at in owned:
+        if passed[at] is not None:
+            given.append(passed[at])
+            passed[at] = ctypes.c_void_p(passed[at].into_address())
+    return given
 
 
 def _checked(
     function: Callable[..., int],
     arguments: dict[str, kinds.Kind],
     result: Result | None,
+    text_of: Callable[[Any], bytes],
 ) -> Callable[..., Any]:
     names, checks = list(arguments), [kind.to_c for kind in arguments.values()]
+    owned = [at for at, kind in enumerate(arguments.values()) if kind.is_owned]
 
     def call(*values: object) -> Any:
         passed: list[object] = []
@@ -133,13 +131,23 @@ def _checked(
         except IndexError:
             message = _Message()
         struct = None if result is None else result.struct()
+        given = None
         try:
+            if owned:
+                given = _give_up(passed, owned)
+                note_given(given, values)
             if struct is not None:
                 passed.append(ctypes.byref(struct))
             passed.append(message)
             if status := function(*passed):
-                raise failure_of(status, message.value)
-            return None if result is None else result.read(struct)
+                raise failure_of(status, text_of(message))
+            if result is None:
+                return None
+            if not given:
+                return result.read(struct)
+            returned = result.read(struct)
+            note_given(given, [returned])
+            return returned
         except BaseException:
             # A traceback would keep the arrays lent for as long as it lives.
             passed.clear()
@@ -148,5 +156,8 @@ def _checked(
             raise
         finally:
             _messages.append(message)
+            if owned:
+                # The function may have released these tensors, or those they replace.
+                sweep_if_due()
 
     return call

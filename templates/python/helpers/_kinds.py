@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ._errors import ArgumentOverflowError, failure
 from ._imports import from_raw
-from ._lending import give, lend
+from ._lending import give, lend, lend_for_writing
 from ._objects import Handle, Object
 
 _INFINITIES = (math.inf, -math.inf)
@@ -26,6 +26,8 @@ class Kind(NamedTuple):
     from_c: Callable[[Any], Any] = lambda value: value
     # Whether the side that receives it must release it.
     is_owned: bool = False
+    # For a plain function's tensor, gives the `Region` of what `to_c` returned.
+    region: Any = None
 
 
 def _wrong_type(expected: str, value: object) -> TypeError:
@@ -84,7 +86,7 @@ I64, U64 = _integer(ctypes.c_int64), _integer(ctypes.c_uint64)
 ISIZE, USIZE = _integer(ctypes.c_ssize_t), _integer(ctypes.c_size_t)
 F32, F64 = Kind(_float32, ctypes.c_float), Kind(ctypes.c_double, ctypes.c_double)
 TEXT = Kind(_text)
-LENT_TENSOR = Kind(lend)
+LENT_TENSOR, WRITTEN_TENSOR = Kind(lend), Kind(lend_for_writing)
 OWNED_TENSOR = Kind(give, from_c=from_raw, is_owned=True)
 
 
@@ -97,7 +99,7 @@ def optional(kind: Kind) -> Kind:
             return None
         return kind.to_c(value) if is_pointer else ctypes.byref(kind.to_c(value))
 
-    return Kind(to_c, is_owned=kind.is_owned)
+    return kind._replace(to_c=to_c)
 
 
 def member_of(members: type[enum.IntEnum]) -> Kind:
@@ -127,6 +129,18 @@ def instance_of(cls: type[Object]) -> Kind:
         if not isinstance(value, cls):
             raise _wrong_type(f"a {cls.__name__}", value)
         return value._handle.key
+
+    return Kind(to_c)
+
+
+def mutable_instance_of(cls: type[Object]) -> Kind:
+    def to_c(value: Any) -> ctypes.c_void_p:
+        if not isinstance(value, cls):
+            raise _wrong_type(f"a {cls.__name__}", value)
+        handle = value._handle
+        if handle.kept:
+            handle.mark_kept_written()
+        return handle.key
 
     return Kind(to_c)
 

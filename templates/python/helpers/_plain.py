@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _abi, _calls, _kinds, _objects
+from ._aliasing import Holds, overlap_check
 from ._errors import Error, failure, name_argument
 from ._exports import sweep_if_due
 from ._kinds import Kind
@@ -56,6 +57,8 @@ def instance_of(cls: type[Object]) -> Kind:
         if handle is None or gc.is_finalized(handle):
             message = f"expected an open {cls.__name__}, got a closed one"
             raise failure("released", message)
+        if handle.kept:
+            handle.mark_kept_written()
         lent = Lent(handle.key.value)
         lent.keeper = handle
         return lent
@@ -101,10 +104,13 @@ LENT_TEXT = owned_text(None)
 
 
 def tensor(struct: str, ownership: str, **checks: Any) -> Kind:
+    """`ownership` is "lent", "given", or "held" for one that is lent beyond the call."""
     contract = Contract(getattr(_abi, struct), **checks)
-    if ownership == "lent":
-        return Kind(contract.lender(), from_c=_required(contract.copy))
-    return Kind(contract.give, from_c=_required(contract.take), is_owned=True)
+    if ownership == "given":
+        from_c = _required(contract.take)
+        return Kind(contract.give, from_c=from_c, is_owned=True, region=contract.region)
+    lend = contract.lend_own_struct if ownership == "held" else contract.lender()
+    return Kind(lend, from_c=_required(contract.copy), region=contract.region)
 
 
 class Failure(NamedTuple):
@@ -126,6 +132,8 @@ class Library(_calls.Library):
         fields: Sequence[Kind] = (),
         reading: Reading = 0,
         fails: Failure | None = None,
+        holds: Sequence[tuple[str, str | int]] = (),
+        disjoint: Sequence[tuple[str, str]] = (),
     ) -> _calls.Function:
         """A number in place of a kind is the index of the field that gets the value."""
         restype = None
@@ -139,7 +147,16 @@ class Library(_calls.Library):
         function.restype = restype
         result = Result(fields, reading) if fields else None
         is_stored = isinstance(returns, int)
-        return _checked(function, parameters or {}, result, is_stored, fails, explain)
+        return _checked(
+            function,
+            parameters or {},
+            result,
+            is_stored,
+            fails,
+            explain,
+            holds,
+            disjoint,
+        )
 
     def _explainer(
         self, symbol: str, fails: Failure | None, restype: Any
@@ -173,12 +190,16 @@ def _checked(
     is_stored: bool,
     fails: Failure | None,
     explain: Callable[[Any], Error],
+    held_pairs: Sequence[tuple[str, str | int]],
+    disjoint_pairs: Sequence[tuple[str, str]],
 ) -> Callable[..., Any]:
     arguments = {name: it for name, it in parameters.items() if isinstance(it, Kind)}
     names, checks = list(arguments), [kind.to_c for kind in arguments.values()]
     given = [at for at, kind in enumerate(arguments.values()) if kind.is_owned]
     kept = [names.index(name) for name in fails.kept] if fails else []
     has_failed = _FAILED[fails.when] if fails else None
+    holds = Holds(arguments, held_pairs) if held_pairs else None
+    check_overlap = overlap_check(arguments, disjoint_pairs) if disjoint_pairs else None
     outs = [
         (at, getattr(result and result.struct, str(field)).offset)
         for at, field in enumerate(parameters.values())
@@ -197,9 +218,17 @@ def _checked(
         struct: Any = None if result is None else result.struct()
         # Tensors are given up only once every argument has passed its check.
         exports = {at: passed[at] for at in given if passed[at] is not None}
+        checked = returned = None
         try:
-            for at in exports:
-                passed[at] = ctypes.c_void_p(passed[at].into_address())
+            if check_overlap is not None:
+                check_overlap(values, passed)
+            if holds is not None:
+                checked = passed.copy()
+                holds.attach_to_arguments(checked)
+            if exports:
+                _objects.note_given(exports.values(), values)
+                for at in exports:
+                    passed[at] = ctypes.c_void_p(passed[at].into_address())
             for at, offset in outs:
                 passed.insert(at, ctypes.byref(struct, offset))
             status = function(*passed)
@@ -214,13 +243,22 @@ def _checked(
             if is_stored:
                 setattr(struct, "0", status)
             try:
-                return result.read(struct)
+                returned = result.read(struct)
+                if holds is not None and checked is not None:
+                    holds.attach_to_result(checked, returned)
+                if exports:
+                    _objects.note_given(exports.values(), [returned])
+                return returned
             except BaseException:
+                # The result goes before the arguments that it points to.
+                returned = None
                 result.discard(struct)
                 raise
         finally:
             # A traceback would keep the arrays lent for as long as it lives.
             passed.clear()
+            if checked is not None:
+                checked.clear()
             if exports:
                 exports.clear()
                 sweep_if_due()

@@ -6,7 +6,7 @@ import operator
 from typing import Any, NamedTuple
 
 from ._abi import DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION
-from ._frameworks import is_instance
+from ._frameworks import is_capturing, is_instance
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
 from ._types import CPU, Device
 
@@ -27,10 +27,23 @@ def _device_of(producer: Any) -> Device:
 
 
 def _call(producer: Any, old: dict[str, Any], new: dict[str, Any]) -> Answer:
-    try:
-        return Answer(producer.__dlpack__(**old, **new), old | new)
-    except TypeError:
-        return Answer(producer.__dlpack__(**old), old)
+    """Leaves out the `new` keywords that an older producer refuses."""
+    for extra in new, _VERSION:
+        try:
+            return Answer(producer.__dlpack__(**old, **extra), old | extra)
+        except TypeError:
+            pass
+    return Answer(producer.__dlpack__(**old), old)
+
+
+def _new_keywords(
+    source: Device, wanted: Device | None, copy: bool | None
+) -> dict[str, Any]:
+    """In a form that tells one of our own tensors that we honour the read-only flag."""
+    if wanted is None or (wanted == source and source.device_type in DEFAULT_STREAMS):
+        keywords = {**_VERSION, "dl_device": None}
+        return keywords if copy is None else {**keywords, "copy": copy}
+    return {**_VERSION, "dl_device": tuple(wanted), "copy": copy}
 
 
 def _call_on_valid_stream(producer: Any, stream: int, new: dict[str, Any]) -> Answer:
@@ -48,15 +61,15 @@ def _call_on_valid_stream(producer: Any, stream: int, new: dict[str, Any]) -> An
 def ask(
     producer: Any, wanted: Device | None, copy: bool | None, stream: int | None
 ) -> Answer:
-    options = {"dl_device": wanted and tuple(wanted), "copy": copy}
-    new = _VERSION | {key: value for key, value in options.items() if value is not None}
     source = _device_of(producer)
+    new = _new_keywords(source, wanted, copy)
     target = wanted or source
     if {source.device_type, target.device_type} <= DEFAULT_STREAMS.keys():
         check_stream(stream, target)
-        # By number: PyTorch orders nothing without the keyword, nor once did for None.
+        # The default stream is named by number, since PyTorch otherwise orders nothing.
         if stream is None:
-            stream = DEFAULT_STREAMS[target.device_type]
+            default = DEFAULT_STREAMS[target.device_type]
+            stream = NO_ORDERING if is_capturing() else default
         return _call_on_valid_stream(producer, operator.index(stream), new)
     if stream == NO_ORDERING:
         return _call_on_valid_stream(producer, NO_ORDERING, new)
@@ -65,7 +78,7 @@ def ask(
 
 def ask_for_host(producer: Any) -> object:
     """To give the CPU its elements, a producer must finish its work on them."""
-    return producer.__dlpack__(**_VERSION, dl_device=tuple(CPU))
+    return producer.__dlpack__(**_VERSION, dl_device=tuple(CPU), copy=None)
 
 
 def keeper_of(source: Any, answer: Answer) -> object:

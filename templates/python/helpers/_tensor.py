@@ -15,9 +15,11 @@ from ._abi import (
     DLDeviceType,
 )
 from ._backing import Backing
+from ._consumers import ABSENT, honours_read_only
 from ._cpython import address_of
 from ._elements import Codec, compact, element_at, nest
 from ._exports import Export, sweep_if_due
+from ._frameworks import compare, mark_written, no_operator, no_truth_value
 from ._metadata import Metadata
 from ._owner import Owner
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
@@ -34,13 +36,13 @@ class Memory(NamedTuple):
     data: int
     byte_offset: int = 0
     is_read_only: bool = False
-    # What must not have been reallocated, where a reference does not prevent that.
+    # The source's allocation, which is checked before each use since it can be freed.
     backing: Backing | None = None
     # The source, if its struct may not keep the memory alive.
     producer: object = None
-    # Another library gave the memory its dtype, and answers for the alignment.
+    # Whether another library chose the dtype. Then we do not check the alignment.
     is_imported: bool = False
-    # Read-only for want of a flag, so that a legacy export loses nothing.
+    # It is read-only only because a legacy struct has no flags, so it can go on in one.
     came_as_legacy: bool = False
     # The stream that the producer was asked to make the elements ready on, if any.
     ready_on: tuple[int | None, ...] = ()
@@ -51,6 +53,11 @@ class Memory(NamedTuple):
     def first(self) -> int:
         return self.data + self.byte_offset
 
+    @property
+    def torch_tensor(self) -> Any:
+        """The PyTorch tensor that the elements came from, or None."""
+        return None if self.backing is None else self.backing.torch_tensor
+
 
 class Tensor:
     """
@@ -60,6 +67,7 @@ class Tensor:
 
     Indexing and `tolist` cover bool, integers of 8 bits and up, the IEEE floats and
     complex numbers, bfloat16, and vectors of those as tuples. Any dtype has `tobytes`.
+    It has no arithmetic, so `bool`, `in` and comparisons with numbers are a TypeError.
 
     It raises ValueError for malformed metadata or once it is closed; OverflowError past
     64 axes or `sys.maxsize` elements or bytes; TypeError for a write to read-only
@@ -76,7 +84,7 @@ class Tensor:
     __iter__ = None
 
     def __init__(self) -> None:
-        raise TypeError("a Tensor comes from from_dlpack, from_buffer or their kin")
+        raise TypeError("a Tensor comes from from_dlpack, from_buffer or from_pointer")
 
     @property
     def _memory(self) -> Memory:
@@ -221,6 +229,7 @@ class Tensor:
             raise TypeError(f"expected a writable tensor, got read-only {self}")
         offset, data = metadata.offset_of(index), Codec(metadata.dtype).encode(value)
         memory = self._elements
+        mark_written(memory.torch_tensor)
         element_at(metadata, memory.first, offset)[:] = data
 
     def tolist(self) -> Any:
@@ -326,27 +335,59 @@ class Tensor:
                 f"be ordered on stream {stream}; pass that stream to from_dlpack"
             )
 
+    def _protected(self, is_legacy: bool, is_trusted: bool, must_share: bool) -> Tensor:
+        """This read-only tensor if the consumer will not write to it, or else a copy."""
+        came_as_legacy = self._memory.came_as_legacy
+        if must_share or (is_trusted and (came_as_legacy or not is_legacy)):
+            return self
+        # A copy is on the CPU, which is no place for a consumer of managed memory.
+        is_managed = self.device.device_type == DLDeviceType.kDLCUDAManaged
+        if self._layout.is_cpu_readable and not is_managed:
+            copied = self.copy()
+            # A consumer that does honour the flag still refuses a write that would be lost.
+            copied._held = copied._memory._replace(is_read_only=not is_legacy)
+            return copied
+        if came_as_legacy:
+            return self
+        raise BufferError(
+            f"{self} is read-only, which this consumer may ignore, and it cannot be "
+            "copied on its device; pass copy=False to `from_dlpack` if nothing will "
+            "write to it"
+        )
+
     def __dlpack__(
         self,
         *,
-        stream: int | None = None,
+        stream: int | None = ABSENT,
         max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
+        dl_device: tuple[int, int] | None = ABSENT,
+        copy: bool | None = ABSENT,
     ) -> Any:
-        """A new capsule, as the array API standard describes."""
-        target = self.device if dl_device is None else as_device(dl_device)
+        """
+        A new capsule, as the array API standard describes.
+
+        Of a read-only tensor, a consumer that may ignore the flag gets a copy, unless
+        it passes `copy=False`. NumPy, JAX and PyArrow share the memory.
+        """
+        is_trusted = honours_read_only(stream, dl_device, copy)
+        stream = None if stream is ABSENT else stream
+        copy = None if copy is ABSENT or copy is None else bool(copy)
+        device = target = self.device
+        if dl_device is not ABSENT and dl_device is not None:
+            target = as_device(dl_device)
         is_legacy = max_version is None or max_version[0] < DLPACK_MAJOR_VERSION
-        is_copied = bool(copy) or target != self.device
-        if is_copied and (target != CPU or copy is False):
+        needs_copy = copy or (target is not device and target != device)
+        if needs_copy and (target != CPU or copy is False):
             raise BufferError(
                 f"cannot export {self} to {target} with copy={copy}: that takes a "
                 "copy, which only the CPU can receive"
             )
         check_stream(stream, target)
-        self._check_ordering(None if is_copied else stream)
-        source = self.copy() if is_copied else self
-        return source._export(is_legacy, is_copied).into_capsule()
+        self._check_ordering(None if needs_copy else stream)
+        source = self.copy() if needs_copy else self
+        if source.is_read_only:
+            source = self._protected(is_legacy, is_trusted, must_share=copy is False)
+        return source._export(is_legacy, is_copied=source is not self).into_capsule()
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.device.device_type, self.device.device_id
@@ -362,6 +403,32 @@ class Tensor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __eq__(self, other: object) -> Any:
+        return compare("==", other)
+
+    def __ne__(self, other: object) -> Any:
+        return compare("!=", other)
+
+    def __lt__(self, other: object) -> Any:
+        return compare("<", other)
+
+    def __le__(self, other: object) -> Any:
+        return compare("<=", other)
+
+    def __gt__(self, other: object) -> Any:
+        return compare(">", other)
+
+    def __ge__(self, other: object) -> Any:
+        return compare(">=", other)
+
+    __hash__ = object.__hash__
+
+    def __contains__(self, value: object) -> bool:
+        raise no_operator("in")
+
+    def __bool__(self) -> bool:
+        raise no_truth_value()
 
     def __reduce__(self) -> Any:
         raise TypeError(f"cannot pickle {self}, which points into this process")

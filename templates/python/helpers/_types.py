@@ -6,9 +6,11 @@ import ctypes
 import re
 import reprlib
 import sys
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ._abi import SCALAR_DTYPES, DLDataType, DLDevice, DLDeviceType
+from ._frameworks import device_name, dtype_name
 
 _SCALAR_NAMES: dict[tuple[int, int], str] = {
     scalar: name for name, scalar in SCALAR_DTYPES.items()
@@ -26,8 +28,25 @@ _PYTHON_TYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex
 _OWN_ORDER = "@=<" if sys.byteorder == "little" else "@=>!"
 
 
+def _equals(
+    ours: tuple[int, ...], other: object, name_of: Callable[[Any], str | None]
+) -> Any:
+    if isinstance(other, tuple):
+        return tuple.__eq__(ours, other)
+    name = None if other is None else name_of(other)
+    return NotImplemented if name is None else str(ours) == name
+
+
+def _negated(answer: Any) -> Any:
+    return answer if answer is NotImplemented else not answer
+
+
 class DType(NamedTuple):
-    """The type of an element. It prints as `float32`, `float32x4` or `dtype(99, 8, 1)`."""
+    """
+    The type of an element. It prints as `float32`, `float32x4` or `dtype(99, 8, 1)`.
+
+    It equals its name, and the same dtype of NumPy, PyTorch, JAX or PyArrow.
+    """
 
     code: int
     bits: int
@@ -59,6 +78,15 @@ class DType(NamedTuple):
             f"order, got {native!r}"
         )
 
+    def __eq__(self, other: object) -> Any:
+        return _equals(self, other, dtype_name)
+
+    def __ne__(self, other: object) -> Any:
+        return _negated(_equals(self, other, dtype_name))
+
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
+
     def __str__(self) -> str:
         name = lane_name(self)
         if name is None or self.lanes == 0:
@@ -70,7 +98,11 @@ class DType(NamedTuple):
 
 
 class Device(NamedTuple):
-    """Where elements live. It prints as `cpu`, `cuda:1` or `device(99):0`."""
+    """
+    Where elements live. It prints as `cpu`, `cuda:1` or `device(99):0`.
+
+    It equals its name, and the same device of PyTorch, JAX or CuPy.
+    """
 
     device_type: int
     device_id: int = 0
@@ -85,6 +117,15 @@ class Device(NamedTuple):
         raise ValueError(
             f"expected a device such as cpu or cuda:1, got {reprlib.repr(text)}"
         )
+
+    def __eq__(self, other: object) -> Any:
+        return _equals(self, other, device_name)
+
+    def __ne__(self, other: object) -> Any:
+        return _negated(_equals(self, other, device_name))
+
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
 
     def __str__(self) -> str:
         name = DLDeviceType(self.device_type).short_name

@@ -170,6 +170,22 @@ def test_an_error_reaches_another_process():
     assert (error.status, str(error)) == ("panic", "panicked: boom")
 
 
+def test_a_long_message_arrives_whole_with_its_causes():
+    with pytest.raises(fx.Error) as caught:
+        fx.fail_with_causes("é", 600)
+    assert str(caught.value) == "é" * 600 + ": cannot read: disk on fire"
+    with pytest.raises(fx.Error, match="^panicked: x{600}$"):
+        fx.explode("x" * 600)
+    with pytest.raises(fx.Error, match=r"^short\.\.\.$"):
+        fx.fail("short...", 1)
+
+
+def test_our_own_error_in_a_result_keeps_its_status():
+    with pytest.raises(TypeError, match="expected float32") as caught:
+        fx.checked_length(np.zeros(2, "int8"))
+    assert caught.value.status == "mismatch"
+
+
 def test_an_object_is_neither_forged_nor_copied():
     with pytest.raises(TypeError, match="comes from the library"):
         fx.Token()

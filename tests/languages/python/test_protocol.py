@@ -30,13 +30,14 @@ def test_numpy_round_trip(dtype, wrap):
     assert back.ctypes.data == array.ctypes.data and back.flags.writeable
 
 
-def test_read_only_data_has_the_flag_or_no_export():
+def test_read_only_data_has_the_flag_or_is_copied():
     tensor = dl.from_buffer(b"abcd")
     with pytest.raises(BufferError, match=r"read-only.*max_version.*copy\(\)"):
-        tensor.__dlpack__()
+        tensor.__dlpack__(copy=False)
+    assert struct_in(tensor.__dlpack__()).dl_tensor.data != tensor.data
     with pytest.raises(TypeError, match="read-only uint8"):
         tensor[0] = 1
-    assert struct_in(tensor.__dlpack__(max_version=(1, 0))).flags == 1
+    assert struct_in(tensor.__dlpack__(max_version=(1, 0), copy=False)).flags == 1
     assert not np.from_dlpack(tensor).flags.writeable
     assert dl.from_dlpack(np.from_dlpack(tensor)).is_read_only
     assert dl.from_dlpack(tensor.__dlpack__(copy=True)).tobytes() == b"abcd"

@@ -37,8 +37,7 @@ def test_every_source_goes_to_every_framework(source, framework):
 
 def test_jax_takes_an_aligned_copy_in_place():
     constant = dl.from_buffer(b"abcd")
-    with pytest.raises(BufferError, match=r"copy\(\)"):
-        jnp.from_dlpack(constant)
+    assert jnp.from_dlpack(constant).tolist() == list(b"abcd")
     tensor = constant.copy()
     assert jnp.from_dlpack(tensor, copy=False).unsafe_buffer_pointer() == tensor.data
 

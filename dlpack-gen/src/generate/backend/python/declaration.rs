@@ -4,8 +4,8 @@ use super::KEYWORDS;
 use super::expression::Expression;
 use crate::generate::backend::clash::escaped;
 use crate::model::interface::{
-    Argument, CType, Callable, Failure, Interface, Ownership, PlainCall, PlainTensor, Reading,
-    Return, Role, Sign, TensorStruct, Value,
+    Access, Argument, CType, Callable, Failure, Hold, Holder, Interface, Ownership, PlainCall,
+    PlainTensor, Reading, Return, Role, Sign, TensorStruct, Value,
 };
 
 pub(super) struct Declarer<'a>(pub(super) &'a Interface);
@@ -29,7 +29,7 @@ impl Declarer<'_> {
         }
         // The helpers add the pointers to an exported function's result and message.
         let entries = Vec::from_iter(c.parameters.iter().filter_map(|it| match it.role {
-            Role::Argument { index } => Some(self.argument(&function.parameters[index], &it.ty)),
+            Role::Argument { index } => Some(self.argument(function, index, &it.ty)),
             Role::Out { field } => Some(format!("\"*{}\": {field}", c.fields[field].name).into()),
             Role::Result | Role::Error => None,
         }));
@@ -47,7 +47,10 @@ impl Declarer<'_> {
         let compound = (c.reading.iter()).filter(|it| !matches!(it, Reading::Field { index: 0 }));
         items.extend(compound.map(|it| reading(it).between("reading=", "")));
         if let Some(PlainCall {
-            returns, failure, ..
+            returns,
+            failure,
+            holds,
+            disjoint,
         }) = &c.plain
         {
             items.extend(match returns {
@@ -59,6 +62,22 @@ impl Declarer<'_> {
                 Return::Field => Some("returns=0".into()),
             });
             items.extend(failure.iter().map(|it| fails(it, function)));
+            let name = |index: usize| quoted(&function.parameters[index].name);
+            if !holds.is_empty() {
+                let pairs = holds.iter().map(|&Hold { held, by }| {
+                    let holder = match by {
+                        Holder::Argument { index } => name(index),
+                        Holder::Field { index } => index.to_string().into(),
+                    };
+                    Expression::call("", [name(held), holder])
+                });
+                items.push(Expression::list("holds=[", pairs, "]"));
+            }
+            if !disjoint.is_empty() {
+                let pairs = (disjoint.iter())
+                    .map(|&(first, second)| Expression::call("", [name(first), name(second)]));
+                items.push(Expression::list("disjoint=[", pairs, "]"));
+            }
         }
         Expression::call(
             &format!("{} = _library.{method}", self.variable(function)),
@@ -67,11 +86,23 @@ impl Declarer<'_> {
         .lines(0)
     }
 
-    fn argument(&self, argument: &Argument, ty: &CType) -> Expression {
-        let kind = match argument.ty {
-            Value::Optional { .. } => Expression::call("_kinds.optional", [self.kind(ty)]),
-            _ => self.kind(ty),
+    fn argument(&self, function: &Callable, index: usize, ty: &CType) -> Expression {
+        let argument = &function.parameters[index];
+        let mut holds = function.c.plain.iter().flat_map(|it| &it.holds);
+        let mut kind = match ty {
+            CType::PlainTensor(it) if holds.any(|it| it.held == index) => tensor(it, "held"),
+            CType::Tensor { owned: false } if is_written(argument) => {
+                "_kinds.WRITTEN_TENSOR".into()
+            }
+            CType::Handle {
+                name,
+                mutable: true,
+            } if !self.0.is_plain() => self.helper("mutable_instance_of", [identifier(name)]),
+            other => self.kind(other),
         };
+        if matches!(argument.ty, Value::Optional { .. }) {
+            kind = Expression::call("_kinds.optional", [kind]);
+        }
         kind.between(&format!("\"{}\": ", argument.name), "")
     }
 
@@ -96,7 +127,10 @@ impl Declarer<'_> {
             CType::Text { .. } => "_kinds.TEXT".into(),
             CType::Tensor { owned: false } => "_kinds.LENT_TENSOR".into(),
             CType::Tensor { owned: true } => "_kinds.OWNED_TENSOR".into(),
-            CType::PlainTensor(it) => tensor(it),
+            CType::PlainTensor(it) => match it.ownership {
+                Ownership::Lent => tensor(it, "lent"),
+                Ownership::Given | Ownership::GivenOnSuccess => tensor(it, "given"),
+            },
             CType::Handle { name, .. } => self.helper("instance_of", [identifier(name)]),
             CType::Nullable { to } => self.kind(to),
             CType::Fields | CType::Error => unreachable!("these are neither arguments nor fields"),
@@ -123,15 +157,19 @@ pub(super) fn identifier(name: &str) -> String {
     escaped(name, KEYWORDS)
 }
 
-fn tensor(tensor: &PlainTensor) -> Expression {
+/// An identifier or a symbol, which needs no escapes, as a string.
+pub(super) fn quoted(name: &str) -> Expression {
+    format!("\"{name}\"").into()
+}
+
+fn is_written(argument: &Argument) -> bool {
+    matches!(argument.ty.required(), Value::Tensor(it) if it.access == Access::Write)
+}
+
+fn tensor(tensor: &PlainTensor, ownership: &str) -> Expression {
     let named = TensorStruct::NAMED.iter().filter(|it| it.1 == tensor.form);
-    let ownership = if tensor.ownership == Ownership::Lent {
-        "lent"
-    } else {
-        "given"
-    };
     let words = named.map(|it| it.0).chain([ownership]);
-    let mut items = Vec::from_iter(words.map(|it| Expression::from(format!("\"{it}\""))));
+    let mut items = Vec::from_iter(words.map(quoted));
     items.push(
         format!(
             "writable={}",

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::declaration::{Declarer, identifier};
+use super::declaration::{Declarer, identifier, quoted};
 use super::expression::Expression;
 use super::version::version;
 use super::{REQUIRES_PYTHON, doc, unshadowing};
@@ -178,12 +178,14 @@ impl Module<'_> {
     }
 
     fn loading(&self) -> String {
-        let name = format!("\"{}\"", self.interface.name);
-        Expression::call(
-            &format!("_library = {}.Library", self.base()),
-            [name, "__file__".into()],
-        )
-        .lines(0)
+        let Interface {
+            name,
+            whole_message,
+            ..
+        } = self.interface;
+        let mut items = vec![quoted(name), "__file__".into()];
+        items.extend((!whole_message.is_empty()).then(|| quoted(whole_message)));
+        Expression::call(&format!("_library = {}.Library", self.base()), items).lines(0)
     }
 
     fn declaration(&self, function: &Callable) -> String {

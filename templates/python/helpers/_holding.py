@@ -1,0 +1,33 @@
+"""Keeps what a C library's object points into until that object has been released."""
+
+from __future__ import annotations
+
+import functools
+import operator
+
+from ._cpython import leak
+from ._deferred import Finalizer
+
+_CALL = operator.methodcaller("__call__")
+# What each holder holds, by the holder's `id`. The collector finalizes the objects of a
+# cycle in any order, so this table keeps what is held out of every cycle.
+_tables: dict[int, dict[int, object]] = leak({})
+
+
+class Holder(Finalizer):
+    """A finalizer that can keep other objects until its own action has run."""
+
+    # Python clears a slot after `__del__`, and frees long chains without recursion.
+    __slots__ = ("_holds",)
+
+    def hold(self, held: object) -> None:
+        if held is self:
+            return
+        new: dict[int, object] = {}
+        table = _tables.setdefault(id(self), new)
+        if table is new:
+            self._holds = table
+            steps = (self.__del__, functools.partial(_tables.pop, id(self)))
+            # A C function, as every finalizer here is, that makes both calls once.
+            self.__del__ = functools.partial(list, map(_CALL, steps))
+        table[id(held)] = held
