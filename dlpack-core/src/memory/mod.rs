@@ -16,6 +16,9 @@ pub(crate) mod nested;
 pub(crate) mod storage;
 #[expect(unsafe_code)]
 pub(crate) mod strided;
+#[cfg(feature = "rayon")]
+#[expect(unsafe_code)]
+mod threads;
 #[expect(unsafe_code)]
 pub(crate) mod untyped;
 pub(crate) mod unwind;

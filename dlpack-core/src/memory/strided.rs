@@ -468,7 +468,7 @@ impl<'a, R: Reference, S: Shape> Parts<'a, R, S> {
         let count = self.starts.size_hint().0;
         // SAFETY: rayon yields each number of the range once, and `self` is not used otherwise.
         let part = move |skipped| unsafe { self.part(self.starts.peek(skipped)) };
-        (0..count).into_par_iter().map(part)
+        super::threads::OnLiveThreads((0..count).into_par_iter().map(part))
     }
 }
 

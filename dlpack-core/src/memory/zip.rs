@@ -6,6 +6,8 @@ use core::ptr::NonNull;
 use rayon::iter::ParallelIterator;
 
 use super::strided::{Elements, First, Reference};
+#[cfg(feature = "rayon")]
+use super::threads::OnLiveThreads;
 use crate::layout::axes::Axes;
 use crate::layout::loops::{Loop, Loops};
 use crate::layout::shape::{AnyRank, Shape};
@@ -70,7 +72,7 @@ pub(crate) trait Lockstep<const K: usize>: Sized {
             return;
         }
         let loops = Loops::new(self.shape(), |axis| self.steps(axis));
-        rayon::iter::split(loops, Loops::split).for_each(|loops| {
+        OnLiveThreads(rayon::iter::split(loops, Loops::split)).for_each(|loops| {
             // SAFETY: each index is in one of the pieces, which each run once. Every `Item` is `Send`
             // and `Sync`.
             unsafe { fold_widest::<Self, K, ()>(firsts, &loops, (), |(), items| f(items)) }

@@ -6,6 +6,7 @@ mod access;
 pub(crate) mod convert;
 pub(crate) mod dispatch;
 pub(crate) mod iter;
+mod pairwise;
 mod parts;
 pub(crate) mod subviews;
 mod sum;

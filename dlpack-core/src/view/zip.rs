@@ -1,9 +1,12 @@
 //! Elementwise work over several views.
 
 use alloc::vec::Vec;
+use core::iter::Sum;
+use core::ops::Add;
 
 use arrayvec::ArrayVec;
 
+use super::pairwise::{Blocks, OpenBlock};
 use crate::error::error;
 use crate::layout::shape::{AnyRank, Rank, Shape};
 use crate::memory::element::Viewed;
@@ -154,11 +157,23 @@ macro_rules! zips {
                 self.fold((), |(), $($item),+| f($($item),+));
             }
 
-            /// Folds the items of each index into one value. The order depends on the strides, and
-            /// so can the rounding of a sum of floats.
+            /// Folds the items of each index into one value. The order depends on the strides. For a
+            /// sum of floats, [`map_sum`](Self::map_sum) is more accurate.
             #[inline]
             pub fn fold<V>(self, init: V, mut f: impl FnMut(V, $($view::Item),+) -> V) -> V {
                 ($(self.0.$k.into_elements(),)+).fold(init, |folded, ($($item,)+)| f(folded, $($item),+))
+            }
+
+            /// The sum of what `f` returns for each index, such as a dot product. It is added
+            /// pairwise, as in [`View::sum`].
+            #[inline]
+            pub fn map_sum<T>(self, mut f: impl FnMut($($view::Item),+) -> T) -> T
+            where
+                T: Copy + Add<Output = T> + Sum,
+            {
+                let mut blocks = Blocks::new();
+                self.fold(OpenBlock::new(), |open, $($item),+| open.add(f($($item),+), &mut blocks))
+                    .total(&blocks)
             }
 
             /// A new C-contiguous tensor of what `f` returns for each index. An array or a struct

@@ -1,7 +1,10 @@
 //! Computing on views, over seeded layouts, against plain loops.
 
+#[cfg(all(feature = "rayon", unix, not(miri)))]
+mod forks;
 mod items;
 mod parts;
+mod sums;
 mod zips;
 
 use dlpack_core::shape::OfRank;
