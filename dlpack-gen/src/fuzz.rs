@@ -13,7 +13,7 @@ use crate::drift::report::{Format, Report};
 use crate::generate::backend::{LANGUAGES, Options, Reply};
 use crate::generate::region::refresh;
 use crate::model::Model;
-use crate::model::interface::Interface;
+use crate::model::interface::{CType, Callable, Holder, Interface, Ownership, Role};
 use crate::spec::{self, Inputs};
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| Inputs::default().load().unwrap());
@@ -105,10 +105,45 @@ fn wrap(read: Result<Interface>) {
     );
 }
 
-/// Any bytes give an error that can be shown, or an interface that no back end panics on.
+/// Any bytes give an error that can be shown, or an interface that no back end panics on, and whose
+/// holds and disjoint pairs name only what a wrapper can hold and compare.
 pub fn interface(bytes: &[u8]) {
     let source = Source::new("a.toml", decode(bytes).text);
-    wrap(spec::interface::load(&source, &MODEL).map(|(_, interface)| interface));
+    let read = spec::interface::load(&source, &MODEL).map(|(_, interface)| interface);
+    (read.iter().flat_map(Interface::callables)).for_each(assert_relations_fit);
+    wrap(read);
+}
+
+fn assert_relations_fit(function: &Callable) {
+    let call = function.c.plain.as_ref().unwrap();
+    let argument = |index| {
+        let mut all = function.c.parameters.iter();
+        &all.find(|it| it.role == Role::Argument { index })
+            .unwrap()
+            .ty
+    };
+    let is_handle = |ty: &CType| matches!(ty, CType::Handle { .. });
+    let is_given =
+        |ty: &CType| matches!(ty, CType::PlainTensor(it) if it.ownership != Ownership::Lent);
+    for (at, hold) in call.holds.iter().enumerate() {
+        assert!(!call.holds[..at].contains(hold));
+        assert!(argument(hold.held).is_pointer() && !is_given(argument(hold.held)));
+        assert!(match hold.by {
+            Holder::Argument { index } => index != hold.held && is_handle(argument(index)),
+            Holder::Field { index } => {
+                let ty = &function.c.fields[index].ty;
+                is_handle(ty) || is_given(ty)
+            }
+        });
+    }
+    for &(first, second) in &call.disjoint {
+        let (CType::PlainTensor(one), CType::PlainTensor(other)) =
+            (argument(first), argument(second))
+        else {
+            panic!("only tensors can overlap");
+        };
+        assert!(first < second && (one.writable || other.writable));
+    }
 }
 
 /// The paths of an accepted reply stay below the output folder.

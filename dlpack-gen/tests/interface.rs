@@ -1,15 +1,17 @@
 //! Interface files: what they refuse, and what each command does with one.
 
+use serde_json::{Value, json};
+
 use crate::support::Sandbox;
 
 pub(crate) const WAV: &str = include_str!("../../examples/wav/wav.toml");
 
 /// A file with one function, which has these keys.
-fn with_function(keys: &str) -> Sandbox {
+fn with_function(format: u8, keys: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let text = format!(
-        "format = 1\nname = 'a'\nversion = '1.0.0'\n[[handle]]\nname = 'Box'\nrelease = 'free'\n\
-         [[function]]\nname = 'f'\n{keys}\n"
+        "format = {format}\nname = 'a'\nversion = '1.0.0'\n\
+         [[handle]]\nname = 'Box'\nrelease = 'free'\n[[function]]\nname = 'f'\n{keys}\n"
     );
     sandbox.write("a.toml", text);
     sandbox
@@ -17,7 +19,12 @@ fn with_function(keys: &str) -> Sandbox {
 
 #[track_caller]
 fn refuses(keys: &str, message: &str) {
-    let sandbox = with_function(keys);
+    refuses_in(1, keys, message);
+}
+
+#[track_caller]
+fn refuses_in(format: u8, keys: &str, message: &str) {
+    let sandbox = with_function(format, keys);
     let run = sandbox.run("--interface a.toml").exits(2);
     let run = run.says(message).says("--> a.toml:");
     assert_eq!(run.stderr.matches("error:").count(), 1, "{}", run.stderr);
@@ -70,6 +77,161 @@ fn a_tensor_s_keys_are_checked() {
         let parameter = format!("name = 'p', type = '*mut {ty}', access = 'read', {keys}");
         refuses(&format!("parameters = [{{ {parameter} }}]"), message);
     }
+}
+
+/// The `c` of the one function, as plugins get it.
+#[track_caller]
+fn c_function(format: u8, keys: &str) -> Value {
+    let sandbox = with_function(format, keys);
+    sandbox.run("--interface a.toml").exits(0);
+    let request = sandbox.run("model --interface a.toml").exits(0).json();
+    let interface = &request["interface"];
+    let method = interface["classes"][0]["functions"].get(0);
+    method.unwrap_or(&interface["functions"][0])["c"].clone()
+}
+
+/// `parameters` with these entries, in which `READ` and `WRITE` stand for a tensor's keys.
+fn parameters(entries: &[&str]) -> String {
+    let list = format!("parameters = [{{ {} }}]\n", entries.join(" }, { "));
+    list.replace("READ", "type = '*const DLTensor', access = 'read'")
+        .replace("WRITE", "type = '*mut DLTensor', access = 'write'")
+}
+
+#[test]
+fn format_2_requires_what_a_function_assumes_of_a_tensor() {
+    let stated = "name = 'p', READ, dtype = 'any', device = 'any', contiguous = 'any'";
+    let checks = &c_function(2, &parameters(&[stated]))["parameters"][0]["type"];
+    assert_eq!(checks["expected"], "a tensor");
+    for key in ["dtype", "device", "contiguous"] {
+        let (answer, message) = (format!(", {key} = 'any'"), format!("`{key}` of"));
+        refuses_in(2, &parameters(&[&stated.replace(&answer, "")]), &message);
+        let open = stated.replace(&answer, &format!(", {key} = '?'"));
+        refuses_in(2, &parameters(&[&open]), &message);
+        refuses_in(1, &parameters(&[&open]), &message);
+    }
+    refuses(
+        &parameters(&["name = 'p', READ, shape = '?'"]),
+        "`shape` of",
+    );
+    refuses_in(3, "", "has format 3, and this dlpack-gen reads 2");
+}
+
+#[test]
+fn format_1_assumes_that_an_argument_is_contiguous_and_on_the_cpu() {
+    for (keys, expected) in [
+        ("", "a tensor on cpu in C order"),
+        (", contiguous = false", "a tensor on cpu"),
+        (", device = 'cuda'", "a tensor on cuda in C order"),
+        (", device = 'any', contiguous = 'any'", "a tensor"),
+    ] {
+        let function = c_function(1, &parameters(&[&format!("name = 'p', READ{keys}")]));
+        assert_eq!(function["parameters"][0]["type"]["expected"], expected);
+    }
+}
+
+#[test]
+fn a_result_describes_itself_in_every_format() {
+    for format in [1, 2] {
+        let function = c_function(format, "returns.type = '*const DLTensor'");
+        assert_eq!(function["fields"][0]["type"]["expected"], "a tensor");
+    }
+}
+
+#[test]
+fn returned_objects_hold_the_handle_arguments_unless_independent() {
+    let keys = parameters(&[
+        "name = 'self', type = '*const Box'",
+        "name = 'free', type = '*mut *mut Box', out = true, ownership = 'given', independent = true",
+        "name = 'rows', READ",
+        "name = 'other', type = '*mut Box', optional = true",
+        "name = 'copied', type = '*mut *const DLTensor', out = true",
+        "name = 'view', type = '*mut *mut DLManagedTensorVersioned', out = true, ownership = 'given'",
+    ]) + "returns = { type = '*mut Box', ownership = 'given' }";
+    let hold = |held, index| json!({ "held": held, "by": { "kind": "field", "index": index } });
+    assert_eq!(
+        c_function(1, &keys)["plain"]["holds"],
+        json!([hold(0, 0), hold(0, 3), hold(2, 0), hold(2, 3)])
+    );
+}
+
+#[test]
+fn kept_by_names_the_holder() {
+    let keys = parameters(&[
+        "name = 'made', type = '*mut *mut Box', out = true, ownership = 'given', independent = true",
+        "name = 'rows', READ, kept_by = 'index'",
+        "name = 'index', type = '*mut Box', kept_by = 'nothing'",
+        "name = 'label', type = '*const c_char', kept_by = 'made'",
+    ]) + "returns.type = 'i32'\nfails = 'nonzero'";
+    assert_eq!(
+        c_function(1, &keys)["plain"]["holds"],
+        json!([
+            { "held": 0, "by": { "kind": "argument", "index": 1 } },
+            { "held": 2, "by": { "kind": "field", "index": 0 } },
+        ])
+    );
+}
+
+#[test]
+fn a_written_tensor_is_disjoint_from_each_other_unless_it_may_overlap() {
+    let keys = parameters(&[
+        "name = 'a', READ",
+        "name = 'count', type = '*mut i32', out = true",
+        "name = 'b', READ, may_overlap = ['d']",
+        "name = 'c', WRITE, may_overlap = ['a']",
+        "name = 'd', WRITE, optional = true",
+    ]);
+    assert_eq!(
+        c_function(1, &keys)["plain"]["disjoint"],
+        json!([[0, 3], [1, 2], [2, 3]])
+    );
+}
+
+#[test]
+fn holders_and_overlaps_must_name_what_fits() {
+    let given = "type = '*mut DLManagedTensor', access = 'read', ownership = 'given'";
+    for (keys, message) in [
+        ("READ, kept_by = '?'", "expected \"self\", or \"nothing\""),
+        ("READ, kept_by = 'return'", "is no other handle"),
+        ("type = '*mut Box', kept_by = 'p'", "is no other handle"),
+        (&format!("{given}, kept_by = 'self'"), "only for a lent"),
+        (
+            "type = 'i32', kept_by = 'self'",
+            "only for a tensor, handle",
+        ),
+        ("READ, independent = true", "only for a returned"),
+        ("WRITE, may_overlap = ['self']", "another tensor argument"),
+        ("WRITE, may_overlap = ['p']", "another tensor argument"),
+    ] {
+        let parameter = format!("name = 'p', {keys}");
+        let keys = parameters(&["name = 'self', type = '*mut Box'", &parameter]);
+        refuses(&keys, message);
+    }
+}
+
+#[test]
+fn an_out_pointer_that_may_be_an_array_is_refused() {
+    let ids = |keys: &str| {
+        let ids = format!("name = 'ids', type = '*mut i64', out = true{keys}");
+        parameters(&[&ids, "name = 'count', type = 'usize'"])
+    };
+    refuses_in(2, &ids(""), "may be an array whose length is `count`");
+    for format in [1, 2] {
+        refuses_in(format, &ids(", array = '?'"), "`array` is left open");
+        refuses_in(
+            format,
+            &ids(", array = true"),
+            "takes the array as a DLTensor",
+        );
+        let function = c_function(format, &ids(", array = false"));
+        assert_eq!(function["parameters"][0]["role"]["kind"], "out");
+    }
+}
+
+#[test]
+fn a_function_has_at_most_255_parameters() {
+    let entries = Vec::from_iter((0..256).map(|at| format!("name = 'p{at}', WRITE")));
+    let entries = Vec::from_iter(entries.iter().map(String::as_str));
+    refuses(&parameters(&entries), "past the limit of 255");
 }
 
 #[test]

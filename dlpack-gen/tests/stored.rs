@@ -64,15 +64,33 @@ fn specs_and_extensions_give_the_request_that_they_gave() {
     }
 }
 
+/// The interface that a folder's file gives today, and the one that it gave.
+fn interfaces(folder: &str) -> (Value, Value) {
+    let folder = repository(&format!("dlpack-gen/tests/stored/{folder}"));
+    let sandbox = copy_of(&folder);
+    sandbox.run("").exits(0);
+    let today = sandbox.run("model").exits(0).json()["interface"].take();
+    (today, json(&folder.join("interface.json")))
+}
+
 #[test]
-fn interface_files_mean_what_they_meant() {
-    let folder = repository("dlpack-gen/tests/stored/interface-1");
-    let today = copy_of(&folder).run("model").exits(0).json();
-    assert_holds(
-        &today["interface"],
-        &json(&folder.join("interface.json")),
-        "interface",
-    );
+fn interface_files_of_format_1_mean_what_they_meant_with_safe_defaults() {
+    let (today, mut stored) = interfaces("interface-1");
+    // The `mask` of `draw` states no device and no strides.
+    let draw = &mut stored["classes"][0]["functions"][1];
+    assert_eq!(draw["parameters"][2]["name"], "mask");
+    draw["parameters"][2]["type"]["memory"] = "contiguous".into();
+    let checks = &mut draw["c"]["parameters"][2]["type"];
+    checks["contiguous"] = true.into();
+    checks["device"] = serde_json::json!({ "name": "cpu", "value": 1 });
+    checks["expected"] = "a tensor on cpu in C order".into();
+    assert_holds(&today, &stored, "interface");
+}
+
+#[test]
+fn interface_files_of_format_2_mean_what_they_meant() {
+    let (today, stored) = interfaces("interface-2");
+    assert_holds(&today, &stored, "interface");
 }
 
 #[test]
@@ -185,9 +203,10 @@ fn every_key_is_in_some_stored_file() {
             let stored: toml::Value = toml::from_str(&text).unwrap();
             paths.retain(|path| !has(&stored, &Vec::from_iter(path.split('/').skip(1))));
         }
-        // A result shares its table with parameters, and refuses these two.
-        paths
-            .retain(|path| !["/function/returns/name", "/function/returns/out"].contains(&&**path));
+        // A result shares its table with parameters, and refuses these.
+        for key in ["name", "out", "kept_by", "may_overlap"] {
+            paths.remove(&format!("/function/returns/{key}"));
+        }
         assert!(paths.is_empty(), "no stored {name} has {paths:?}");
     }
 }

@@ -28,6 +28,8 @@ pub(crate) const LICENCE_BYTES: u64 = 1 << 20;
 pub(crate) const FORMATTER_SECONDS: u64 = 60;
 /// Named things in a spec and its extensions: types, constants, members, fields and parameters.
 pub(crate) const ITEMS: usize = 50_000;
+/// Parameters of a function in an interface file.
+pub(crate) const PARAMETERS: usize = 255;
 /// Facts on one enum.
 pub(crate) const FACTS: usize = 32;
 /// Bytes in a name.

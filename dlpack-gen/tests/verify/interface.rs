@@ -48,6 +48,11 @@ fn each_mutation_of_the_header_is_reported() {
             "wrong-signature wav_decode.sample_rate",
         ),
         (
+            "uint32_t* sample_rate",
+            "uint32_t sample_rate[2]",
+            "wrong-signature wav_decode.sample_rate",
+        ),
+        (
             LEVEL,
             "wav_measure measure, int32_t channel",
             "wrong-signature wav_level",
@@ -140,6 +145,8 @@ fn other_spellings_agree() {
             ),
             ("float gain", "const level factor"),
             ("wav_measure measure", "int"),
+            ("uint32_t* sample_rate", "uint32_t sample_rate[1]"),
+            ("const char* path", "const char path[]"),
             (
                 "#ifdef __cplusplus\nextern \"C\" {\n#endif",
                 "extern \"C\" {",
@@ -166,12 +173,18 @@ fn a_draft_is_refused_until_it_is_filled_in() {
     let run = sandbox.run(&format!("{sync},wav_meter_new")).exits(0);
     run.says("wav_level is there already");
     let draft = sandbox.read("new/wav.toml");
+    assert!(draft.starts_with("format = 2\r\n"));
     assert!(draft.starts_with(&first) && !draft.replace("\r\n", "").contains('\n'));
 
     let run = sandbox.run("--interface new/wav.toml").exits(2);
     run.says("`release` must be a C identifier");
     let answers = [
         ("out = \"?\"", "out = true"),
+        ("array = \"?\"", "array = false"),
+        ("dtype = \"?\"", "dtype = \"float32\""),
+        ("shape = \"?\"", "shape = \"any\""),
+        ("device = \"?\"", "device = \"cpu\""),
+        ("contiguous = \"?\"", "contiguous = true"),
         ("access = \"?\"", "access = \"read\""),
         ("fails = \"?\"", "fails = \"nonzero\""),
         ("release = \"?\"", "release = \"wav_meter_free\""),
@@ -222,4 +235,123 @@ fn a_draft_refuses_what_an_interface_cannot_hold() {
     ];
     messages.into_iter().fold(run.exits(2), Run::says);
     assert_eq!(sandbox.read("wav.toml"), WAV);
+}
+
+/// The draft of each declaration of a function `f`. One run serves all, as libclang is slow.
+fn drafts(declarations: &[&str]) -> Vec<toml::Value> {
+    let mut header = "#include <dlpack/dlpack.h>\ntypedef struct box box;\n".to_owned();
+    let mut sync = "sync --interface new.toml --header wav.h".to_owned();
+    for (at, declaration) in declarations.iter().enumerate() {
+        header += &format!("{};\n", declaration.replace(" f(", &format!(" f{at}(")));
+        sync += &format!(" --function f{at}");
+    }
+    let sandbox = project(&format!("#include <stddef.h>\n{header}"));
+    sandbox.run(&sync).exits(0);
+    let file: toml::Value = toml::from_str(&sandbox.read("new.toml")).unwrap();
+    file["function"].as_array().unwrap().clone()
+}
+
+/// The keys that a drafted function leaves open, for each value that has any.
+fn questions(function: &toml::Value) -> Vec<String> {
+    let parameters = function["parameters"].as_array().unwrap();
+    let open = |value: &toml::Value| {
+        let entries = value.as_table().unwrap().iter();
+        let open = entries.filter(|(_, it)| it.as_str() == Some("?"));
+        let mut keys = Vec::from_iter(open.map(|(key, _)| key.as_str()));
+        keys.sort_unstable();
+        let name = value
+            .get("name")
+            .map_or("return", |it| it.as_str().unwrap());
+        (!keys.is_empty()).then(|| format!("{name}: {}", keys.join(" ")))
+    };
+    let values = parameters.iter().chain(function.get("returns"));
+    values.filter_map(open).collect()
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_draft_asks_what_a_header_cannot_tell() {
+    const TENSOR: &str = "t: access contiguous device dtype shape";
+    const KEPT_TENSOR: &str = "t: access contiguous device dtype kept_by shape";
+    let cases: &[(&str, &[&str])] = &[
+        ("void f(int64_t* ids, size_t count)", &["ids: array out"]),
+        ("void f(box** all)", &["all: array out ownership"]),
+        ("void f(const char* s, size_t size)", &["s: array"]),
+        (
+            "const char* f(size_t* size)",
+            &["size: array out", "return: array ownership"],
+        ),
+        (
+            "void f(DLTensor* t, int count)",
+            &["t: access array contiguous device dtype shape"],
+        ),
+        ("int f(DLTensor* t, float gain)", &[TENSOR]),
+        ("void f(box* b, int count)", &["b: ownership"]),
+        (
+            "void f(box* b, DLTensor* t)",
+            &["b: ownership", KEPT_TENSOR],
+        ),
+        (
+            "box* f(const char* s, box* b)",
+            &["s: kept_by", "b: ownership", "return: ownership"],
+        ),
+        (
+            "void f(box* a, box* b)",
+            &["a: kept_by ownership", "b: kept_by ownership"],
+        ),
+        (
+            "DLManagedTensorVersioned* f(DLTensor* t)",
+            &[KEPT_TENSOR, "return: ownership"],
+        ),
+    ];
+    let drafts = drafts(&Vec::from_iter(cases.iter().map(|it| it.0)));
+    assert_eq!(drafts.len(), cases.len());
+    for (draft, (declaration, expected)) in drafts.iter().zip(cases) {
+        assert_eq!(questions(draft), *expected, "{declaration}");
+    }
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_draft_refuses_a_parameter_that_is_declared_as_an_array() {
+    let sandbox = project(
+        "#include <dlpack/dlpack.h>\ntypedef float pair[2];\nvoid a(int64_t ids[4]);\n\
+         void b(DLTensor all[]);\nvoid c(pair p);\nvoid d(const char key[32]);",
+    );
+    let run = sandbox.run("sync --interface wav.toml --header wav.h --function a,b,c,d");
+    let parts = ["`ids` of `a`", "`all` of `b`", "`p` of `c`", "`key` of `d`"];
+    (parts.iter()).fold(run.exits(2), |run, part| {
+        run.says(&format!("{part} is the array"))
+    });
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_draft_is_added_to_a_file_of_format_1() {
+    const STORED: &str = include_str!("../stored/interface-1/interface.toml");
+    let sandbox = project("#include <dlpack/dlpack.h>\nvoid paint_blur(DLTensor* image);");
+    sandbox.write("paint.toml", STORED);
+    let sync = "sync --interface paint.toml --header wav.h --function paint_blur";
+    sandbox.run(sync).exits(0);
+    let draft = sandbox.read("paint.toml");
+    assert!(draft.starts_with(STORED));
+    sandbox
+        .run("--interface paint.toml")
+        .exits(2)
+        .says("`dtype` of");
+    let draft = draft.replace("access = \"?\"", "access = \"write\"");
+    sandbox.write("paint.toml", draft.replace("\"?\"", "\"any\""));
+    sandbox.run("--interface paint.toml").exits(0);
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn the_fixture_for_holds_agrees_with_its_header() {
+    let sandbox = project(include_str!("../../../tests/export/plain/holding.h"));
+    sandbox.write(
+        "wav.toml",
+        include_str!("../../../tests/export/plain/holding.toml"),
+    );
+    let verify = format!("verify --interface wav.toml --header wav.h {ONE_TARGET} --deny warnings");
+    sandbox.run(&verify).exits(0).says("29 functions");
 }

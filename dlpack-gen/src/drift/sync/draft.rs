@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+use super::questions::{questions, tensor_struct};
 use crate::base::document::Identifier;
 use crate::base::encoding::with_line_ends_of;
 use crate::base::error::{Problem, Problems, Result};
 use crate::base::source::Source;
 use crate::base::text::joined;
 use crate::drift::observed::{Api, Slot, Ty};
-use crate::model::interface::TensorStruct;
 use crate::spec::interface::format::{NEWEST_FORMAT, OPEN, c_name};
-use crate::spec::interface::{parse, scalar_named};
+use crate::spec::interface::{check_parameter_count, parse, scalar_named};
 
 /// What a new file starts with.
 pub(crate) fn new_interface(stem: &str) -> String {
@@ -90,24 +90,31 @@ impl Drafter<'_> {
             let message = format!("`{name}` is {oddity}, which an interface cannot hold");
             return problems.push(Problem::at(&found.returns.place, message));
         }
+        if let Err(problem) = check_parameter_count(found.parameters.len(), &found.returns.place) {
+            return problems.push(problem);
+        }
+        let questions = questions(found, &self.apis[0]);
         let mut keys = |slot: &Slot, at: Option<usize>| {
             let mut theirs = others
                 .iter()
                 .filter_map(|it| at.map_or(Some(&it.returns), |at| it.parameters.get(at)));
-            let keys = match theirs.find(|it| it.ty.to_string() != slot.ty.to_string()) {
+            let ty = match theirs.find(|it| it.ty.to_string() != slot.ty.to_string()) {
                 Some(other) => Err(format!(
                     "`{}` on one target and `{}` on another",
                     slot.ty, other.ty
                 )),
-                None => self.keys(slot, at.is_none()),
+                None => self.spell(slot, at.is_none()),
             };
-            keys.unwrap_or_else(|what| {
+            let ty = ty.unwrap_or_else(|what| {
                 let part = at.map_or("the result".into(), |_| format!("`{}`", slot.name));
                 let message =
                     format!("{part} of `{name}` is {what}, which an interface cannot hold");
                 problems.push(Problem::at(&slot.place, message));
                 String::new()
-            })
+            });
+            let open = &questions[at.unwrap_or(found.parameters.len())];
+            let open = open.iter().map(|key| format!(", {key} = \"{OPEN}\""));
+            format!("type = \"{ty}\"{}", joined(open, ""))
         };
         let parameter = |(at, slot): (usize, &Slot)| {
             format!(
@@ -134,8 +141,8 @@ impl Drafter<'_> {
         }
     }
 
-    /// The keys of a parameter or a result, or what it is that has none.
-    fn keys(&mut self, slot: &Slot, is_result: bool) -> Result<String, String> {
+    /// The `type` of a parameter or a result, or a description of one that has no spelling.
+    fn spell(&mut self, slot: &Slot, is_result: bool) -> Result<String, String> {
         let (pointers, base) = Api::peel(&slot.ty);
         let written = match base {
             Ty::Struct {
@@ -143,20 +150,18 @@ impl Drafter<'_> {
             } => item.clone(),
             _ => base.to_string(),
         };
-        let tensor = TensorStruct::NAMED
-            .into_iter()
-            .find(|it| it.0 == written)
-            .map(|it| it.1);
+        let is_tensor = tensor_struct(base).is_some();
         let is_number = matches!(base, Ty::Enum { .. }) || scalar_named(&written).is_some();
         let is_text = written == "c_char";
-        let is_out = match (pointers.len() + usize::from(is_number), pointers.first()) {
+        match (pointers.len() + usize::from(is_number), pointers.first()) {
             _ if matches!(base, Ty::Function { .. }) => return Err("a callback".into()),
+            _ if matches!(base, Ty::Array { .. }) => return Err(format!("the array `{base}`")),
             (1, Some(true)) if is_text && !is_result => return Err("a buffer for text".into()),
-            (1, _) => false,
-            (2, Some(true)) if !is_result => true,
+            (1, _) => {}
+            (2, Some(true)) if !is_result => {}
             (0, _) => return Err(format!("`{written}` by value")),
             _ => return Err(format!("the array `{}`", slot.ty)),
-        };
+        }
         let name = match base {
             Ty::Enum {
                 written,
@@ -166,29 +171,13 @@ impl Drafter<'_> {
             } => self.enumeration(written, base),
             Ty::Enum { bytes: Some(4), .. } => "i32".into(),
             Ty::Enum { .. } => return Err("an enum of another size than `int`".into()),
-            _ if is_number || is_text || tensor.is_some() => written,
+            _ if is_number || is_text || is_tensor => written,
             _ => self.handle(slot, base)?,
         };
-        let is_returned = is_result || is_out;
-        let is_lent = (is_text && !is_returned) || tensor == Some(TensorStruct::Borrowed);
-        let has_access = tensor.is_some_and(|it| !is_returned || it == TensorStruct::Legacy);
-        let open = [
-            ("out", is_out),
-            ("ownership", !is_number && !is_lent),
-            ("access", has_access),
-        ];
-        let open = open
-            .iter()
-            .filter(|it| it.1)
-            .map(|it| format!(", {} = \"{OPEN}\"", it.0));
         let stars = pointers
             .iter()
             .map(|it| if *it { "*mut " } else { "*const " });
-        Ok(format!(
-            "type = \"{}{name}\"{}",
-            joined(stars, ""),
-            joined(open, "")
-        ))
+        Ok(joined(stars, "") + &name)
     }
 
     fn handle(&mut self, slot: &Slot, pointee: &Ty) -> Result<String, String> {

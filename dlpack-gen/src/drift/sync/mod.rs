@@ -3,6 +3,7 @@
 mod additions;
 mod document;
 mod draft;
+mod questions;
 
 use std::sync::Arc;
 

@@ -8,7 +8,7 @@ use super::launch;
 use super::places::Places;
 use super::resolve::Types;
 use crate::base::error::Result;
-use crate::drift::observed::{Api, Enumerator, Prototype, Slot};
+use crate::drift::observed::{Api, Enumerator, Prototype, Slot, Ty};
 use crate::model::{Model, Target};
 
 /// What `headers` declare together on each target, with only the named `functions`.
@@ -75,7 +75,7 @@ fn observe(declarations: &Declarations, model: &Model, places: &mut Places, api:
             Slot {
                 name,
                 place,
-                ty: types.resolve(ty),
+                ty: without_harmless_array(types.resolve(ty)),
                 spelling: spelling(ty),
             }
         };
@@ -91,9 +91,21 @@ fn observe(declarations: &Declarations, model: &Model, places: &mut Places, api:
     }
 }
 
+/// A parameter `T value[1]` is a pointer to one value, and `char text[]` is a string. Any other
+/// array stays one, which no type in an interface file agrees with.
+fn without_harmless_array(mut ty: Ty) -> Ty {
+    if let Ty::Pointer { to, .. } = &mut ty
+        && let Ty::Array { of, length } = &**to
+        && matches!((length, &**of), (1, _) | (0, Ty::Int { signed: None, .. }))
+    {
+        *to = of.clone();
+    }
+    ty
+}
+
 fn spelling(ty: &CType) -> Option<String> {
     match ty {
-        CType::Pointer { to, .. } => spelling(to),
+        CType::Pointer { to, .. } | CType::Array(to, _) => spelling(to),
         CType::Named(name) => Some(name.clone()),
         _ => None,
     }

@@ -247,7 +247,8 @@ table! {
         "type" => ty: Text,
         /// Whether it points to one value that the function only stores. Wrappers return that.
         "out" => out: Flag,
-        /// Whether the function takes the pointer for an array, which cannot be wrapped.
+        /// Whether the function takes the pointer for an array, which cannot be wrapped. Format 2
+        /// requires it of an out-pointer if another parameter is an integer.
         "array" => array: Option<Spanned<Answer>>,
         /// Whether the pointer may be null, which wrappers show as their language's none.
         "optional" => optional: Flag,

@@ -6,6 +6,8 @@ use super::format::{Fails, FunctionTable, InterfaceFile, ValueTable, c_name, is_
 use super::relations::Relations;
 use super::value::{Typed, Types};
 use crate::base::error::{Problem, Problems};
+use crate::base::limits::PARAMETERS;
+use crate::base::source::Place;
 use crate::base::text::{quoted, suggestion};
 use crate::model::Cased;
 use crate::model::interface::{
@@ -17,6 +19,7 @@ use crate::spec::prose::plain;
 pub(super) struct Functions<'a> {
     types: Types<'a>,
     by_symbol: HashMap<String, &'a FunctionTable>,
+    format: i64,
 }
 
 impl<'a> Functions<'a> {
@@ -25,6 +28,7 @@ impl<'a> Functions<'a> {
         Self {
             types,
             by_symbol: file.functions.iter().map(entry).collect(),
+            format: file.format.value.0,
         }
     }
 
@@ -34,8 +38,13 @@ impl<'a> Functions<'a> {
         table: &FunctionTable,
         problems: &mut Problems,
     ) -> Option<(Option<String>, Callable)> {
+        let count = check_parameter_count(table.parameters.len(), &table.name.place);
+        count.map_err(|it| problems.push(it)).ok()?;
         let typed = |(index, it)| self.parameter(index, it, problems);
         let all = Vec::from_iter(table.parameters.iter().enumerate().map(typed));
+        if self.format > 1 {
+            require_array_keys(table, &all, problems);
+        }
         let returned = match &table.returns {
             Some(returns) => Some(self.result(returns, problems)?),
             None => None,
@@ -252,6 +261,41 @@ impl<'a> Functions<'a> {
             }
         };
         Ok(Some(Message { symbol, status }))
+    }
+}
+
+pub(crate) fn check_parameter_count(count: usize, place: &Place) -> Result<(), Problem> {
+    if count <= PARAMETERS {
+        return Ok(());
+    }
+    let message = format!("this function has {count} parameters, past the limit of {PARAMETERS}");
+    Err(Problem::at(place, message))
+}
+
+/// An out-pointer next to an integer may be an array and its length, so the file has to say.
+fn require_array_keys(
+    table: &FunctionTable,
+    parameters: &[Option<(String, Typed)>],
+    problems: &mut Problems,
+) {
+    let is_integer = |typed: &Typed| {
+        matches!(typed.c, CType::Scalar { name } if name != Scalar::Bool)
+            && integer(&typed.c).is_some()
+    };
+    for (at, (written, typed)) in table.parameters.iter().zip(parameters).enumerate() {
+        if typed.is_none() || !is_set(&written.out) || written.array.is_some() {
+            continue;
+        }
+        let mut others = parameters[..at]
+            .iter()
+            .chain(&parameters[at + 1..])
+            .flatten();
+        if let Some((length, _)) = others.find(|(_, it)| is_integer(it)) {
+            let ty = quoted(&written.ty.value);
+            let message = format!("{ty} may be an array whose length is `{length}`");
+            let help = "if the function stores exactly one value there, add `array = false`";
+            problems.push(Problem::at(&written.ty.place, message).help(help));
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use self::format::{EnumTable, InterfaceFile, NEWEST_FORMAT, c_name};
 use self::function::Functions;
+pub(crate) use self::function::check_parameter_count;
 use self::value::Types;
 pub(crate) use self::value::scalar_named;
 use super::library::{is_ours, is_version};

@@ -150,6 +150,8 @@ impl<'a> Compiler<'a> {
             .detect_include_paths(false)
             .formatter(bindgen::Formatter::None)
             .generate_comments(false)
+            // So that a library's `int64_t ids[4]` is not taken for a pointer to one number.
+            .array_pointers_in_arguments(self.job.functions.is_some())
             .prepend_enum_name(false)
             .disable_name_namespacing()
             .with_codegen_config(wanted)
