@@ -107,3 +107,15 @@ def test_a_release_during_graph_capture_is_put_off(gpu):
     call("cuStreamEndCapture", stream, None)
     holders.pop()
     assert theirs.deletions == 2
+
+
+def test_an_argument_during_graph_capture_leaves_the_legacy_stream_alone(gpu):
+    stream = made_by("cuStreamCreate", 1)
+    theirs = with_table(1, stream=stream)(device=(2, 0))
+    call("cuStreamBeginCapture_v2", stream, 0)
+    try:
+        with pytest.raises(BufferError, match="register the captured stream"):
+            probe.Holder(theirs)
+    finally:
+        call("cuStreamEndCapture", stream, None)
+    assert (theirs.requests, theirs.deletions) == ([], theirs.exports)

@@ -169,3 +169,27 @@ def test_strided_tensors_migrate(library):
     assert theirs.tolist() == array[1:, ::-1].tolist()
     back = np.from_dlpack(probe.to_device(theirs.T[1::2], "cpu"))
     np.testing.assert_array_equal(back, array[1:, ::-1].T[1::2])
+
+
+class Subclass(torch.Tensor):
+    """It arrives through `__dlpack__`, and not the C exchange API."""
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, Subclass])
+def test_an_argument_does_not_end_a_graph_capture(gpu, kind):
+    """The back end is on the legacy stream, so it refuses, and the capture goes on."""
+    theirs, graph = Torch.zeros(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        with pytest.raises(BufferError, match="graph capture"):
+            gpu.add(theirs.as_subclass(kind), 5.0, 0)
+        theirs += 1
+    graph.replay()
+    assert theirs.tolist() == filled(1.0)
+
+
+def test_a_write_to_read_only_memory_goes_to_a_copy(library, gpu):
+    ours = probe.identity(gpu.ones(0))
+    theirs = library.from_dlpack(ours)
+    theirs += 1
+    assert theirs.tolist() == filled(2.0)
+    assert np.from_dlpack(ours, device="cpu").tolist() == filled(1.0)

@@ -1,7 +1,9 @@
 """What results and streams do in the PyO3 layer and in the ctypes one alike."""
 
 import ctypes
+import sys
 import weakref
+from types import SimpleNamespace
 
 import dlpack_ctypes as dl
 import jax.numpy as jnp
@@ -9,7 +11,7 @@ import numpy as np
 import probe
 import pytest
 import torch
-from foreign import Foreign
+from foreign import Foreign, with_table
 
 CUDA, ROCM, METAL, MANAGED, HOST = (2, 8), (10, 8), (8, 0), (13, 8), (1, 0)
 OURS = 800
@@ -130,11 +132,6 @@ def test_a_jax_array_goes_back_to_jax(layer):
     assert not np.from_dlpack(layer.keep(array)).flags.writeable
 
 
-def test_data_that_is_flagged_read_only_does_not_go_to_jax(layer):
-    with pytest.raises(BufferError, match="read-only"):
-        jnp.from_dlpack(layer.keep(np.frombuffer(VALUES.tobytes(), "f")))
-
-
 STREAMS = [
     ("cuda:8", [None, -1, 1, 2, 900, 2**63 + 8], [0, -2, -7, 2**64]),
     ("rocm:8", [None, -1, 0, 3, 900], [1, 2, -7, 2**64]),
@@ -234,3 +231,39 @@ def test_managed_memory_is_read_when_the_device_is_done(layer, number):
     producer = LikeCuPy(device=(MANAGED[0], number))
     assert layer.read(producer) == [5, 6, 7, 8]
     assert producer.deletions == producer.exports
+
+
+@pytest.fixture
+def capturing(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
+
+
+@pytest.mark.parametrize("kind", [Foreign, with_table(1, stream=900)])
+def test_the_default_stream_does_not_wait_during_a_capture(layer, kind, capturing):
+    producer = kind(device=(ROCM[0], 9))
+    layer.keep(producer)
+    assert [request["stream"] for request in producer.requests] == [-1]
+
+
+def test_nor_during_a_capture_by_cupy(layer, monkeypatch):
+    stream = SimpleNamespace(is_capturing=lambda: True)
+    cupy = SimpleNamespace(cuda=SimpleNamespace(get_current_stream=lambda: stream))
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    producer = Foreign(device=(ROCM[0], 9))
+    layer.keep(producer)
+    assert [request["stream"] for request in producer.requests] == [-1]
+
+
+def test_a_back_end_on_the_default_stream_refuses_a_capture(capturing):
+    probe.register_recorder("cuda:12", 1)
+    producer = Foreign(device=(CUDA[0], 12))
+    with pytest.raises(BufferError, match="register the captured stream"):
+        probe.identity(producer)
+    assert (producer.requests, probe.recorded()) == ([], [])
+
+
+def test_read_only_device_memory_is_not_copied_during_a_capture(capturing):
+    ours = probe.identity(Foreign(device=CUDA))
+    with pytest.raises(BufferError, match="a graph is being captured.*copy=False"):
+        ours.__dlpack__(stream=900, max_version=(1, 0))
+    assert probe.recorded() == []

@@ -101,14 +101,12 @@ def test_frozen_classes_and_shared_storage_are_read_only(make):
     assert not np.from_dlpack(ours).flags.writeable
     with pytest.raises(BufferError, match="read-only"):
         probe.fill(ours, 0)
-    with pytest.raises(BufferError, match="allow_legacy"):
-        jax.dlpack.from_dlpack(ours)
-    assert jax.dlpack.from_dlpack(ours.allow_legacy()).ravel().tolist() == [1, 2, 3, 4]
+    assert jax.dlpack.from_dlpack(ours).ravel().tolist() == [1, 2, 3, 4]
 
 
 def test_torch_cannot_launder_a_read_only_class_into_a_mutable_view():
     with pytest.raises(BufferError, match="exported object"):
-        probe.fill(torch.from_dlpack(probe.Constant()), 0)
+        probe.fill(torch.from_dlpack(probe.Constant(), copy=False), 0)
 
 
 def test_a_layout_that_no_longer_fits_is_refused():

@@ -141,11 +141,12 @@ def test_fp4_from_jax_is_packed_low_nibble_first():
     assert (first, second & 0xF) == (0x21, 0x7)
 
 
-def test_jax_takes_fp4_neither_from_us_nor_from_itself():
-    ours = probe.make(b"\x21\x07", "float4_e2m1fn", [3])
-    for source in ours, jnp.zeros(3, jnp.float4_e2m1fn):
-        with pytest.raises(jax.errors.JaxRuntimeError, match="UNIMPLEMENTED"):
-            jax.dlpack.from_dlpack(source)
+def test_jax_takes_packed_fp4_and_is_refused_padded():
+    packed = probe.make(b"\x21\x07", "float4_e2m1fn", [3])
+    assert jax.dlpack.from_dlpack(packed).tolist() == [0.5, 1, 6]
+    padded = probe.make(b"\x01\x02\x07", "float4_e2m1fn", [3], padded=True)
+    with pytest.raises(BufferError, match="JAX would read as packed"):
+        jax.dlpack.from_dlpack(padded)
 
 
 def test_padding_needs_a_versioned_capsule():

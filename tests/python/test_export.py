@@ -99,7 +99,7 @@ def test_a_copy_that_cannot_fit_is_a_memory_error():
 
 
 def test_a_shared_copy_is_not_flagged_as_one():
-    copy = probe.identity(PIXELS.__dlpack__(copy=True, **V1))
+    copy = probe.identity_mut(PIXELS.__dlpack__(copy=True, **V1))
     assert not peek(copy.__dlpack__(**V1)).flags & COPIED
 
 
@@ -138,34 +138,14 @@ def test_arguments_are_keywords_only(ours):
 
 def test_read_only_is_flagged():
     ours = result(read_only=True)
-    assert peek(ours.__dlpack__(**V1)).flags == READ_ONLY
+    assert peek(ours.__dlpack__(dl_device=None, **V1)).flags == READ_ONLY
     assert not np.from_dlpack(ours).flags.writeable
     assert not pa.Tensor.from_dlpack(ours).is_mutable
     assert np.from_dlpack(ours, copy=True).flags.writeable
 
 
-def test_read_only_reaches_jax_only_by_the_opt_in():
-    ours = result(read_only=True)
-    with pytest.raises(BufferError, match=r"is read-only.*`tensor.allow_legacy\(\)`"):
-        jax.dlpack.from_dlpack(ours)
-    allowed = ours.allow_legacy()
-    assert jax.dlpack.from_dlpack(allowed).unsafe_buffer_pointer() == address(ours)
-    assert not np.from_dlpack(allowed).flags.writeable
-    assert peek(ours.__dlpack__(copy=True)).dl_tensor.data != address(ours)
-    with pytest.raises(BufferError):
-        ours.__dlpack__()
-
-
 def test_rust_can_opt_in():
     assert jax.dlpack.from_dlpack(probe.constant_for_jax()).tolist() == [1, 2, 3]
-
-
-def test_torch_ignores_read_only_so_give_it_a_copy():
-    ours = result(read_only=True)
-    torch.from_dlpack(ours, copy=True).zero_()
-    assert probe.bytes_of(ours) == PIXELS.tobytes()
-    torch.from_dlpack(ours).zero_()
-    assert probe.bytes_of(ours) == bytes(12)
 
 
 def test_a_refused_export_releases_its_owner():
@@ -178,11 +158,6 @@ def test_tvm_ffi_goes_through_the_table(ours):
     echoed = tvm_ffi.get_global_func("testing.echo")(ours)
     assert repr(echoed) == "<Tensor uint8[2, 2, 3] on cpu>"
     assert address(echoed) == address(ours)
-    assert tvm_ffi.from_dlpack(ours).data_ptr() == address(ours)
-
-
-def test_tvm_ffi_gets_read_only_data_which_only_the_table_gives_it():
-    ours = result(read_only=True)
     assert tvm_ffi.from_dlpack(ours).data_ptr() == address(ours)
 
 

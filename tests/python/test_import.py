@@ -79,11 +79,11 @@ def test_a_producer_s_error_comes_through_and_is_not_retried():
     assert len(theirs.requests) == 1
 
 
-def test_the_host_is_asked_only_for_a_version():
+def test_the_host_is_asked_for_a_version_on_its_own_device():
     theirs = Foreign()
     probe.describe(theirs)
     [request] = theirs.requests
-    assert list(request) == ["max_version"] and request["max_version"] >= (1, 0)
+    assert request.pop("max_version") >= (1, 0) and request == {"dl_device": None}
 
 
 def test_a_producer_that_knows_no_max_version():
@@ -151,8 +151,10 @@ def test_what_may_not_be_written(write):
         with pytest.raises(BufferError, match="got read-only"):
             write(read_only)
     immutable = jnp.ones(2, "float32")
-    with pytest.raises(BufferError, match="legacy capsule"):
+    with pytest.raises(BufferError, match="got read-only"):
         write(immutable)
+    with pytest.raises(BufferError, match="legacy capsule"):
+        write(immutable.__dlpack__())
     assert immutable.tolist() == [1, 1]
     with pytest.raises(BufferError, match="its producer gave a copy"):
         write(Foreign(flags=COPIED))

@@ -190,7 +190,7 @@ def test_a_slice_goes_out_with_its_offset_in_the_pointer():
 
 
 def test_an_offset_stays_beside_an_opaque_handle():
-    ours = probe.identity(Foreign(0x1000, device=(8, 0), byte_offset=8))
+    ours = probe.identity_mut(Foreign(0x1000, device=(8, 0), byte_offset=8))
     struct = peek(ours.__dlpack__(max_version=(1, 0)))
     assert (struct.dl_tensor.data, struct.dl_tensor.byte_offset) == (0x1000, 8)
 

@@ -116,18 +116,12 @@ def test_torch_cannot_write_to_read_only_data():
     assert np.from_dlpack(probe.kernel()).tolist() == [0.25, 0.5, 0.25]
 
 
-def test_the_manual_s_ways_to_hand_over_read_only_data():
-    assert torch.tensor(probe.kernel()).mul_(4).tolist() == [1, 2, 1]
-    taken = jax.dlpack.from_dlpack(probe.kernel().allow_legacy())
-    assert taken.tolist() == [0.25, 0.5, 0.25]
-
-
-def test_length_rank_and_truth():
+def test_length_and_rank():
     for shape in (3, 2), (0, 2):
         tensor = probe.identity(np.zeros(shape))
-        assert (len(tensor), tensor.ndim, bool(tensor)) == (shape[0], 2, True)
+        assert (len(tensor), tensor.ndim) == (shape[0], 2)
     scalar = probe.identity(np.zeros(()))
-    assert (scalar.ndim, bool(scalar)) == (0, True)
+    assert scalar.ndim == 0
     with pytest.raises(TypeError, match=r"an axis for len\(\), got float64\[\]"):
         len(scalar)
 

@@ -64,7 +64,10 @@ impl Region<'_> {
     /// within some period, each keeps to a window of its own.
     #[cold]
     fn interleaves(&self, other: &Region<'_>) -> bool {
-        self.periods().chain(other.periods()).any(|period| {
+        let periods = || self.periods().chain(other.periods());
+        // It tells every fourth element from every sixth, if one starts at an odd place.
+        let common = periods().reduce(greatest_common_divisor);
+        periods().chain(common).any(|period| {
             let distance = i128::from(other.span.start) - i128::from(self.span.start);
             let gap = distance.rem_euclid(period.into()) as u64;
             self.window(period) <= gap && other.window(period) <= period - gap
@@ -92,5 +95,13 @@ impl Region<'_> {
         let size = u64::from(self.span.pitch / 8);
         let moving = self.axes.moving();
         moving.map(move |(extent, stride)| (extent as u64 - 1, stride.unsigned_abs() * size))
+    }
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 {
+        a
+    } else {
+        greatest_common_divisor(b, a % b)
     }
 }

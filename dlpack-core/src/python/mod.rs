@@ -89,6 +89,8 @@ mod hints;
 mod import;
 mod kind;
 mod raw;
+mod read_only;
+mod script;
 mod signature;
 #[cfg(feature = "python-stubs")]
 mod stubs;
@@ -155,6 +157,9 @@ pub use import::array_like::PyArrayLike;
 pub use import::view::{PyView, PyViewMut};
 pub use import::writable::WritableTensor;
 
+/// The `stream` of a consumer that orders its work for itself.
+const NO_ORDERING: i128 = -1;
+
 /// What the output of [`dlpack_methods`] names. It is sound to use, but not part of the stable API.
 #[doc(hidden)]
 pub mod __private {
@@ -196,13 +201,17 @@ macro_rules! __stub_of_tensor {
 macro_rules! __stubs_of_class {
     ($class:ty, $key:literal: $($member:ident)*) => {$(
         const _: () = {
-            use $crate::python::__private::stubs::{Record, members, record};
+            use $crate::python::__private::stubs as __stubs;
 
-            const ID: &str = <$class>::_PYO3_INTROSPECTION_ID;
-            const LEN: usize = record::<0>(ID, members::$member).1;
+            const __ID: &::core::primitive::str = <$class>::_PYO3_INTROSPECTION_ID;
+            const __LEN: ::core::primitive::usize =
+                __stubs::record::<0>(__ID, __stubs::members::$member).1;
             #[used]
-            #[unsafe(export_name = concat!("PYO3_INTROSPECTION_1_", $key, "_", stringify!($member)))]
-            static RECORD: Record<LEN> = record(ID, members::$member).0;
+            #[unsafe(export_name = ::core::concat!(
+                "PYO3_INTROSPECTION_1_", $key, "_", ::core::stringify!($member)
+            ))]
+            static __RECORD: __stubs::Record<__LEN> =
+                __stubs::record(__ID, __stubs::members::$member).0;
         };
     )*};
 }

@@ -12,10 +12,16 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyString, PyTuple};
 
-/// The value of each parameter in order, unless it is missing or `None`.
+/// The value of each parameter in order, if it was passed. That value may be Python's `None`.
 pub(super) type Arguments<'a, 'py> = [Option<Borrowed<'a, 'py, PyAny>>; 4];
 
-/// A method whose parameters all default to `None`.
+/// Takes an explicit `None` as a missing argument.
+#[inline(always)]
+pub(super) fn without_nones<'a, 'py>(arguments: Arguments<'a, 'py>) -> Arguments<'a, 'py> {
+    arguments.map(|argument| argument.filter(|value| !value.is_none()))
+}
+
+/// A method whose parameters are all optional.
 pub(super) struct Signature {
     pub(super) name: &'static CStr,
     pub(super) doc: &'static CStr,
@@ -53,7 +59,7 @@ impl Signature {
             if self.is_keyword_only || positional_count > self.parameters.len() {
                 return Err(self.too_many(positional_count));
             }
-            sorted[..positional_count].fill_with(|| values.next().filter(|it| !it.is_none()));
+            sorted[..positional_count].fill_with(|| values.next());
         }
         let Some(names) = names else {
             return Ok(sorted);
@@ -68,7 +74,7 @@ impl Signature {
                 Some(position) if position >= positional_count => position,
                 _ => self.position_by_text(name, positional_count)?,
             };
-            sorted[position] = Some(value).filter(|value| !value.is_none());
+            sorted[position] = Some(value);
         }
         Ok(sorted)
     }

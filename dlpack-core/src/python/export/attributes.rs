@@ -1,18 +1,18 @@
 //! The attributes that make a class a tensor.
 
 use alloc::format;
-use alloc::string::ToString;
 use core::marker::PhantomData;
 
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyTuple, PyType};
 use pyo3::{Borrowed, IntoPyObjectExt};
 
+use super::comparisons::{compare, device_name, dtype_name};
 use super::request::{Request, serve_usual};
 use crate::python::raw::exchange;
 use crate::python::raw::interpreter::Method;
 use crate::python::raw::outgoing::Exporter;
-use crate::python::signature::{Arguments, Signature};
+use crate::python::signature::{Arguments, Signature, without_nones};
 
 /// Adds those that `class` does not define, and returns the value of `__dlpack_c_exchange_api__`.
 pub(super) fn add<'py, E: Exporter>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
@@ -30,6 +30,21 @@ pub(super) fn add<'py, E: Exporter>(class: &Bound<'py, PyType>) -> PyResult<Boun
         }
     }
 
+    /// A comparison that a base class defines is kept too.
+    fn set_comparison<M: Method>(class: &Bound<'_, PyType>) -> PyResult<()> {
+        let (name, object) = (M::signature().name, class.py().get_type::<PyAny>());
+        match class.getattr(name)?.is(object.getattr(name)?) {
+            true => set::<M>(class, None),
+            false => Ok(()),
+        }
+    }
+
+    // Python derives `!=` from `==`.
+    set_comparison::<Equal<E>>(class)?;
+    set_comparison::<Less<E>>(class)?;
+    set_comparison::<LessOrEqual<E>>(class)?;
+    set_comparison::<Greater<E>>(class)?;
+    set_comparison::<GreaterOrEqual<E>>(class)?;
     let property = class.py().import("builtins")?.getattr("property")?;
     set::<Dlpack<E>>(class, None)?;
     set::<DlpackDevice<E>>(class, None)?;
@@ -39,6 +54,7 @@ pub(super) fn add<'py, E: Exporter>(class: &Bound<'py, PyType>) -> PyResult<Boun
     set::<Shape<E>>(class, Some(&property))?;
     set::<Dtype<E>>(class, Some(&property))?;
     set::<Device<E>>(class, Some(&property))?;
+    exchange::publish_sharing::<E>(class)?;
     exchange::table::<E>(class.py())
 }
 
@@ -46,10 +62,9 @@ pub(super) fn add<'py, E: Exporter>(class: &Bound<'py, PyType>) -> PyResult<Boun
 /// no cure: `torch.asarray` prefers it, and reads it as raw bytes.
 fn to_numpy<'py, E: Exporter>(
     object: Borrowed<'_, 'py, PyAny>,
-    dtype: Option<Borrowed<'_, 'py, PyAny>>,
-    copy: Option<Borrowed<'_, 'py, PyAny>>,
+    arguments: Arguments<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let py = object.py();
+    let (py, [dtype, copy, ..]) = (object.py(), without_nones(arguments));
     let (array, numpy) = (E::export(object)?.into_ndarray(py)?, py.import("numpy")?);
     match copy {
         None => numpy.call_method1("asarray", (array, dtype)),
@@ -115,12 +130,12 @@ methods! {
         c"__array__($self, /, dtype=None, copy=None)\n--\n\nThe elements as a NumPy array.",
         &["dtype", "copy"],
         false
-    ) => |object, [dtype, copy, ..]| to_numpy::<E>(object, dtype, copy)?;
+    ) => |object, arguments| to_numpy::<E>(object, arguments)?;
 
     AllowLegacy(
         c"allow_legacy",
-        c"allow_legacy($self, /)\n--\n\nThe same memory, which a consumer of legacy capsules gets \
-          even if it is read-only.\nThat consumer must not write to it.",
+        c"allow_legacy($self, /)\n--\n\nThe same memory, which JAX shares even if it is read-only \
+          and\nthe capsule is a legacy one.",
         &[],
         false
     ) => |object, _| {
@@ -136,8 +151,23 @@ methods! {
         => |object, _| PyTuple::new(object.py(), E::metadata(object)?.shape())?;
 
     Dtype(c"dtype", c"The type of each element, such as 'float32'.", &[], false)
-        => |object, _| E::metadata(object)?.dtype().to_string();
+        => |object, _| dtype_name(object.py(), E::metadata(object)?.dtype())?;
 
     Device(c"device", c"Where the elements are, such as 'cpu' or 'cuda:0'.", &[], false)
-        => |object, _| E::metadata(object)?.device().to_string();
+        => |object, _| device_name(object.py(), E::metadata(object)?.device())?;
+
+    Equal(c"__eq__", c"__eq__($self, other, /)\n--\n\n", &["other"], false)
+        => |object, [other, ..]| compare("==", object, other)?;
+
+    Less(c"__lt__", c"__lt__($self, other, /)\n--\n\n", &["other"], false)
+        => |object, [other, ..]| compare("<", object, other)?;
+
+    LessOrEqual(c"__le__", c"__le__($self, other, /)\n--\n\n", &["other"], false)
+        => |object, [other, ..]| compare("<=", object, other)?;
+
+    Greater(c"__gt__", c"__gt__($self, other, /)\n--\n\n", &["other"], false)
+        => |object, [other, ..]| compare(">", object, other)?;
+
+    GreaterOrEqual(c"__ge__", c"__ge__($self, other, /)\n--\n\n", &["other"], false)
+        => |object, [other, ..]| compare(">=", object, other)?;
 }

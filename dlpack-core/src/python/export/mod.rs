@@ -2,6 +2,8 @@
 
 mod attributes;
 pub(super) mod class;
+mod comparisons;
+mod consumer;
 mod home;
 pub(super) mod object;
 mod request;

@@ -10,15 +10,16 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyType};
 
-use super::{attributes, home};
+use super::{attributes, comparisons, home};
 use crate::abi::{DLDataType, DLDataTypeCode, DLDevice};
 use crate::python::raw::outgoing::{Exporter, Outgoing};
 use crate::{AlignedBuffer, Layout, Metadata, Tensor};
 
-/// A tensor from Rust. Any library's `from_dlpack` takes it, any number of times, with no copy.
+/// A tensor from Rust. Any library's `from_dlpack` takes it, any number of times.
 ///
 /// It has `shape`, `ndim`, `dtype`, `device`, a length, `allow_legacy()`, `__array__`, `__dlpack__`,
-/// `__dlpack_device__` and the C exchange API. It can be pickled, and is always true.
+/// `__dlpack_device__` and the C exchange API. It can be pickled. It does not compute, so
+/// `bool`, `in` and comparing it with numbers raise `TypeError`.
 #[pyclass(frozen, name = "Tensor", module = "dlpack_core")]
 #[derive(Debug)]
 pub struct PyTensor {
@@ -27,8 +28,9 @@ pub struct PyTensor {
 }
 
 impl PyTensor {
-    /// Lets consumers of legacy capsules, such as JAX, have the tensor even if it is read-only. They
-    /// are not told so, and are trusted not to write.
+    /// Lets JAX share a read-only tensor where it would get a copy: if it takes only legacy capsules,
+    /// as 0.10 does, and on a GPU. There JAX cannot be told from PyTorch, so every consumer shares the
+    /// memory and is trusted to only read it.
     ///
     /// ```no_run
     /// use dlpack_core::{IntoDLTensor, python::PyTensor};
@@ -86,9 +88,14 @@ impl PyTensor {
         }
     }
 
-    /// True, even with no elements.
-    fn __bool__(&self) -> bool {
-        true
+    /// Raises `TypeError`, as the answer would depend on the elements.
+    fn __bool__(&self, py: Python<'_>) -> PyResult<bool> {
+        Err(comparisons::no_truth_value(py))
+    }
+
+    /// Raises `TypeError`, as the answer would depend on the elements.
+    fn __contains__(&self, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+        Err(comparisons::no_operator(value.py(), "in"))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Pickled<'py>)> {

@@ -7,34 +7,32 @@ use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyTuple};
 
+use super::consumer::Consumer;
 use crate::abi::{DLDevice, DLDeviceType, DLPACK_MAJOR_VERSION};
 use crate::device::streams;
 use crate::python::raw::interpreter::catching;
 use crate::python::raw::outgoing::{Exporter, Outgoing, consumer_stream};
-use crate::python::signature::Arguments;
+use crate::python::signature::{Arguments, without_nones};
+use crate::python::{NO_ORDERING, read_only};
 
-/// The `stream` of a consumer that orders its work for itself.
-const NO_ORDERING: i128 = -1;
-/// A copy of this many bytes takes long enough to let other threads run.
-const LONG_COPY: usize = 1 << 16;
-
-/// Serves a request with `max_version` alone.
+/// Serves a request whose only keyword with a value is `max_version`, and gives `None` for others.
 #[inline(always)]
 pub(super) fn serve_usual<'py, E: Exporter>(
     object: Borrowed<'_, 'py, PyAny>,
     arguments: Arguments<'_, 'py>,
 ) -> Option<PyResult<Bound<'py, PyAny>>> {
-    const USUAL: Request = Request {
+    let [None, Some(max_version), None, None] = without_nones(arguments) else {
+        return None;
+    };
+    let request = Request {
         stream: None,
         is_versioned: true,
         device: None,
         copy: None,
+        consumer: Consumer::of(arguments),
     };
-
-    let [None, Some(max_version), None, None] = arguments else {
-        return None;
-    };
-    is_our_version(max_version)?.then(|| catching(|| USUAL.serve(object.py(), E::export(object)?)))
+    let serve = || request.serve(object.py(), E::export(object)?);
+    is_our_version(max_version)?.then(|| catching(serve))
 }
 
 #[inline(always)]
@@ -57,6 +55,7 @@ pub(super) struct Request {
     is_versioned: bool,
     device: Option<DLDevice>,
     copy: Option<bool>,
+    consumer: Consumer,
 }
 
 /// Extracts an argument that was given, or says what it should have been.
@@ -75,7 +74,8 @@ fn read<'a, 'py, T: FromPyObject<'a, 'py>>(
 
 impl Request {
     #[inline(always)]
-    pub(super) fn new([stream, max_version, device, copy]: Arguments<'_, '_>) -> PyResult<Self> {
+    pub(super) fn new(arguments: Arguments<'_, '_>) -> PyResult<Self> {
+        let [stream, max_version, device, copy] = without_nones(arguments);
         let version = read::<(i64, i64)>(max_version, "max_version as (major, minor)")?;
         Ok(Self {
             stream: read(stream, "stream as an integer or None")?,
@@ -83,6 +83,7 @@ impl Request {
             device: read(device, "dl_device as (device type, number)")?
                 .map(|(kind, id)| DLDevice::new(DLDeviceType(kind), id)),
             copy: read(copy, "copy as True, False or None")?,
+            consumer: Consumer::of(arguments),
         })
     }
 
@@ -92,14 +93,25 @@ impl Request {
         py: Python<'py>,
         mut tensor: Outgoing,
     ) -> PyResult<Bound<'py, PyAny>> {
+        if self.consumer == Consumer::Jax && tensor.is_padded() {
+            return Err(padded_for_jax(&tensor));
+        }
         let asks_more = self.stream.is_some() || self.device.is_some() || self.copy.is_some();
-        if asks_more || tensor.device() != DLDevice::CPU {
+        if asks_more || tensor.device() != DLDevice::CPU || self.needs_private_copy(&tensor) {
             tensor = self.prepare(py, tensor)?;
         }
         match self.is_versioned {
             true => tensor.into_capsule(py),
             false => tensor.into_legacy_capsule(py),
         }
+    }
+
+    /// Whether sharing `tensor` could let the consumer write to read-only memory.
+    #[inline(always)]
+    fn needs_private_copy(&self, tensor: &Outgoing) -> bool {
+        let will_only_read =
+            self.consumer != Consumer::Unknown && (self.is_versioned || tensor.allows_legacy);
+        !will_only_read && self.copy != Some(false) && read_only::needs_protection(tensor)
     }
 
     /// Brings the tensor to the device that was asked for, ready for the consumer's stream.
@@ -114,7 +126,7 @@ impl Request {
         let is_in_reach =
             target == source || (target == DLDevice::CPU && source.device_type.is_cpu_readable());
         if self.copy == Some(true) || (self.copy.is_none() && !is_in_reach) {
-            tensor = copy(py, &tensor, target)?;
+            tensor = tensor.copy_to(py, target)?;
         } else if !is_in_reach {
             return Err(PyBufferError::new_err(format!(
                 "{tensor} cannot reach {target} without a copy, and copy=False forbids one"
@@ -122,11 +134,21 @@ impl Request {
         } else if target != source {
             tensor = tensor.on_the_cpu(py)?;
         }
+        if self.needs_private_copy(&tensor) {
+            tensor = read_only::private_copy(py, &tensor)?;
+        }
         if target.device_type != DLDeviceType::CPU && self.stream != Some(NO_ORDERING) {
             py.detach(|| streams::hand_over(consumer_stream(target, stream)))?;
         }
         Ok(tensor)
     }
+}
+
+#[cold]
+fn padded_for_jax(tensor: &Outgoing) -> PyErr {
+    PyBufferError::new_err(format!(
+        "{tensor} is padded, which JAX would read as packed; export it packed, or as uint8"
+    ))
 }
 
 fn check_stream(stream: i128, device: DLDevice) -> PyResult<usize> {
@@ -143,16 +165,4 @@ fn check_stream(stream: i128, device: DLDevice) -> PyResult<usize> {
             "expected {expected} as the stream on {device}, got {stream}"
         ))
     })
-}
-
-pub(super) fn copy(py: Python<'_>, tensor: &Outgoing, target: DLDevice) -> PyResult<Outgoing> {
-    let copy = tensor.read(py, |tensor| {
-        let is_on_host = tensor.device() == DLDevice::CPU && target == DLDevice::CPU;
-        if is_on_host && tensor.byte_count() < LONG_COPY {
-            tensor.to_contiguous()
-        } else {
-            py.detach(|| tensor.copy_to_device(target))
-        }
-    })??;
-    Ok(Outgoing::new(copy))
 }

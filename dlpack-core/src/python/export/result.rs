@@ -5,7 +5,6 @@ use core::ops::{Deref, DerefMut};
 use pyo3::prelude::*;
 
 use super::object::PyTensor;
-use super::request::copy;
 use crate::python::kind::{Argument, Library};
 use crate::python::raw::outgoing::{Exporter, Outgoing};
 use crate::{IntoDLTensor, Tensor};
@@ -101,7 +100,7 @@ fn into_array(py: Python<'_>, library: Library, tensor: Tensor) -> PyResult<Py<P
     let mut tensor = Outgoing::new(tensor);
     tensor.leave_registry();
     if needs_copy {
-        tensor = copy(py, &tensor, tensor.device())?;
+        tensor = tensor.copy_to(py, tensor.device())?;
     }
     // Only JAX gets read-only data, and it never writes.
     tensor.allows_legacy = true;

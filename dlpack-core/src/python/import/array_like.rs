@@ -13,7 +13,6 @@ use pyo3::types::PyCapsule;
 
 use super::obstacles::attempt;
 use super::receive::fetch;
-use super::script::Script;
 use super::view::PyView;
 use crate::abi::DLDataType;
 use crate::layout::shape::{AnyRank, Shape};
@@ -22,6 +21,7 @@ use crate::python::kind::{Argument, Library};
 use crate::python::raw::argument::Inbox;
 use crate::python::raw::numpy::TypeNumber;
 use crate::python::raw::outgoing::Outgoing;
+use crate::python::script::Script;
 use crate::{Item, Layout, Tensor};
 
 /// A [`PyView`] that also takes numbers, lists, buffers, other layouts, and dtypes that cast to `T`

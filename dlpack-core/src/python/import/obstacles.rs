@@ -1,16 +1,13 @@
 //! What a PyTorch tensor or a NumPy array can mean beyond its memory, and the way round each.
-//!
-//! `frameworks.py` knows the cases. It is a copy of the ctypes helpers' `_frameworks.py`, so both
-//! layers refuse the same tensors in the same words.
+//! `frameworks.py` knows the cases.
 
 use alloc::string::String;
 
 use pyo3::Borrowed;
 use pyo3::exceptions::{PyBufferError, PyException};
-use pyo3::ffi::c_str;
 use pyo3::prelude::*;
 
-use super::script::Script;
+use crate::python::script::FRAMEWORKS;
 
 pub(super) struct Obstacle {
     message: String,
@@ -21,8 +18,7 @@ pub(super) struct Obstacle {
 
 impl Obstacle {
     pub(super) fn of(object: Borrowed<'_, '_, PyAny>) -> PyResult<Option<Self>> {
-        static SCRIPT: Script = Script::new(c_str!(include_str!("frameworks.py")));
-        let found = SCRIPT.call(object.py(), "obstacle_in", (object,))?;
+        let found = FRAMEWORKS.call(object.py(), "obstacle_in", (object,))?;
         let found: Option<(String, Option<usize>)> = found.extract()?;
         Ok(found.map(|(message, address)| Self { message, address }))
     }

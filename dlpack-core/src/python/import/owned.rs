@@ -6,12 +6,14 @@ use alloc::vec::Vec;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
+use super::autograd::watch_writes;
 use super::receive::fetch;
 use crate::abi::DLDeviceType;
 use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::memory::lock::Lock;
 use crate::python::borrows::{Access, Term};
+use crate::python::kind::Library;
 use crate::python::raw::argument::{HandBack, Inbox};
 use crate::python::raw::interpreter::release_waiting;
 use crate::{ErrorKind, Tensor};
@@ -22,6 +24,9 @@ pub(super) fn lease<'py>(
 ) -> PyResult<Tensor> {
     release_waiting(object.py());
     fetch(object, inbox, Term::Open)?;
+    if inbox.access == Access::Write && inbox.library == Library::Torch {
+        inbox.set_release_hook(watch_writes(object)?);
+    }
     let device = inbox.contents().device;
     let has_queue =
         !device.device_type.is_cpu_readable() || device.device_type == DLDeviceType::CUDA_MANAGED;

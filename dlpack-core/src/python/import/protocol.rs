@@ -6,16 +6,20 @@ use alloc::string::ToString;
 use pyo3::exceptions::{PyBufferError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyCapsule, PyDict, PyTuple};
-use pyo3::{Borrowed, intern};
+use pyo3::types::{PyCapsule, PyDict};
+use pyo3::{Borrowed, IntoPyObjectExt, intern};
 
 use super::obstacles::attempt;
 use crate::abi::{DLDevice, DLDeviceType, DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
 use crate::device::backend::Stream;
 use crate::device::streams;
+use crate::python::NO_ORDERING;
 use crate::python::borrows::{Access, Term};
 use crate::python::raw::argument::Inbox;
-use crate::python::raw::producer::{Keyword, Producer};
+use crate::python::raw::producer::{Keywords, Producer};
+use crate::python::script::is_capturing;
+
+const MAX_VERSION: (u32, u32) = (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
 
 /// Asks for host memory with one direct call, and says whether that has arrived.
 #[inline(always)]
@@ -24,7 +28,7 @@ pub(super) fn ask_directly<'py>(
     inbox: &mut Inbox<'py>,
 ) -> PyResult<bool> {
     let (object, py) = (producer.object(), producer.object().py());
-    let result = match producer.call_dlpack(max_version(py)?) {
+    let result = match producer.call_dlpack(usual_keywords(py)?) {
         None => return Ok(false),
         Some(Err(error)) if error.is_instance_of::<PyTypeError>(py) => return Ok(false),
         Some(result) => result?,
@@ -55,7 +59,10 @@ pub(super) fn ask<'py>(
         )));
     };
     let (keywords, mut stream) = (PyDict::new(py), stream_for(object)?);
-    if let Some(stream) = stream {
+    let skips_ordering = stream.map_or(Ok(false), |stream| skips_ordering(py, stream))?;
+    if skips_ordering {
+        keywords.set_item(intern!(py, "stream"), NO_ORDERING)?;
+    } else if let Some(stream) = stream {
         // By number: PyTorch orders nothing without the keyword, and once did not for `None`.
         keywords.set_item(intern!(py, "stream"), stream.number())?;
     }
@@ -73,7 +80,7 @@ pub(super) fn ask<'py>(
         inbox.keep(keeper_of(object)?);
     }
     if needs_producer_to_wait(inbox.contents().device) {
-        let has_waited = wait_for_host(&dlpack)?;
+        let has_waited = !skips_ordering && wait_for_host(&dlpack)?;
         // A kept tensor may only be passed on, so it is not refused.
         if !has_waited && stream.is_some() && term == Term::Call {
             return Err(PyBufferError::new_err(
@@ -85,6 +92,25 @@ pub(super) fn ask<'py>(
     make_ready(py, inbox, stream)
 }
 
+/// Whether the producer is asked for no ordering, because a graph is being captured and a wait on the
+/// default stream would end the capture.
+///
+/// That is an error if `stream` is our back end's, whose work would be left out of the graph.
+fn skips_ordering(py: Python<'_>, stream: Stream) -> PyResult<bool> {
+    let (device, number) = (stream.device(), stream.number());
+    let is_default = number.is_some() && number == Stream::default_of(device).number();
+    if !is_default || !is_capturing(py)? {
+        return Ok(false);
+    }
+    if streams::has_back_end(device) {
+        return Err(PyBufferError::new_err(format!(
+            "{device} cannot order work across the edge of a graph capture; register the captured \
+             stream as its back end, or make the call outside the capture"
+        )));
+    }
+    Ok(true)
+}
+
 /// Whether only the producer can wait for memory that the CPU may go on to read.
 pub(super) fn needs_producer_to_wait(device: DLDevice) -> bool {
     device.device_type == DLDeviceType::CUDA_MANAGED && !streams::has_back_end(device)
@@ -93,7 +119,8 @@ pub(super) fn needs_producer_to_wait(device: DLDevice) -> bool {
 /// To give the CPU its elements, a producer must finish its work on them.
 fn wait_for_host(dlpack: &Bound<'_, PyAny>) -> PyResult<bool> {
     let (py, keywords) = (dlpack.py(), PyDict::new(dlpack.py()));
-    keywords.set_item("max_version", &max_version(py)?.value)?;
+    keywords.set_item("max_version", MAX_VERSION)?;
+    keywords.set_item("copy", py.None())?;
     keywords.set_item("dl_device", (DLDeviceType::CPU.0, 0))?;
     let mut unused = Inbox::new(py, Access::Read);
     let asked = dlpack.call((), Some(&keywords));
@@ -112,20 +139,25 @@ fn stream_for(object: Borrowed<'_, '_, PyAny>) -> PyResult<Option<Stream>> {
     Ok((!is_on_cpu).then(|| streams::ours(device).unwrap_or(Stream::default_of(device))))
 }
 
-/// Calls with `max_version` and, if that is not known, without. It leaves what was accepted.
+/// Calls with `dl_device` and `max_version`, and drops each in turn if the producer does not know it.
+/// It leaves what was accepted in `keywords`.
+///
+/// The explicit `dl_device=None` tells our own exports that we honour the read-only flag.
 fn call<'py>(
     dlpack: &Bound<'py, PyAny>,
     keywords: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = dlpack.py();
-    keywords.set_item(intern!(py, "max_version"), &max_version(py)?.value)?;
-    match dlpack.call((), Some(keywords)) {
-        Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-            keywords.del_item(intern!(py, "max_version"))?;
-            dlpack.call((), Some(keywords))
+    let (device, version) = (intern!(py, "dl_device"), intern!(py, "max_version"));
+    keywords.set_item(version, MAX_VERSION)?;
+    keywords.set_item(device, py.None())?;
+    for newest in [device, version] {
+        match dlpack.call((), Some(keywords)) {
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => keywords.del_item(newest)?,
+            result => return result,
         }
-        other => other,
     }
+    dlpack.call((), Some(keywords))
 }
 
 /// MLX to 0.31.2 takes no keyword, and TensorFlow and NumPy take only `stream=None`.
@@ -178,10 +210,10 @@ fn open<'py>(
 }
 
 #[inline(always)]
-fn max_version(py: Python<'_>) -> PyResult<&'static Keyword> {
-    static KEYWORD: PyOnceLock<Keyword> = PyOnceLock::new();
-    KEYWORD.get_or_try_init(py, || {
-        let version = PyTuple::new(py, [DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION])?;
-        Keyword::new("max_version", version.into_any())
+fn usual_keywords(py: Python<'_>) -> PyResult<&'static Keywords> {
+    static KEYWORDS: PyOnceLock<Keywords> = PyOnceLock::new();
+    KEYWORDS.get_or_try_init(py, || {
+        let values = [MAX_VERSION.into_py_any(py)?, py.None()];
+        Keywords::new(py, ["max_version", "dl_device"], values)
     })
 }

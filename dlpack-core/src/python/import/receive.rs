@@ -21,6 +21,20 @@ pub(super) fn fetch<'py>(
 ) -> PyResult<()> {
     let producer = &Producer::new(object);
     inbox.library = producer.library();
+    fetch_from(producer, inbox, term)?;
+    if let Some(table) = producer.rust_numpy_table() {
+        inbox.set_release_hook(table.enter(object, inbox.access)?);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn fetch_from<'py>(
+    producer: &Producer<'_, 'py>,
+    inbox: &mut Inbox<'py>,
+    term: Term,
+) -> PyResult<()> {
+    let object = producer.object();
     if producer.through_numpy(inbox) {
         return Ok(());
     }
@@ -29,7 +43,7 @@ pub(super) fn fetch<'py>(
     }
     let is_plain = producer.kind() == Kind::Torch
         && attempt(object.py(), torch::arrives_plain(producer, inbox))? == Some(true);
-    if is_plain && is_ready(producer, inbox) {
+    if is_plain && is_ready(producer, inbox)? {
         return Ok(());
     }
     fetch_special(producer, inbox, term)
@@ -42,7 +56,7 @@ fn fetch_plain<'py>(
     term: Term,
 ) -> PyResult<()> {
     let has_arrived = match producer.through_table(inbox)? {
-        true => is_ready(producer, inbox),
+        true => is_ready(producer, inbox)?,
         false => protocol::ask_directly(producer, inbox)?,
     };
     match has_arrived {
@@ -74,18 +88,25 @@ fn fetch_special<'py>(
     Ok(())
 }
 
-/// Whether what came through the C exchange API is ready for our queue. If we cannot wait for the
-/// producer's stream, its `__dlpack__` can still do the ordering.
+/// Whether what came through the C exchange API is ready for our queue. If we have no way to wait for
+/// the producer's stream, its `__dlpack__` can still do the ordering.
 #[inline(always)]
-fn is_ready(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> bool {
+fn is_ready(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> PyResult<bool> {
     #[cold]
-    fn wait(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> Option<()> {
+    fn wait(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> PyResult<bool> {
         let (py, device) = (producer.object().py(), inbox.contents().device);
-        let stream = producer.api()?.current_stream(py, device).ok()?;
-        py.detach(|| streams::take_over(stream)).ok()?;
-        inbox.stream = Some(stream);
-        (!protocol::needs_producer_to_wait(device)).then_some(())
+        let current = producer.api().map(|api| api.current_stream(py, device));
+        let Some(stream) = attempt(py, current.transpose())?.flatten() else {
+            return Ok(false);
+        };
+        match py.detach(|| streams::take_over(stream)) {
+            Ok(()) => inbox.stream = Some(stream),
+            // The producer would only try the wait that our back end refused, as during a capture.
+            Err(error) if streams::has_back_end(device) => return Err(error.into()),
+            Err(_) => return Ok(false),
+        }
+        Ok(!protocol::needs_producer_to_wait(device))
     }
 
-    inbox.contents().device.device_type == DLDeviceType::CPU || wait(producer, inbox).is_some()
+    Ok(inbox.contents().device.device_type == DLDeviceType::CPU || wait(producer, inbox)?)
 }

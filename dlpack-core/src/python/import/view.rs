@@ -7,6 +7,7 @@ use core::ops::{Index, IndexMut};
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
+use super::autograd::watch_writes;
 use super::receive::fetch;
 use crate::layout::shape::{AnyRank, Indices, OfRank, Shape};
 use crate::python::borrows::{Access, Term};
@@ -71,7 +72,11 @@ impl<'py, T: Item, S: Shape> FromPyObject<'_, 'py> for PyViewMut<'py, T, S> {
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let mut inbox = Inbox::new(object.py(), Access::Write);
         fetch(object, &mut inbox, Term::Call)?;
-        Ok(Self(inbox.view_mut()?))
+        let mut view = inbox.view_mut()?;
+        if view.library == Library::Torch {
+            view.set_release_hook(watch_writes(object)?);
+        }
+        Ok(Self(view))
     }
 }
 

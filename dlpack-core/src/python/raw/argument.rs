@@ -43,10 +43,14 @@ pub(in crate::python) struct Inbox<'py> {
     axes: ArrayVec<i64, { 2 * MAX_NDIM }>,
 }
 
+/// Dropped, while attached, when Rust gives up the elements. It tells another library so.
+pub(in crate::python) type ReleaseHook = Box<dyn Send + Sync>;
+
 /// What keeps the elements valid. The fields are dropped in order, and only while attached.
 #[derive(Default)]
 struct Guard {
     borrow: Option<Borrow>,
+    release_hook: Option<ReleaseHook>,
     imported: Option<Imported>,
     owner: Option<Py<PyAny>>,
 }
@@ -139,6 +143,10 @@ impl<'py> Inbox<'py> {
         }
     }
 
+    pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
+        self.guard.release_hook = Some(hook);
+    }
+
     /// The extents and the strides of a description that owns nothing, not yet validated.
     #[inline(always)]
     pub(in crate::python) fn lent_axes(&self) -> Option<(&[i64], &[i64])> {
@@ -224,7 +232,7 @@ impl<'py> Inbox<'py> {
         self.lent = None;
         Ok(Guarded {
             value,
-            _guard: take(&mut self.guard),
+            guard: take(&mut self.guard),
             library: self.library,
             attached: PhantomData,
         })
@@ -257,12 +265,14 @@ impl<'py> Inbox<'py> {
             let tensor = self.borrow(registry, Term::Open)?;
             self.lent = None;
             let (borrow, is_legacy) = (self.guard.borrow.take(), self.is_legacy());
+            let release_hook = self.guard.release_hook.take().map(Attached::new);
             let keeper = match self.guard.imported.is_none() && hand_back.is_none() {
                 true => Keeper::Object(self.guard.owner.take().map(Reference::new)),
                 false => Keeper::Loan(Attached::new(Loan(take(&mut self.guard), hand_back))),
             };
             let lease = Lease {
                 borrow,
+                release_hook,
                 is_legacy,
                 _keeper: keeper,
             };
@@ -275,7 +285,7 @@ impl<'py> Inbox<'py> {
 pub(in crate::python) struct Guarded<'py, V> {
     /// Its lifetime is longer than the truth, so it is lent out only for a borrow of `self`.
     value: V,
-    _guard: Guard,
+    guard: Guard,
     pub(in crate::python) library: Library,
     /// It is `Sync` but not `Send`, so the guard stays on its attached thread.
     attached: PhantomData<MutexGuard<'py, ()>>,
@@ -298,6 +308,10 @@ impl<T: Item, S: Shape> Guarded<'_, ViewMut<'_, T, S>> {
     pub(in crate::python) fn view_mut(&mut self) -> ViewMut<'_, T, S> {
         self.value.reborrow()
     }
+
+    pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
+        self.guard.release_hook = Some(hook);
+    }
 }
 
 pub(in crate::python) type HandBack = Box<dyn FnOnce(Box<dyn Send>) + Send>;
@@ -305,6 +319,7 @@ pub(in crate::python) type HandBack = Box<dyn FnOnce(Box<dyn Send>) + Send>;
 /// The owner behind a [`Tensor`] that came from Python.
 pub(super) struct Lease {
     pub(super) borrow: Option<Borrow>,
+    pub(super) release_hook: Option<Attached<ReleaseHook>>,
     pub(super) is_legacy: bool,
     _keeper: Keeper,
 }

@@ -157,6 +157,13 @@ pub(super) const LEND_MUTABLY: Published = Published {
     capsule: c"dlpack_core.lend.v1",
 };
 
+/// Points to a function like the table's owning export, for a consumer that honours the read-only
+/// flag and so needs no copy.
+pub(super) const SHARE: Published = Published {
+    attribute: "_dlpack_core_share_v1",
+    capsule: c"dlpack_core.share.v1",
+};
+
 /// A capsule that points to a table.
 ///
 /// # Safety

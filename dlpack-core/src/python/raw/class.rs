@@ -13,6 +13,7 @@ use core::ops::{DerefMut, Range};
 use pyo3::prelude::*;
 use pyo3::pyclass::boolean_struct::{False, True};
 use pyo3::sync::critical_section::with_critical_section;
+use pyo3::types::PyType;
 use pyo3::{PyClass, PyClassGuard, PyClassGuardMut};
 
 use super::capsule::{LEND_MUTABLY, with_table};
@@ -210,6 +211,11 @@ pub(in crate::python) fn publish_lending<T: TensorClass>(py: Python<'_>) -> PyRe
     // SAFETY: it is the kind of function that a capsule of this name points to.
     let capsule = unsafe { with_table(py, LEND_MUTABLY.capsule, lend) }?;
     py.get_type::<T>().setattr(LEND_MUTABLY.attribute, capsule)
+}
+
+/// Whether `class` is a user's class that is a tensor, from this module or another.
+pub(in crate::python) fn is_tensor_class(class: &Bound<'_, PyType>) -> PyResult<bool> {
+    class.hasattr(LEND_MUTABLY.attribute)
 }
 
 /// Exports under the object's mutable borrow, and leaves the registry to the consumer. Where that

@@ -8,18 +8,20 @@ use std::panic::catch_unwind;
 
 use pyo3::Borrowed;
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 
-use super::capsule::{EXCHANGE_API, with_table};
+use super::capsule::{EXCHANGE_API, SHARE, with_table};
 use super::interpreter::raising;
 use super::outgoing::{Exporter, Outgoing};
 use crate::abi::{
     DLDevice, DLDeviceType, DLManagedTensorVersioned, DLPackExchangeAPI, DLPackExchangeAPIHeader,
-    DLPackSetError, DLTensor,
+    DLPackManagedTensorFromPyObjectNoSync, DLPackSetError, DLTensor,
 };
 use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::error::error;
 use crate::memory::block::VERSION;
+use crate::python::read_only;
 use crate::tensor::imported::check_version;
 use crate::{Error, ErrorKind, Tensor, TensorRef};
 
@@ -45,11 +47,36 @@ pub(in crate::python) fn table<E: Exporter>(py: Python<'_>) -> PyResult<Bound<'_
     unsafe { with_table(py, EXCHANGE_API.capsule, table) }
 }
 
+/// Lets our own imports, in this module or another, share read-only memory of `class`.
+pub(in crate::python) fn publish_sharing<E: Exporter>(class: &Bound<'_, PyType>) -> PyResult<()> {
+    let share: &DLPackManagedTensorFromPyObjectNoSync = const { &(share::<E> as _) };
+    // SAFETY: it is the kind of function that a capsule of this name points to.
+    let capsule = unsafe { with_table(class.py(), SHARE.capsule, share) }?;
+    class.setattr(SHARE.attribute, capsule)
+}
+
+/// The table cannot tell who calls it, and tvm-ffi drops the read-only flag.
 unsafe extern "C" fn export<E: Exporter>(
     object: *mut c_void,
     out: *mut *mut DLManagedTensorVersioned,
 ) -> c_int {
+    let protected = |object: Borrowed<'_, '_, PyAny>| {
+        let tensor = E::export(object)?;
+        match read_only::needs_protection(&tensor) {
+            true => read_only::private_copy(object.py(), &tensor),
+            false => Ok(tensor),
+        }
+    };
     // SAFETY: DLPack has this function called attached, with a live object and room for the result.
+    unsafe { export_with(object, out, protected) }
+}
+
+unsafe extern "C" fn share<E: Exporter>(
+    object: *mut c_void,
+    out: *mut *mut DLManagedTensorVersioned,
+) -> c_int {
+    // SAFETY: this function is called as the table's owning export is: attached, with a live object
+    // and room for the result.
     unsafe { export_with(object, out, E::export) }
 }
 

@@ -15,3 +15,4 @@ pub(super) mod numpy;
 pub(super) mod outgoing;
 pub(super) mod producer;
 mod registry;
+pub(super) mod rust_numpy;

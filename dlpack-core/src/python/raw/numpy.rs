@@ -1,7 +1,9 @@
 //! Reading and making ndarrays through NumPy's C ABI. Through `__dlpack__`, an argument would take a
 //! third longer and a result twice as long.
 
+use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_uint, c_void};
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 use arrayvec::ArrayVec;
@@ -9,7 +11,7 @@ use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
-use pyo3::{Borrowed, ffi};
+use pyo3::{Borrowed, ffi, intern};
 
 use super::argument::Inbox;
 use super::capsule;
@@ -17,6 +19,8 @@ use crate::abi::{DLDataType, DLDevice, DLPACK_FLAG_BITMASK_READ_ONLY, DLTensor};
 use crate::{MAX_NDIM, Tensor};
 
 const WRITEABLE: c_int = 0x400;
+/// The type number of `uint8`.
+const UINT8: c_int = 2;
 
 /// By NumPy's type number. The gaps are its `long double` types, objects, text and times.
 const DTYPES: [Option<DLDataType>; 24] = {
@@ -69,12 +73,21 @@ type New = unsafe extern "C" fn(
     parent: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject;
 
+type View = unsafe extern "C" fn(
+    array: *mut ffi::PyObject,
+    descriptor: *mut ffi::PyObject,
+    class: *mut ffi::PyTypeObject,
+) -> *mut ffi::PyObject;
+
 /// What we use of the table in NumPy's `_ARRAY_API`.
 pub(in crate::python) struct Numpy {
+    /// The major version of its ABI.
+    major: c_uint,
     header_size: usize,
     ndarray: *mut ffi::PyTypeObject,
     descriptor_of: unsafe extern "C" fn(type_number: c_int) -> *mut ffi::PyObject,
     new: New,
+    view: View,
     set_base: unsafe extern "C" fn(array: *mut ffi::PyObject, base: *mut ffi::PyObject) -> c_int,
 }
 
@@ -103,11 +116,14 @@ impl Numpy {
         // The other places and types are those of `__multiarray_api.h` in NumPy 1 and 2.
         unsafe {
             let version: extern "C" fn() -> c_uint = table.cast().read();
-            Ok(matches!(version() >> 24, 1 | 2).then(|| Self {
+            let major = version() >> 24;
+            Ok(matches!(major, 1 | 2).then(|| Self {
+                major,
                 header_size,
                 ndarray: table.add(2).cast().read(),
                 descriptor_of: table.add(45).cast().read(),
                 new: table.add(94).cast().read(),
+                view: table.add(137).cast().read(),
                 set_base: table.add(282).cast().read(),
             }))
         }
@@ -122,7 +138,8 @@ impl Numpy {
         unsafe { &*object.byte_add(self.header_size).cast() }
     }
 
-    /// Leaves in `inbox` what `__dlpack__` would give. `None` is no verdict: ask that method.
+    /// Leaves in `inbox` what `__dlpack__` would give. It returns `None` for an array that needs that
+    /// method itself.
     #[inline(always)]
     pub(in crate::python) fn describe<'py>(
         &self,
@@ -207,17 +224,44 @@ impl Numpy {
         let data = NonNull::new(tensor.first_byte()).unwrap_or(NonNull::<u64>::dangling().cast());
         let flags = if tensor.is_read_only() { 0 } else { WRITEABLE };
         let base = capsule::keeper(py, tensor)?;
-        // SAFETY: the thread is attached. The descriptor is a built-in one, and `new` takes its
-        // reference. The axes are those of a validated tensor, whose elements `base` keeps alive, and
-        // `set_base` takes that reference even if it fails.
+        // SAFETY: the axes are those of a validated tensor, whose elements `base` keeps alive.
+        unsafe {
+            self.array_over(
+                base,
+                data.as_ptr().cast(),
+                number,
+                &axes[..ndim],
+                strides,
+                flags,
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `number` is a built-in type's. `strides` is null or as long as `shape`. `base` keeps alive the
+    /// elements that these describe, or nothing reads them through the result.
+    #[inline(always)]
+    unsafe fn array_over<'py>(
+        &self,
+        base: Bound<'py, PyAny>,
+        data: *mut c_void,
+        number: c_int,
+        shape: &[isize],
+        strides: *const isize,
+        flags: c_int,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = base.py();
+        // SAFETY: the thread is attached, and this function requires a valid description. `new` takes
+        // the descriptor's reference, and `set_base` takes that of `base` even if it fails.
         unsafe {
             let array = (self.new)(
                 self.ndarray,
                 (self.descriptor_of)(number),
-                ndim as c_int,
-                axes.as_ptr(),
+                shape.len() as c_int,
+                shape.as_ptr(),
                 strides,
-                data.as_ptr().cast(),
+                data,
                 flags,
                 ptr::null_mut(),
             );
@@ -227,6 +271,113 @@ impl Numpy {
                 _ => Err(PyErr::fetch(py)),
             }
         }
+    }
+
+    /// `numpy._core.multiarray`, under its name in this version.
+    pub(super) fn multiarray<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyModule>> {
+        py.import(match self.major {
+            1 => "numpy.core.multiarray",
+            _ => "numpy._core.multiarray",
+        })
+    }
+
+    /// Gives `None` unless `object` is an ndarray, of any subclass and dtype.
+    pub(super) fn footprint(&self, object: &Bound<'_, PyAny>) -> PyResult<Option<Footprint>> {
+        let py = object.py();
+        // SAFETY: each type is checked before it is relied on. An ndarray keeps alive its descriptor,
+        // its base, and its `ndim` extents and strides. No Python code runs while they are read.
+        let (mut footprint, descriptor) = unsafe {
+            if ffi::PyObject_TypeCheck(object.as_ptr(), self.ndarray) == 0 {
+                return Ok(None);
+            }
+            let array: &Array = self.fields(object.as_ptr());
+            let axis = |axis| (*array.shape.add(axis), *array.strides.add(axis));
+            let footprint = Footprint {
+                data: array.data,
+                axes: (0..array.ndim as usize).map(axis).collect(),
+                item_size: 0,
+                is_writable: array.flags & WRITEABLE != 0,
+            };
+            (footprint, Bound::from_borrowed_ptr(py, array.descriptor))
+        };
+        // The field's place differs between NumPy 1 and 2.
+        footprint.item_size = descriptor.getattr(intern!(py, "itemsize"))?.extract()?;
+        Ok(Some(footprint))
+    }
+
+    /// The address of the last object in the chain of bases that starts at `object`.
+    pub(super) fn root_of(&self, object: &Bound<'_, PyAny>) -> usize {
+        let mut root = object.as_ptr();
+        // SAFETY: each array keeps its base alive, and each type is checked before it is relied on.
+        unsafe {
+            while ffi::PyObject_TypeCheck(root, self.ndarray) != 0 {
+                match self.fields::<Array>(root).base {
+                    base if base.is_null() => break,
+                    base => root = base,
+                }
+            }
+        }
+        root.addr()
+    }
+
+    /// A plain ndarray with the same elements, whose shape no other code can change.
+    ///
+    /// # Safety
+    ///
+    /// `array` is an ndarray.
+    pub(super) unsafe fn private_view<'py>(
+        &self,
+        array: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        // SAFETY: this function requires an ndarray, and a null descriptor keeps its dtype. The result
+        // is a new reference, or null with an exception raised.
+        unsafe {
+            let view = (self.view)(array.as_ptr(), ptr::null_mut(), self.ndarray);
+            Bound::from_owned_ptr_or_err(array.py(), view)
+        }
+    }
+
+    /// A writable array of bytes at these addresses, with the same root as `base`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing reads or writes its elements.
+    pub(super) unsafe fn bytes_at<'py>(
+        &self,
+        base: Bound<'py, PyAny>,
+        addresses: Range<usize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let data = ptr::with_exposed_provenance_mut(addresses.start);
+        let shape = [addresses.len() as isize];
+        // SAFETY: the type is built in, there are no strides, and this function requires that the
+        // elements are not used.
+        unsafe { self.array_over(base, data, UINT8, &shape, ptr::null(), WRITEABLE) }
+    }
+}
+
+/// Where the elements of an ndarray are. All sizes are in bytes.
+pub(super) struct Footprint {
+    pub(super) data: *mut c_void,
+    /// Each extent and its stride.
+    pub(super) axes: Vec<(isize, isize)>,
+    pub(super) item_size: isize,
+    pub(super) is_writable: bool,
+}
+
+impl Footprint {
+    /// From the lowest element to the end of the highest.
+    pub(super) fn addresses(&self) -> Range<usize> {
+        if self.axes.iter().any(|&(extent, _)| extent == 0) {
+            return 0..0;
+        }
+        let first = self.data.expose_provenance();
+        let (mut start, mut end) = (first, first.saturating_add_signed(self.item_size));
+        for &(extent, stride) in &self.axes {
+            let reach = (extent - 1).saturating_mul(stride);
+            start = start.saturating_add_signed(reach.min(0));
+            end = end.saturating_add_signed(reach.max(0));
+        }
+        start..end
     }
 }
 

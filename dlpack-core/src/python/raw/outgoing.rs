@@ -19,6 +19,9 @@ use crate::error::error;
 use crate::python::borrows::Term;
 use crate::{Metadata, Tensor, TensorRef};
 
+/// A copy of this many bytes takes long enough to let other threads run.
+const LONG_COPY: usize = 1 << 16;
+
 /// How the objects of a class give their tensor. Each function checks the object's type.
 pub(in crate::python) trait Exporter: 'static {
     /// A new tensor over the object's memory, to be handed to a consumer.
@@ -65,7 +68,7 @@ impl Outgoing {
         // SAFETY: a lease holds no elements, and keeps them alive without its borrow. Rust gives them
         // up here, so that borrow would only keep later arguments out.
         if let Some(lease) = unsafe { self.tensor.owner_mut::<Lease>() } {
-            lease.borrow = None;
+            (lease.borrow, lease.release_hook) = (None, None);
             self.allows_legacy |= lease.is_legacy;
         }
     }
@@ -85,6 +88,20 @@ impl Outgoing {
         self.tensor.device()
     }
 
+    #[inline]
+    pub(in crate::python) fn is_read_only(&self) -> bool {
+        self.tensor.is_read_only()
+    }
+
+    #[inline]
+    pub(in crate::python) fn is_padded(&self) -> bool {
+        self.tensor.is_padded()
+    }
+
+    pub(in crate::python) fn make_read_only(&mut self) {
+        self.tensor.make_read_only();
+    }
+
     pub(in crate::python) fn metadata(&self) -> Metadata {
         self.tensor.metadata()
     }
@@ -97,6 +114,19 @@ impl Outgoing {
     ) -> PyResult<R> {
         let _borrow = Borrow::shared(py, &self.tensor, Term::Call)?;
         Ok(read(&self.tensor))
+    }
+
+    /// A writable copy, flagged as copied.
+    pub(in crate::python) fn copy_to(&self, py: Python<'_>, target: DLDevice) -> PyResult<Self> {
+        let copy = self.read(py, |tensor| {
+            let is_on_host = tensor.device() == DLDevice::CPU && target == DLDevice::CPU;
+            if is_on_host && tensor.byte_count() < LONG_COPY {
+                tensor.to_contiguous()
+            } else {
+                py.detach(|| tensor.copy_to_device(target))
+            }
+        })??;
+        Ok(Self::new(copy))
     }
 
     /// Pinned or managed memory under the CPU's name, once our kernels on it are done.
@@ -127,13 +157,13 @@ impl Outgoing {
     ) -> PyResult<Bound<'_, PyAny>> {
         if self.tensor.is_read_only() && !self.allows_legacy {
             return Err(PyBufferError::new_err(format!(
-                "{self} is read-only, which a legacy capsule cannot say; pass \
-                 `tensor.allow_legacy()` to a consumer that never writes, such as JAX, or ask with \
-                 max_version or copy=True"
+                "{self} is read-only, which a legacy capsule cannot say, and copy=False forbids a \
+                 copy; ask with max_version, or pass `tensor.allow_legacy()` if nothing will write \
+                 to it"
             )));
         }
         // SAFETY: the tensor goes straight into the capsule, so Rust never writes to it. Either it
-        // was writable, or `allows_legacy` says that this consumer only reads.
+        // was writable, or `allows_legacy` says that it is a private copy or will only be read.
         unsafe { self.tensor.assume_writable() };
         capsule::legacy(py, self.tensor)
     }

@@ -8,14 +8,15 @@ use core::mem::{MaybeUninit, transmute};
 use core::ptr::{self, NonNull};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyTuple, PyType};
+use pyo3::types::{PyString, PyTuple, PyType};
 use pyo3::{Borrowed, ffi, intern};
 
 use super::argument::Inbox;
-use super::capsule::{EXCHANGE_API, LEND_MUTABLY, Published, table_in};
+use super::capsule::{EXCHANGE_API, LEND_MUTABLY, Published, SHARE, table_in};
 use super::interpreter::{Attached, FAST_WITH_KEYWORDS, FastFunction};
 use super::libtorch::{Libtorch, State};
 use super::numpy::Numpy;
+use super::rust_numpy::{self, TheirTable};
 use crate::abi::{
     DLDevice, DLPACK_MAJOR_VERSION, DLPackExchangeAPI, DLPackExchangeAPIHeader,
     DLPackManagedTensorFromPyObjectNoSync,
@@ -68,9 +69,12 @@ struct Offers {
     library: Library,
     /// For an ndarray.
     numpy: Option<&'static Numpy>,
+    rust_numpy_table: Option<TheirTable>,
     api: Option<Api>,
     /// Exports a class of ours under its mutable borrow.
     lend_mutably: Option<DLPackManagedTensorFromPyObjectNoSync>,
+    /// Exports a tensor of ours in place, even if it is read-only.
+    share: Option<DLPackManagedTensorFromPyObjectNoSync>,
     /// `__dlpack__`, if nothing can replace it.
     dlpack: Option<FastFunction>,
     untyped_storage: Option<ffi::PyCFunction>,
@@ -115,6 +119,12 @@ impl<'a, 'py> Producer<'a, 'py> {
         (self.offers.numpy).is_some_and(|numpy| numpy.describe(self.object, inbox).is_some())
     }
 
+    /// For an ndarray, rust-numpy's own table of borrows, if that is in use.
+    #[inline(always)]
+    pub(in crate::python) fn rust_numpy_table(&self) -> Option<TheirTable> {
+        self.offers.rust_numpy_table
+    }
+
     #[inline]
     pub(in crate::python) fn api(&self) -> Option<Api> {
         self.offers.api
@@ -127,7 +137,9 @@ impl<'a, 'py> Producer<'a, 'py> {
             return Ok(false);
         };
         let lend = (self.offers.lend_mutably).filter(|_| inbox.access == Access::Write);
-        let export = lend.unwrap_or(api.managed_tensor_from_py_object_no_sync);
+        let export = lend
+            .or(self.offers.share)
+            .unwrap_or(api.managed_tensor_from_py_object_no_sync);
         let mut raw = ptr::null_mut();
         // SAFETY: the function is that of the object's type. On success it has written a live struct,
         // which it gives up.
@@ -163,22 +175,18 @@ impl<'a, 'py> Producer<'a, 'py> {
         Ok(true)
     }
 
-    /// `__dlpack__` with one keyword, if it can be called without a lookup.
+    /// `__dlpack__` with these keywords, if it can be called without a lookup.
     #[inline(always)]
     pub(in crate::python) fn call_dlpack(
         &self,
-        keyword: &Keyword,
+        keywords: &Keywords,
     ) -> Option<PyResult<Bound<'py, PyAny>>> {
         let (dlpack, object) = (self.offers.dlpack?, self.object);
-        // SAFETY: the function is a method of the object's type, and gets one string for its one
+        // SAFETY: the function is a method of the object's type, and gets a string for each
         // value. It gives a new reference, or raises.
         Some(unsafe {
-            let result = dlpack(
-                object.as_ptr(),
-                &keyword.value.as_ptr(),
-                0,
-                keyword.name.as_ptr(),
-            );
+            let values = keywords.values.each_ref().map(Py::as_ptr);
+            let result = dlpack(object.as_ptr(), values.as_ptr(), 0, keywords.names.as_ptr());
             Bound::from_owned_ptr_or_err(object.py(), result)
         })
     }
@@ -201,19 +209,20 @@ impl<'a, 'py> Producer<'a, 'py> {
     }
 }
 
-/// One keyword argument, in the form that a fast call takes.
-pub(in crate::python) struct Keyword {
-    /// A tuple of one string.
-    name: Py<PyTuple>,
-    pub(in crate::python) value: Py<PyAny>,
+/// Two keyword arguments, in the form that a fast call takes.
+pub(in crate::python) struct Keywords {
+    names: Py<PyTuple>,
+    values: [Py<PyAny>; 2],
 }
 
-impl Keyword {
-    pub(in crate::python) fn new(name: &str, value: Bound<'_, PyAny>) -> PyResult<Self> {
-        let py = value.py();
-        let name = PyTuple::new(py, [pyo3::types::PyString::intern(py, name)])?.unbind();
-        let value = value.unbind();
-        Ok(Self { name, value })
+impl Keywords {
+    pub(in crate::python) fn new(
+        py: Python<'_>,
+        names: [&str; 2],
+        values: [Py<PyAny>; 2],
+    ) -> PyResult<Self> {
+        let names = PyTuple::new(py, names.map(|name| PyString::intern(py, name)))?.unbind();
+        Ok(Self { names, values })
     }
 }
 
@@ -237,6 +246,7 @@ impl Offers {
         };
         let library = Library::of(&object);
         let numpy = (library == Library::Numpy).then(|| Numpy::get(class.py()).ok()?);
+        let numpy = numpy.flatten();
         let dlpack = c_method(object, "__dlpack__", FAST_WITH_KEYWORDS).filter(|_| is_fixed(class));
         let kind = Kind::of(class);
         // SAFETY: only PyTorch's own tensor classes are of this kind.
@@ -246,11 +256,14 @@ impl Offers {
             _class: Attached::new(class.clone().unbind()),
             kind,
             library,
-            numpy: numpy.flatten(),
+            numpy,
+            rust_numpy_table: numpy.and_then(|numpy| rust_numpy::connect(class.py(), numpy)),
             // SAFETY: a capsule of this name holds a table that lasts as long as the process.
             api: table(EXCHANGE_API).and_then(|header| unsafe { our_version(header.cast()) }),
             // SAFETY: a capsule of this name points to such a function, in a static.
             lend_mutably: table(LEND_MUTABLY).map(|function| unsafe { function.cast().read() }),
+            // SAFETY: a capsule of this name points to such a function, in a static.
+            share: table(SHARE).map(|function| unsafe { function.cast().read() }),
             // SAFETY: `c_method` checked the flags, which say that this is the function's real type.
             dlpack: dlpack
                 .map(|function| unsafe { transmute::<ffi::PyCFunction, FastFunction>(function) }),

@@ -3,6 +3,7 @@
 //! Every extension module has its own copy of this code. The first to need a registry publishes the
 //! functions of its own table of borrows, and the others call those.
 
+use alloc::format;
 use core::ffi::{CStr, c_void};
 use core::ptr::{self, NonNull};
 use core::slice;
@@ -20,9 +21,12 @@ use crate::layout::region::{Region, Span};
 use crate::python::borrows::{self, Access, Term, Token};
 use crate::{Error, TensorRef};
 
-/// Modules built from any release of this crate meet under this name, so [`Registry`] and
-/// [`Request`] must never change.
+/// Modules built from any release of this crate meet under this name, so it never changes.
 const NAME: &CStr = c"dlpack_core.registry.v1";
+
+/// The version of [`Registry`] and [`Request`], which goes up with any change to them. It is the
+/// context of the capsule, where a module can read it before it relies on either layout.
+const VERSION: usize = 1;
 
 #[repr(C)]
 pub(super) struct Registry {
@@ -96,12 +100,16 @@ impl Registry {
         let unusable =
             || PyRuntimeError::new_err("the interpreter cannot hold the registry of views");
         // SAFETY: the thread is attached, and the dictionary is a borrowed reference or null. A
-        // capsule of this name holds a static `Registry`, and Python unloads no module.
+        // capsule of this name and version holds a static `Registry`, and Python unloads no module.
         unsafe {
             let state = ffi::PyInterpreterState_GetDict(ffi::PyInterpreterState_Get());
             let state = Bound::from_borrowed_ptr_or_opt(py, state).ok_or_else(unusable)?;
-            let first = state.call_method1("setdefault", (NAME, with_table(py, NAME, &OURS)?))?;
+            let ours = with_table(py, NAME, &OURS)?;
+            ffi::PyCapsule_SetContext(ours.as_ptr(), ptr::without_provenance_mut(VERSION));
+            let first = state.call_method1("setdefault", (NAME, ours))?;
             let registry = table_in(first.as_borrowed(), NAME).ok_or_else(unusable)?;
+            // The first release set no context.
+            check_version(ffi::PyCapsule_GetContext(first.as_ptr()).addr().max(1))?;
             Ok(registry.cast().as_ref())
         }
     }
@@ -163,6 +171,16 @@ impl Drop for Borrow {
         // SAFETY: the token came from the same registry as this function, and is released once.
         unsafe { (self.release)(self.token) }
     }
+}
+
+fn check_version(found: usize) -> PyResult<()> {
+    if found == VERSION {
+        return Ok(());
+    }
+    Err(PyRuntimeError::new_err(format!(
+        "expected version {VERSION} of the registry of views, but another extension module has set \
+         up version {found}; build both with the same dlpack-core"
+    )))
 }
 
 fn in_use(tensor: &TensorRef<'_>, access: Access) -> Error {

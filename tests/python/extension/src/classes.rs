@@ -115,6 +115,10 @@ impl Opinionated {
     fn __repr__(&self) -> &'static str {
         "mine"
     }
+
+    fn __eq__(&self, count: usize) -> bool {
+        count == self.values.len()
+    }
 }
 
 /// Its layout runs Python code.

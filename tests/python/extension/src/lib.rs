@@ -6,6 +6,7 @@ mod conversions;
 mod devices;
 mod recorder;
 mod results;
+mod rust_numpy;
 
 /// The manual's examples, which make the module `demo`, and those of the API's documentation.
 mod examples {
@@ -36,4 +37,6 @@ mod probe {
     use crate::recorder::{recorded, register_recorder, to_device};
     #[pymodule_export]
     use crate::results::{constant_for_jax, kernel, live_buffers, make, panicking};
+    #[pymodule_export]
+    use crate::rust_numpy::{while_rust_numpy_holds, while_we_hold};
 }
