@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# The fixture's cases from Java, and what only Java has: arrays, buffers and arenas.
+# The fixture's cases from Java, and what only Java has: arrays, buffers, arenas and a collector.
 . tests/lib/export.sh
 . tests/lib/managed.sh
 generate_wrapper java
 
 out=$EXPORT/java
 java_build "$out/classes" -encoding UTF-8 -Xdoclint:all/protected -Xdoclint/package:fixture \
-    "$out"/{dlpack,fixture}/*.java tests/languages/java/Check.java tests/export/java/*.java
+    "$out"/{dlpack,fixture}/*.java tests/languages/java/{Check,Careless}.java tests/export/java/*.java
 # A small heap that is resident from the start, so that it cannot look like growth.
 run=(java_run "$out/classes" -Dstdout.encoding=UTF-8 -Xms24m -Xmx24m -XX:+AlwaysPreTouch)
 {
@@ -16,4 +16,8 @@ run=(java_run "$out/classes" -Dstdout.encoding=UTF-8 -Xms24m -Xmx24m -XX:+Always
     "${run[@]}" Runner missing
 } >"$out/printed.tsv"
 compare_cases java "$out/printed.tsv"
-"${run[@]}" "-Djava.library.path=$EXPORT/current" FormTests
+for tests in FormTests CarelessTests UnloadTests; do
+    "${run[@]}" "-Djava.library.path=$EXPORT/current" "$tests"
+done
+# A young generation so large that the JVM has no reason of its own to collect.
+java_run "$out/classes" -Xmn256m "-Djava.library.path=$EXPORT/current" GrowthTests

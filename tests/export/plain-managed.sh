@@ -30,5 +30,5 @@ csharp_build "$out/Tests.dll" "-reference:$out/"{DLPack,Wrappers}.dll \
 DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
 
 java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \
-    tests/languages/java/Check.java tests/export/managed/*.java
+    tests/languages/java/{Check,Careless}.java tests/export/managed/*.java
 LC_ALL=C.UTF-8 SOUND=$out/été.wav java_run "$out/classes" "-Djava.library.path=$out" PlainTests

@@ -8,7 +8,7 @@ import java.lang.ref.Reference;
 
 /**
  * For generated wrappers: an object in a native library. It is released once, when this is closed
- * or collected and no call holds it.
+ * or collected and no call or other object holds it.
  */
 public final class NativeHandle implements AutoCloseable {
   private final MemorySegment value;
@@ -18,12 +18,16 @@ public final class NativeHandle implements AutoCloseable {
 
   NativeHandle(long value, MemorySegment release) {
     this.value = MemorySegment.ofAddress(value);
-    this.owner = new TensorOwner(() -> TensorNative.delete(release, value), TensorOwner.NO_ARENA);
-    this.cleanable = Tensor.CLEANER.register(this, owner::release);
+    this.owner = new TensorOwner(() -> TensorNative.delete(release, value));
+    this.cleanable = TensorCleanup.register(this, owner::release);
   }
 
   MemorySegment value() {
     return value;
+  }
+
+  TensorOwner owner() {
+    return owner;
   }
 
   /** Holds the object, even if this is closed, until the caller releases the owner. */

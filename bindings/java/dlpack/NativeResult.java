@@ -57,10 +57,16 @@ public final class NativeResult {
     }
   }
 
-  /** If a part was refused, closes the others and throws. */
-  void check() {
+  /** If a part was refused, closes the others. */
+  void closeIfRefused() {
     if (refusal != null) {
       closers.forEach(Runnable::run);
+    }
+  }
+
+  /** Throws if a part was refused. */
+  void check() {
+    if (refusal != null) {
       throw refusal;
     }
   }

@@ -10,7 +10,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.reflect.Array;
 import java.util.Arrays;
 
 /**
@@ -19,9 +18,6 @@ import java.util.Arrays;
  * @param memory from the lowest element to the end of the highest
  */
 record TensorElements(TensorMetadata metadata, MemorySegment memory) {
-  /** No JVM is sure to allow a longer array. */
-  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
-
   private static final String FLOATS = "float16, bfloat16, float32 or float64";
 
   MemorySegment contiguous() {
@@ -49,10 +45,21 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
   }
 
   long getLong(long[] indices) {
-    int bits = integerBits();
-    long position = positionOf(indices);
+    expectIntegers();
+    long value = integerAt(positionOf(indices));
+    if (isWrapped(value)) {
+      throw TensorException.Kind.INVALID_VALUE.error(
+          "expected a value that fits a long, got %s at %s of %s: use element for its bits",
+          Long.toUnsignedString(value), Arrays.toString(indices), metadata);
+    }
+    return value;
+  }
+
+  /** Reads the integer that is so many bytes into the memory. A uint64 keeps its bits. */
+  long integerAt(long position) {
     return narrowed(
-        switch (bits) {
+        metadata.dtype(),
+        switch (metadata.dtype().bits()) {
           case Byte.SIZE -> memory.get(JAVA_BYTE, position);
           case Short.SIZE -> memory.get(JAVA_SHORT_UNALIGNED, position);
           case Integer.SIZE -> memory.get(JAVA_INT_UNALIGNED, position);
@@ -61,13 +68,13 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
   }
 
   void setLong(long[] indices, long value) {
-    int bits = integerBits();
+    expectIntegers();
     long position = positionOf(indices);
-    if (narrowed(value) != value) {
+    if (narrowed(metadata.dtype(), value) != value || isWrapped(value)) {
       throw TensorException.Kind.INVALID_VALUE.error(
           "expected a value that fits %s, got %d", metadata.dtype(), value);
     }
-    switch (bits) {
+    switch (metadata.dtype().bits()) {
       case Byte.SIZE -> writable().set(JAVA_BYTE, position, (byte) value);
       case Short.SIZE -> writable().set(JAVA_SHORT_UNALIGNED, position, (short) value);
       case Integer.SIZE -> writable().set(JAVA_INT_UNALIGNED, position, (int) value);
@@ -76,16 +83,21 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
   }
 
   double getDouble(long[] indices) {
+    expect(metadata.dtype().isFloat(), FLOATS);
+    return floatAt(positionOf(indices));
+  }
+
+  /** Reads the float that is so many bytes into the memory. */
+  double floatAt(long position) {
     DLDataType dtype = metadata.dtype();
-    if (dtype.is(DLDataTypeScalar.FLOAT64)) {
-      return memory.get(JAVA_DOUBLE_UNALIGNED, positionOf(indices));
+    if (dtype.bits() == Double.SIZE) {
+      return memory.get(JAVA_DOUBLE_UNALIGNED, position);
     }
-    if (dtype.is(DLDataTypeScalar.FLOAT32)) {
-      return memory.get(JAVA_FLOAT_UNALIGNED, positionOf(indices));
+    if (dtype.bits() == Float.SIZE) {
+      return memory.get(JAVA_FLOAT_UNALIGNED, position);
     }
+    short bits = memory.get(JAVA_SHORT_UNALIGNED, position);
     boolean isHalf = dtype.is(DLDataTypeScalar.FLOAT16);
-    expect(isHalf || dtype.is(DLDataTypeScalar.BFLOAT16), FLOATS);
-    short bits = memory.get(JAVA_SHORT_UNALIGNED, positionOf(indices));
     return isHalf ? Float.float16ToFloat(bits) : Float.intBitsToFloat(bits << Short.SIZE);
   }
 
@@ -117,42 +129,11 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
     }
   }
 
-  <A> A toArray(Class<A> arrayType) {
-    Class<?> element = arrayType.isArray() ? arrayType.componentType() : Object.class;
-    if (!element.isPrimitive()) {
-      throw TensorException.Kind.UNSUPPORTED.error(
-          "expected an array of a primitive type, got %s", arrayType.getTypeName());
-    }
-    DLDataType wanted = DLDataType.of(element);
-    DLDataType dtype = metadata.dtype();
-    if (!(wanted.isInteger() && dtype.isInteger() && wanted.bits() == dtype.bits())) {
-      metadata.check(wanted, null, null);
-    }
-    if (metadata.elementCount() > MAX_ARRAY_LENGTH) {
-      throw TensorException.Kind.TOO_LARGE.error(
-          "expected at most %d elements for an array, got %s", MAX_ARRAY_LENGTH, metadata);
-    }
-    A array = arrayType.cast(Array.newInstance(element, (int) metadata.elementCount()));
-    if (array instanceof boolean[] booleans) {
-      MemorySegment bytes = MemorySegment.ofArray(new byte[booleans.length]);
-      copyTo(bytes);
-      readBooleans(bytes, booleans);
-    } else {
-      copyTo(TensorSources.segmentOfArray(array));
-    }
-    return array;
-  }
-
-  static void readBooleans(MemorySegment bytes, boolean[] array) {
-    for (int i = 0; i < array.length; i++) {
-      array[i] = bytes.get(JAVA_BYTE, i) != 0;
-    }
-  }
-
-  static void writeBooleans(boolean[] array, MemorySegment bytes) {
-    for (int i = 0; i < array.length; i++) {
-      bytes.set(JAVA_BYTE, i, (byte) (array[i] ? 1 : 0));
-    }
+  /** Returns the number that an integer dtype reads in the low bits of a value. */
+  static long narrowed(DLDataType dtype, long value) {
+    int unused = Long.SIZE - dtype.bits();
+    boolean isSigned = dtype.code() == DLDataTypeCode.INT;
+    return isSigned ? value << unused >> unused : value << unused >>> unused;
   }
 
   /** Rounds so that rounding again, to fewer bits, gives what one rounding would have. */
@@ -198,16 +179,13 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
     return metadata.bytesBelow() + metadata.offsetOf(indices) * elementSize();
   }
 
-  private int integerBits() {
+  private void expectIntegers() {
     expect(metadata.dtype().isInteger(), "integers of 8, 16, 32 or 64 bits");
-    return metadata.dtype().bits();
   }
 
-  /** Returns the number that the dtype reads in the low bits of a value. */
-  private long narrowed(long value) {
-    int unused = Long.SIZE - metadata.dtype().bits();
-    boolean isSigned = metadata.dtype().code() == DLDataTypeCode.INT;
-    return isSigned ? value << unused >> unused : value << unused >>> unused;
+  /** Returns whether a long and the dtype read these bits with different signs. */
+  private boolean isWrapped(long bits) {
+    return bits < 0 && metadata.dtype().code() == DLDataTypeCode.UINT;
   }
 
   private MemorySegment writable() {

@@ -36,10 +36,9 @@ final class TensorExchange {
   /** Unless it is {@code writable}, the tensor is read-only whatever its flags say. */
   static Tensor fromRaw(MemorySegment pointer, boolean writable) {
     MemorySegment struct = TensorNative.struct(pointer, VERSIONED.layout());
-    return TensorOwner.owning(
-        VERSIONED.releaseOf(struct),
-        TensorExports.claim(struct),
-        owner -> {
+    TensorOwner owner = ownerOf(VERSIONED, struct);
+    return owner.firstTensor(
+        () -> {
           long flags = flagsOf(struct);
           boolean readOnly = !writable || (flags & DLPackConstants.FLAG_BITMASK_READ_ONLY) != 0;
           return new Tensor(read(VERSIONED, struct, flags, TensorData.Access.of(readOnly)), owner);
@@ -49,10 +48,8 @@ final class TensorExchange {
   static Tensor fromLegacyRaw(MemorySegment pointer, boolean writable) {
     MemorySegment struct = TensorNative.struct(pointer, LEGACY.layout());
     TensorData.Access access = writable ? TensorData.Access.WRITABLE : TensorData.Access.UNKNOWN;
-    return TensorOwner.owning(
-        LEGACY.releaseOf(struct),
-        TensorExports.claim(struct),
-        owner -> new Tensor(read(LEGACY, struct, 0, access), owner));
+    TensorOwner owner = ownerOf(LEGACY, struct);
+    return owner.firstTensor(() -> new Tensor(read(LEGACY, struct, 0, access), owner));
   }
 
   /** Describes a tensor that another owns. */
@@ -70,6 +67,10 @@ final class TensorExchange {
       throw TensorException.Kind.READ_ONLY.error(refusal, data.metadata(), "read-only");
     }
     return write(LEGACY, data, owner);
+  }
+
+  private static TensorOwner ownerOf(Form form, MemorySegment struct) {
+    return new TensorOwner(form.releaseOf(struct), TensorExports.claim(struct), false);
   }
 
   /** Another major version may keep them elsewhere, so it is refused. */
@@ -99,7 +100,7 @@ final class TensorExchange {
   static MemorySegment write(Form form, TensorData data, TensorOwner owner) {
     long structSize = form.layout().byteSize();
     long listsSize = TensorStructs.listsSize(data.metadata());
-    MemorySegment block = TensorNative.allocate(structSize + listsSize);
+    MemorySegment block = TensorNative.allocate(structSize + listsSize).fill((byte) 0);
     TensorStructs structs = TensorStructs.in(block);
     structs.writeTensor((int) form.tensorOffset(), (int) structSize, data);
     if (form == VERSIONED) {

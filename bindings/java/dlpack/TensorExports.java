@@ -5,10 +5,9 @@ package dlpack;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** The structs that consumers hold, and their deleter, which reads none of their fields. */
 final class TensorExports {
@@ -20,29 +19,28 @@ final class TensorExports {
   /** By address. This is also what keeps buffers and automatic arenas from being collected. */
   private static final Map<Long, Export> LIVE = new HashMap<>();
 
-  private static MemorySegment deleter;
+  private static final Consumer<MemorySegment> DELETE = TensorExports::delete;
 
-  static {
-    MethodType type = MethodType.methodType(void.class, MemorySegment.class);
-    try {
-      deleter =
-          TensorNative.deleterFor(
-              MethodHandles.lookup().findStatic(TensorExports.class, "delete", type));
-    } catch (ReflectiveOperationException missing) {
-      throw new ExceptionInInitializerError(missing);
-    }
-    try {
-      Runtime.getRuntime().addShutdownHook(new Thread(TensorExports::detach, "tensor exports"));
-    } catch (IllegalStateException shuttingDown) {
-      detach();
-    }
-  }
+  /**
+   * It is registered only while there are exports. That keeps this class loaded for their deleter,
+   * and lets it be unloaded afterwards.
+   */
+  private static final Thread SHUTDOWN_HOOK =
+      Thread.ofPlatform()
+          .name("tensor exports")
+          .inheritInheritableThreadLocals(false)
+          .unstarted(TensorExports::detach);
+
+  private static MemorySegment deleter = TensorNative.deleterFor(DELETE);
 
   private TensorExports() {}
 
   /** Sets the deleter of a block from {@code malloc}. It will free that and release the owner. */
   static synchronized MemorySegment register(
       MemorySegment block, long deleterOffset, TensorOwner owner) {
+    if (LIVE.isEmpty()) {
+      watchShutdown(true);
+    }
     MemorySegment deleterField = block.asSlice(deleterOffset, ValueLayout.ADDRESS);
     deleterField.set(ValueLayout.ADDRESS, 0, deleter);
     LIVE.put(block.address(), new Export(deleterField, owner, false));
@@ -70,10 +68,25 @@ final class TensorExports {
     Export export;
     synchronized (TensorExports.class) {
       export = LIVE.remove(block.address());
+      if (LIVE.isEmpty()) {
+        watchShutdown(false);
+      }
     }
     if (export != null) {
-      TensorNative.delete(TensorNative.FREE, block.address());
+      TensorNative.free(block.address());
       export.owner().release();
+    }
+  }
+
+  private static void watchShutdown(boolean isNeeded) {
+    try {
+      if (isNeeded) {
+        Runtime.getRuntime().addShutdownHook(SHUTDOWN_HOOK);
+      } else {
+        Runtime.getRuntime().removeShutdownHook(SHUTDOWN_HOOK);
+      }
+    } catch (IllegalStateException shuttingDown) {
+      detach();
     }
   }
 

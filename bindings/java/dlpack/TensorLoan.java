@@ -2,11 +2,15 @@
 
 package dlpack;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 
 /**
  * A {@code DLTensor*} for a native function that does not keep it. It belongs to the thread that
- * made it, which must close it.
+ * made it. If it is not closed, it ends after it and its pointer have been collected, unless its
+ * memory is from an arena that can be closed.
  *
  * <p>Native memory is not copied. Closing a lent {@link Tensor} takes effect when the loan ends,
  * and the JVM refuses to close a lent arena while a function has the pointer. The Java heap is
@@ -17,6 +21,10 @@ public final class TensorLoan implements AutoCloseable {
   private final Thread thread = Thread.currentThread();
   private final NativeCall call;
   private MemorySegment pointer;
+
+  // Both are null if the pointer has the scope of the memory's own arena, to keep that open.
+  private Arena arena;
+  private Cleaner.Cleanable cleanable;
 
   TensorLoan(TensorLike tensor, boolean isWritten) {
     TensorMetadata metadata = tensor.metadata();
@@ -34,6 +42,11 @@ public final class TensorLoan implements AutoCloseable {
       throw failure;
     }
     call.returned();
+    if (!TensorSources.isCloseable(pointer)) {
+      arena = Arena.ofConfined();
+      pointer = TensorNative.in(arena, pointer);
+      cleanable = TensorCleanup.register(arena.scope(), call::letGoOfAll);
+    }
   }
 
   /**
@@ -55,7 +68,20 @@ public final class TensorLoan implements AutoCloseable {
     if (Thread.currentThread() != thread) {
       throw new WrongThreadException("expected the thread that made the loan, " + thread);
     }
+    if (pointer == null) {
+      return;
+    }
+    if (arena != null) {
+      arena.close();
+    }
     pointer = null;
-    call.close();
+    try {
+      call.close();
+    } finally {
+      if (cleanable != null) {
+        cleanable.clean();
+      }
+      Reference.reachabilityFence(this);
+    }
   }
 }

@@ -10,7 +10,12 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Every use of a restricted method: what the JVM cannot check. */
 @SuppressWarnings("restricted")
@@ -26,6 +31,8 @@ final class TensorNative {
           FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_LONG));
   private static final FunctionDescriptor DELETER = DLPackDescriptors.DL_MANAGED_TENSOR_DELETER;
   private static final MethodHandle CALL_DELETER = LINKER.downcallHandle(DELETER);
+  private static final MethodHandle CALL_MESSAGE =
+      LINKER.downcallHandle(FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.ADDRESS));
 
   /** All memory, by address. As a constant, it costs the compiler's code almost no checks. */
   static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
@@ -83,7 +90,7 @@ final class TensorNative {
     return pointer.reinterpret(layout.byteSize());
   }
 
-  /** Returns zeroed memory for {@link #FREE}. */
+  /** Returns memory for {@link #free}, which is not cleared. */
   static MemorySegment allocate(long size) {
     MemorySegment block;
     try {
@@ -94,7 +101,24 @@ final class TensorNative {
     if (block.address() == 0) {
       throw new OutOfMemoryError("malloc refused " + size + " bytes");
     }
-    return block.reinterpret(size).fill((byte) 0);
+    return block.reinterpret(size);
+  }
+
+  static void free(long address) {
+    delete(FREE, address);
+  }
+
+  /** Has glibc give its free pages back, so that the process's size shows what is in use. */
+  static void trimFreeMemory() {
+    Optional<MemorySegment> trim = LINKER.defaultLookup().find("malloc_trim");
+    try {
+      if (trim.isPresent()) {
+        var type = FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_LONG);
+        downcall(trim.get(), type).invoke(0L);
+      }
+    } catch (Throwable failure) {
+      throw new IllegalStateException("malloc_trim could not be called", failure);
+    }
   }
 
   /** Calls a deleter of either form, unless it is null. */
@@ -108,6 +132,19 @@ final class TensorNative {
     }
   }
 
+  /** Returns the text of a {@code dlpack_error}: from a function, or its own if that is null. */
+  static String message(MemorySegment function, long error) {
+    MemorySegment text = MemorySegment.ofAddress(error);
+    try {
+      if (function.address() != 0) {
+        text = (MemorySegment) CALL_MESSAGE.invokeExact(function, text);
+      }
+    } catch (Throwable failure) {
+      throw new IllegalStateException("an error's message could not be read", failure);
+    }
+    return MEMORY.getString(text.address());
+  }
+
   /** Loads a library for good, because the deleters of its tensors point into it. */
   static SymbolLookup load(String nameOrPath) {
     return SymbolLookup.libraryLookup(nameOrPath, Arena.global());
@@ -117,8 +154,25 @@ final class TensorNative {
     return LINKER.downcallHandle(function, descriptor);
   }
 
-  /** Returns a deleter that any thread can call, and that is never collected. */
-  static MemorySegment deleterFor(MethodHandle target) {
-    return LINKER.upcallStub(target, DELETER, Arena.global());
+  /**
+   * Returns a deleter that any thread can call, and that is never collected. It holds the action
+   * weakly and otherwise only the JDK's classes, so it keeps no class loader alive.
+   */
+  static MemorySegment deleterFor(Consumer<MemorySegment> action) {
+    MethodHandles.Lookup lookup = MethodHandles.publicLookup();
+    try {
+      MethodHandle current =
+          lookup
+              .findVirtual(Reference.class, "get", MethodType.methodType(Object.class))
+              .bindTo(new WeakReference<>(action))
+              .asType(MethodType.methodType(Consumer.class));
+      MethodHandle accept =
+          lookup.findVirtual(
+              Consumer.class, "accept", MethodType.methodType(void.class, Object.class));
+      MethodHandle target = MethodHandles.foldArguments(accept, current);
+      return LINKER.upcallStub(target.asType(DELETER.toMethodType()), DELETER, Arena.global());
+    } catch (ReflectiveOperationException missing) {
+      throw new AssertionError(missing);
+    }
   }
 }

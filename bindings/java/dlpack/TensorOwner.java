@@ -5,17 +5,19 @@ package dlpack;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** Counts the tensors and the exports that use some memory, and releases it after the last. */
+/** Counts the users of some memory or of an object, and releases it after the last. */
 final class TensorOwner {
   /** The source of memory that nothing but its release frees. */
   static final MemorySegment.Scope NO_ARENA = Arena.global().scope();
 
   private static final int MAX_DEPTH = 32;
-  private static final ThreadLocal<Releases> RELEASES = ThreadLocal.withInitial(Releases::new);
+  private static final PerThread<Releases> RELEASES = new PerThread<>(Releases::new);
 
   /**
    * The releases of one thread. One may release another tensor, so a long chain would overflow the
@@ -45,21 +47,28 @@ final class TensorOwner {
 
   private final AtomicLong users = new AtomicLong(1);
   private final MemorySegment.Scope source;
+  private final boolean mayCloseEarly;
   private Runnable release;
 
-  TensorOwner(Runnable release, MemorySegment.Scope source) {
-    this.release = release;
-    this.source = source;
+  /** What this one points into, or null. Each counts this one as a user. */
+  private Set<TensorOwner> held;
+
+  TensorOwner(Runnable release) {
+    this(release, NO_ARENA, false);
   }
 
-  /** Makes a tensor whose memory {@code release} releases: at once, if that fails. */
-  static Tensor owning(
-      Runnable release, MemorySegment.Scope source, Function<TensorOwner, Tensor> make) {
-    TensorOwner owner = new TensorOwner(release, source);
+  TensorOwner(Runnable release, MemorySegment.Scope source, boolean mayCloseEarly) {
+    this.release = release;
+    this.source = source;
+    this.mayCloseEarly = mayCloseEarly;
+  }
+
+  /** Makes the first tensor of this owner. If that fails, the memory is released at once. */
+  Tensor firstTensor(Supplier<Tensor> make) {
     try {
-      return make.apply(owner);
+      return make.get();
     } catch (RuntimeException | Error failure) {
-      owner.release();
+      release();
       throw failure;
     }
   }
@@ -69,17 +78,44 @@ final class TensorOwner {
     return source;
   }
 
+  /** Returns whether nobody has promised to keep that arena open until the release. */
+  boolean mayCloseEarly() {
+    return mayCloseEarly;
+  }
+
   /** Adds a user, unless the last one has gone. */
   boolean tryAcquire() {
     return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) != 0;
   }
 
+  /** Keeps another from being released before this one. The caller is a user of both. */
+  synchronized void hold(TensorOwner other) {
+    held = held == null ? HashSet.newHashSet(1) : held;
+    if (other != this && held.add(other)) {
+      other.users.incrementAndGet();
+    }
+  }
+
   /** Removes a user. It never throws, because that would end the JVM under a native caller. */
   void release() {
-    if (users.decrementAndGet() == 0 && release != null) {
-      Runnable last = release;
-      release = null;
-      RELEASES.get().run(last);
+    if (users.decrementAndGet() == 0 && (release != null || held != null)) {
+      RELEASES.get().run(this::finish);
+    }
+  }
+
+  private void finish() {
+    Runnable own = release;
+    Set<TensorOwner> others = held;
+    release = null;
+    held = null;
+    try {
+      if (own != null) {
+        own.run();
+      }
+    } finally {
+      if (others != null) {
+        others.forEach(TensorOwner::release);
+      }
     }
   }
 }

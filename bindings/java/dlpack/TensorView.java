@@ -84,24 +84,22 @@ public final class TensorView implements TensorLike {
 
   /** Views what remains in a buffer as its own type. It must have the machine's byte order. */
   public static TensorView of(Buffer buffer, long... shape) {
-    return of(buffer, TensorSources.dtypeOf(buffer), shape);
+    return of(buffer, ElementTypes.of(buffer), shape);
   }
 
   /**
    * Views what remains in a buffer, which must have the machine's byte order. A {@code ByteBuffer}
-   * can hold any dtype, and another buffer those that {@link #as} allows.
+   * can hold any dtype. Another holds its own type, also as lanes or as the parts of complex
+   * numbers, and those that {@link #as} allows.
    */
   public static TensorView of(Buffer buffer, DLDataType dtype, long... shape) {
-    DLDataType own = TensorSources.dtypeOf(buffer);
-    if (own != dtype && own.bits() != Byte.SIZE) {
-      checkReadableAs(own, dtype);
-    }
-    return of(TensorSources.segmentOf(buffer, dtype), dtype, shape);
+    return filled(TensorSources.segmentOf(buffer, dtype), dtype, shape);
   }
 
-  /** Views a segment of the heap or of any arena. */
+  /** Views a segment. One of an array holds the dtypes that a buffer of that type would. */
   public static TensorView of(MemorySegment segment, DLDataType dtype, long... shape) {
-    return new TensorView(segment, null, filling(segment.byteSize(), dtype, shape), 0);
+    ElementTypes.check(segment, dtype);
+    return filled(segment, dtype, shape);
   }
 
   /**
@@ -114,6 +112,7 @@ public final class TensorView implements TensorLike {
       throw TensorException.Kind.WRONG_DEVICE.error(
           "expected heap memory on cpu, got %s", metadata);
     }
+    ElementTypes.check(segment, metadata.dtype());
     long firstByte = TensorSources.firstByte(segment, metadata, offset);
     return new TensorView(segment, null, metadata, firstByte);
   }
@@ -124,7 +123,7 @@ public final class TensorView implements TensorLike {
    */
   public TensorView as(DLDataTypeScalar scalar) {
     DLDataType dtype = DLDataType.of(scalar);
-    checkReadableAs(metadata.dtype(), dtype);
+    ElementTypes.checkStandsFor(metadata.dtype(), dtype);
     TensorMetadata layout = TensorMetadata.of(dtype, metadata.shape());
     layout = layout.withStrides(metadata.strides()).withDevice(metadata.device());
     return new TensorView(segment, booleans, layout, firstByte);
@@ -141,7 +140,7 @@ public final class TensorView implements TensorLike {
     return metadata.toString();
   }
 
-  /** Views a segment, a buffer or a primitive array. */
+  /** Views a segment, a buffer, or a primitive array whose type suits the dtype. */
   static TensorView from(Object source, DLDataType dtype, long[] shape) {
     if (source instanceof MemorySegment segment) {
       return of(segment, dtype, shape);
@@ -152,7 +151,8 @@ public final class TensorView implements TensorLike {
     if (source instanceof boolean[] booleans) {
       return new TensorView(null, booleans, filling(booleans.length, dtype, shape), 0);
     }
-    return of(TensorSources.segmentOfArray(Objects.requireNonNull(source, "array")), dtype, shape);
+    Objects.requireNonNull(source, "array");
+    return filled(TensorSources.segmentOfArray(source), dtype, shape);
   }
 
   MemorySegment segment() {
@@ -165,6 +165,28 @@ public final class TensorView implements TensorLike {
 
   boolean isNative() {
     return segment != null && segment.isNative();
+  }
+
+  /** Returns whether a {@link Tensor} can share its memory. */
+  boolean isShareable() {
+    return isNative() && !TensorSources.isConfined(segment);
+  }
+
+  Tensor share() {
+    return Tensor.fromBuffer(segment, metadata, firstByte * Byte.SIZE / metadata.pitch(), null);
+  }
+
+  /** Returns whether both reach into the same part of one array. */
+  boolean meetsOnHeap(TensorView other) {
+    if (booleans != null || other.booleans != null) {
+      return booleans == other.booleans;
+    }
+    return !isNative() && reached().asOverlappingSlice(other.reached()).isPresent();
+  }
+
+  /** Returns where in its array the lowest element is, in bytes. */
+  long startOnHeap() {
+    return booleans == null ? reached().address() : 0;
   }
 
   boolean isReadOnly() {
@@ -187,16 +209,12 @@ public final class TensorView implements TensorLike {
     if (booleans == null) {
       destination.copyFrom(reached());
     } else {
-      TensorElements.writeBooleans(booleans, destination);
+      TensorArrays.writeBooleans(booleans, destination);
     }
   }
 
-  private static void checkReadableAs(DLDataType own, DLDataType wanted) {
-    boolean javaHasIt =
-        wanted.is(DLDataTypeScalar.FLOAT32) || wanted.is(DLDataTypeScalar.FLOAT64);
-    if (!own.equals(wanted) && (!own.isInteger() || own.width() != wanted.width() || javaHasIt)) {
-      throw TensorException.Kind.MISMATCH.error("expected elements of %s, got %s", wanted, own);
-    }
+  private static TensorView filled(MemorySegment segment, DLDataType dtype, long[] shape) {
+    return new TensorView(segment, null, filling(segment.byteSize(), dtype, shape), 0);
   }
 
   /** Describes compact elements that take just so many bytes. */

@@ -79,6 +79,20 @@ public record DLDataType(int code, int bits, int lanes) {
         "expected a dtype such as float32 or float32x4, got \"" + text + "\"");
   }
 
+  // A record's own equals leaves its class in a cache of the JDK's, which keeps the class loader.
+  @Override
+  public boolean equals(Object object) {
+    return object instanceof DLDataType other
+        && code == other.code
+        && bits == other.bits
+        && lanes == other.lanes;
+  }
+
+  @Override
+  public int hashCode() {
+    return (lanes << Short.SIZE) | (bits << Byte.SIZE) | code;
+  }
+
   /** Returns the name, as in {@code float32x4}, or else {@code dtype(code, bits, lanes)}. */
   @Override
   public String toString() {
@@ -104,6 +118,14 @@ public record DLDataType(int code, int bits, int lanes) {
     return (code == DLDataTypeCode.INT || code == DLDataTypeCode.UINT)
         && lanes == 1
         && (bits == Byte.SIZE || bits == Short.SIZE || bits == Integer.SIZE || bits == Long.SIZE);
+  }
+
+  /** Returns whether it is one float16, bfloat16, float32 or float64. */
+  boolean isFloat() {
+    return is(DLDataTypeScalar.FLOAT32)
+        || is(DLDataTypeScalar.FLOAT64)
+        || is(DLDataTypeScalar.FLOAT16)
+        || is(DLDataTypeScalar.BFLOAT16);
   }
 
   private static String unnamed(int code, int bits, int lanes) {

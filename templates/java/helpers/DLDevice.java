@@ -28,6 +28,19 @@ public record DLDevice(int deviceType, int deviceId) {
     return new DLDevice(type.getAsInt(), id);
   }
 
+  // A record's own equals leaves its class in a cache of the JDK's, which keeps the class loader.
+  @Override
+  public boolean equals(Object object) {
+    return object instanceof DLDevice other
+        && deviceType == other.deviceType
+        && deviceId == other.deviceId;
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * deviceType + deviceId;
+  }
+
   /** Returns the name, as in {@code cpu} or {@code cuda:1}, or else {@code device(type):id}. */
   @Override
   public String toString() {

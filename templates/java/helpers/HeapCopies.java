@@ -23,7 +23,7 @@ final class HeapCopies {
       this.view = view;
       this.struct = struct;
       this.isWritten = isWritten && !view.isReadOnly();
-      this.start = view.booleans() == null ? view.reached().address() : 0;
+      this.start = view.startOnHeap();
     }
 
     long size() {
@@ -31,10 +31,7 @@ final class HeapCopies {
     }
 
     boolean overlaps(Copy other) {
-      if (view.booleans() != null || other.view.booleans() != null) {
-        return view.booleans() == other.view.booleans();
-      }
-      return view.reached().asOverlappingSlice(other.view.reached()).isPresent();
+      return view.meetsOnHeap(other.view);
     }
 
     void moveTo(MemorySegment destination) {
@@ -48,7 +45,7 @@ final class HeapCopies {
     void writeBack() {
       TensorMetadata metadata = view.metadata();
       if (view.booleans() != null) {
-        TensorElements.readBooleans(memory, view.booleans());
+        TensorArrays.readBooleans(memory, view.booleans());
       } else if (metadata.byteCount() >= size() || metadata.pitch() % Byte.SIZE != 0) {
         view.reached().copyFrom(memory);
       } else {

@@ -42,6 +42,15 @@ public final class NativeArguments {
     }
   }
 
+  /** Refuses two tensors that may share memory, where a function writes to one. Null passes. */
+  public static void disjoint(String firstName, TensorLike first, String name, TensorLike second) {
+    if (first != null && second != null && TensorOverlap.between(first, second)) {
+      throw TensorException.Kind.OVERLAP.error(
+          "argument `%s`: may share memory with `%s`, and the function can change one of them",
+          name, firstName);
+    }
+  }
+
   static TensorException named(String name, TensorException refusal) {
     return refusal.kind().error("argument `%s`: %s", name, refusal.getMessage());
   }
@@ -57,13 +66,17 @@ public final class NativeArguments {
     }
   }
 
+  /** Describes a tensor's native memory, or returns null if it is on the heap. */
+  static TensorData nativeData(TensorLike tensor) {
+    return switch (tensor) {
+      case Tensor owned -> owned.description();
+      case TensorView view -> view.isNative() ? view.data() : null;
+    };
+  }
+
   /** Heap memory passes, because its copy is aligned. */
   static void checkAligned(TensorLike tensor, int alignment) {
-    TensorData data =
-        switch (tensor) {
-          case Tensor owned -> owned.description();
-          case TensorView view -> view.isNative() ? view.data() : null;
-        };
+    TensorData data = nativeData(tensor);
     if (data != null && data.isCpuReadable()) {
       data.checkAligned(alignment);
     }

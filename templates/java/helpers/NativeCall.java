@@ -20,8 +20,8 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   private static final long FRAME_SIZE = 4096;
 
   /** A platform thread uses one frame again and again, so most calls need no {@code malloc}. */
-  private static final ThreadLocal<Frame> FRAMES =
-      ThreadLocal.withInitial(() -> new Frame(Arena.ofAuto()));
+  private static final PerThread<Frame> FRAMES =
+      new PerThread<>(() -> new Frame(Arena.ofAuto().allocate(FRAME_SIZE, Long.BYTES)));
 
   /** Memory for the error's message, and then for whatever fits. */
   static final class Frame {
@@ -30,8 +30,8 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     final long start;
     boolean isInUse;
 
-    Frame(Arena arena) {
-      memory = arena.allocate(FRAME_SIZE, Long.BYTES);
+    Frame(MemorySegment memory) {
+      this.memory = memory;
       structs = TensorStructs.in(memory);
       start = memory.address();
     }
@@ -41,20 +41,22 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   private record Held(Object object, Held earlier) {}
 
   /** A tensor for the function to keep, which is ours to delete until the function has it. */
-  private record Gift(long struct, boolean needsSuccess) {}
+  private record Export(long struct, boolean needsSuccess) {}
+
+  /** Memory from {@code malloc}, which unlike a confined arena's can be freed on any thread. */
+  private record Block(long address) {}
 
   private Frame frame;
   private long next;
-  private Arena arena;
   private Held held;
   private HeapCopies heap;
   private NativeResult parts;
+  private NativeHolds holds;
   private boolean hasRun;
   private boolean hasFailed;
 
-  private NativeCall(Frame frame, Arena arena) {
+  private NativeCall(Frame frame) {
     this.frame = frame;
-    this.arena = arena;
     frame.isInUse = true;
     next = frame.start + ERROR_SIZE;
   }
@@ -67,12 +69,12 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
 
   /** Starts a call in a frame of its own if this one is null or in use. */
   static NativeCall begin(Frame frame) {
-    Arena arena = null;
-    if (frame == null || frame.isInUse) {
-      arena = Arena.ofConfined();
-      frame = new Frame(arena);
+    if (frame != null && !frame.isInUse) {
+      return new NativeCall(frame);
     }
-    return new NativeCall(frame, arena);
+    NativeCall call = new NativeCall(new Frame(TensorNative.allocate(FRAME_SIZE)));
+    call.hold(new Block(call.frame.start));
+    return call;
   }
 
   /** Returns or throws what a method handle threw, which for a downcall is never checked. */
@@ -121,17 +123,14 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       heap.add(view, struct, isWritten);
     }
     if (form != TensorExchange.VERSIONED && struct != 0) {
-      if (form == TensorExchange.LEGACY) {
-        TensorStructs.clearLegacy(struct);
-      }
-      struct += TensorStructs.offsetInLent(form.tensorOffset());
+      struct = TensorStructs.lentAs(form, struct);
     }
     return TensorNative.guarding(scope, struct);
   }
 
   /**
    * Returns a {@code DLManagedTensorVersioned*} for the function to keep. It shares the memory of a
-   * {@link Tensor}, and has a copy of a {@link TensorView}.
+   * {@link Tensor} as {@link Tensor#toRaw} does, and has a copy of a {@link TensorView}.
    */
   public MemorySegment give(String name, TensorLike tensor) {
     return give(name, tensor, TensorExchange.VERSIONED, false);
@@ -196,11 +195,15 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return MemorySegment.ofAddress(frame.start);
   }
 
-  /** Takes the function's {@code dlpack_status}, and throws unless that is 0. */
-  public void check(int status) {
+  /**
+   * Takes the function's {@code dlpack_status}, and throws unless that is 0.
+   *
+   * @param wholeMessage the library's function that gives an error's text without a cut
+   */
+  public void check(int status, MemorySegment wholeMessage) {
     hasRun = true;
     if (status != 0) {
-      throw TensorException.ofStatus(status, frame.memory.getString(0));
+      throw TensorException.ofStatus(status, TensorNative.message(wholeMessage, frame.start));
     }
   }
 
@@ -236,6 +239,11 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return parts == null ? parts = new NativeResult() : parts;
   }
 
+  /** Returns the means to pass arguments that hold others, or are held after the call. */
+  public NativeHolds holds() {
+    return holds == null ? holds = new NativeHolds(this) : holds;
+  }
+
   /** Copies writes back to the heap, even after a failure, and lets go of the arguments. */
   @Override
   public void close() {
@@ -243,21 +251,30 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       return;
     }
     try {
+      // First, because the parts of a result may point into the arguments.
+      if (parts != null) {
+        parts.closeIfRefused();
+      }
       if (heap != null && hasRun) {
         heap.writeBack();
       }
     } finally {
+      letGoOfAll();
+    }
+    if (parts != null) {
+      parts.check();
+    }
+  }
+
+  /** Lets go of the arguments, unless that has been done, and writes nothing back. */
+  void letGoOfAll() {
+    if (frame != null) {
       frame.isInUse = false;
       frame = null;
       for (; held != null; held = held.earlier()) {
         letGo(held.object());
       }
-      if (arena != null) {
-        arena.close();
-      }
-    }
-    if (parts != null) {
-      parts.check();
+      PendingCloses.retry();
     }
   }
 
@@ -267,8 +284,9 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       next = address + size;
       return address;
     }
-    arena = arena == null ? Arena.ofConfined() : arena;
-    return arena.allocate(size, alignment).address();
+    long block = TensorNative.allocate(Math.addExact(size, alignment)).address();
+    hold(new Block(block));
+    return (block + alignment - 1) & -alignment;
   }
 
   private long describe(TensorData data) {
@@ -290,25 +308,28 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
 
   private long export(Tensor tensor, TensorExchange.Form form, boolean needsSuccess) {
     long struct = tensor.toRaw(form).address();
-    hold(new Gift(struct, needsSuccess));
+    hold(new Export(struct, needsSuccess));
     return struct;
   }
 
-  private MemorySegment.Scope holdMemory(Tensor tensor) {
+  /** Holds a tensor until the call is closed, and returns the scope of its arena. */
+  MemorySegment.Scope holdMemory(Tensor tensor) {
     TensorOwner owner = tensor.acquire();
     hold(owner);
     return owner.source();
   }
 
-  private void hold(Object object) {
+  void hold(Object object) {
     held = new Held(object, held);
   }
 
   private void letGo(Object object) {
     if (object instanceof TensorOwner owner) {
       owner.release();
-    } else if (object instanceof Gift gift && (!hasRun || (hasFailed && gift.needsSuccess()))) {
-      TensorExports.delete(MemorySegment.ofAddress(gift.struct()));
+    } else if (object instanceof Block block) {
+      TensorNative.free(block.address());
+    } else if (object instanceof Export it && (!hasRun || (hasFailed && it.needsSuccess()))) {
+      TensorExports.delete(MemorySegment.ofAddress(it.struct()));
     }
     Reference.reachabilityFence(object);
   }

@@ -44,7 +44,7 @@ public final class NativeLibrary {
     }
   }
 
-  /** Returns the address of a function that releases results, or null if there is none. */
+  /** Returns the address of a function that the helpers call, or null if there is none. */
   public MemorySegment address(String symbol) {
     return symbols.find(symbol).orElse(MemorySegment.NULL);
   }

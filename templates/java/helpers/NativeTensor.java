@@ -70,6 +70,18 @@ public final class NativeTensor {
     return call.lend(tensor, has(Trait.WRITABLE), form);
   }
 
+  /** The same for a parameter that something goes on holding: see {@link NativeHolds}. */
+  public MemorySegment lendToHold(NativeCall call, int index, TensorLike tensor) {
+    checkArgument(tensor, true);
+    try {
+      return tensor == null
+          ? MemorySegment.NULL
+          : call.holds().tensor(index, tensor, has(Trait.WRITABLE), form);
+    } catch (TensorException refusal) {
+      throw NativeArguments.named(name, refusal);
+    }
+  }
+
   /** Checks a tensor, and exports it for the function to keep, as {@link NativeCall#give} does. */
   public MemorySegment give(NativeCall call, TensorLike tensor) {
     checkArgument(tensor, false);
@@ -128,6 +140,11 @@ public final class NativeTensor {
       if (has(Trait.WRITABLE) && NativeArguments.isReadOnly(tensor)) {
         throw TensorException.Kind.READ_ONLY.error(
             "expected a writable tensor, got read-only %s", metadata);
+      }
+      if (has(Trait.WRITABLE) && !has(Trait.CONTIGUOUS) && TensorOverlap.within(metadata)) {
+        throw TensorException.Kind.OVERLAP.error(
+            "expected a writable tensor, got %s with strides %s, which may reach an element twice",
+            metadata, Arrays.toString(metadata.strides()));
       }
       if (!has(Trait.VERSIONED)) {
         NativeArguments.checkNotPadded(metadata);

@@ -12,7 +12,8 @@ import java.util.function.BiFunction;
 
 /**
  * An owned tensor. Its memory is released once, when it is closed and all its exports are deleted.
- * One that nobody closes is released after it and all its segments have been collected.
+ * One that nobody closes is released after it and all its segments have been collected, and a
+ * collection is requested when such memory piles up.
  *
  * <p>Any thread may use it or close it. Afterwards it and its segments throw {@link
  * IllegalStateException}. A request that it cannot meet throws {@link TensorException}, and indices
@@ -23,8 +24,6 @@ import java.util.function.BiFunction;
  * needs memory that the CPU can read, and does not wait for work queued on a device.
  */
 public final class Tensor implements TensorLike, AutoCloseable {
-  static final Cleaner CLEANER = Cleaner.create();
-
   private final TensorData data;
   private final TensorOwner owner;
   // An import or a pointer goes on as it came.
@@ -38,14 +37,15 @@ public final class Tensor implements TensorLike, AutoCloseable {
   private volatile TensorElements elements;
 
   Tensor(TensorData data, TensorOwner owner) {
-    this(data, owner, false);
+    this(data, owner, false, data.metadata().bytesReached());
   }
 
-  Tensor(TensorData data, TensorOwner owner, boolean needsAlignment) {
+  /** The release frees about {@code ownedBytes}. */
+  Tensor(TensorData data, TensorOwner owner, boolean needsAlignment, long ownedBytes) {
     this.data = data;
     this.owner = owner;
     this.needsAlignment = needsAlignment;
-    this.cleanable = CLEANER.register(this, owner::release);
+    this.cleanable = TensorCleanup.register(this, owner::release, data.pointer(), ownedBytes);
   }
 
   /** Shares what remains in a direct buffer, as one axis of the buffer's own type. */
@@ -69,13 +69,14 @@ public final class Tensor implements TensorLike, AutoCloseable {
 
   /**
    * Shares a native segment without a copy. The tensor is read-only if the segment is. An automatic
-   * arena is kept alive, and so is another tensor's memory. A shared arena must stay open for
-   * native consumers until the release, so pass {@code arena::close} as that. Heap memory and
-   * confined arenas are refused: see {@link #copyOf}.
+   * arena is kept alive, and so is another tensor's memory. Heap memory and confined arenas are
+   * refused: see {@link #copyOf}.
    *
-   * <p>If you close the arena earlier, every tensor over it throws {@link IllegalStateException},
-   * but a native consumer's export points at freed memory. Closing it waits for native calls that
-   * are using those tensors' segments, so do not close it from inside one.
+   * <p>Once a shared arena is closed, every tensor over it throws {@link IllegalStateException}.
+   * Native code that keeps such a tensor gets a copy, unless there is a release. With one, such as
+   * {@code arena::close}, it shares the memory, and the arena belongs to the tensor until the
+   * release. Closing an arena waits for the native calls that are using those tensors' segments, so
+   * a callback from one of those calls cannot close it.
    *
    * @param offset where in the segment the element whose indices are all 0 is, in elements
    * @param release runs once, on any thread, when the segment is free again or this call fails; may
@@ -107,10 +108,9 @@ public final class Tensor implements TensorLike, AutoCloseable {
   public static Tensor fromPointer(
       long data, TensorMetadata metadata, Runnable release, long byteOffset, boolean readOnly) {
     TensorData.Access access = TensorData.Access.of(readOnly);
-    return TensorOwner.owning(
-        release,
-        TensorOwner.NO_ARENA,
-        owner -> new Tensor(new TensorData(metadata, data, byteOffset, access), owner));
+    TensorOwner owner = new TensorOwner(release);
+    return owner.firstTensor(
+        () -> new Tensor(new TensorData(metadata, data, byteOffset, access), owner));
   }
 
   /**
@@ -134,7 +134,8 @@ public final class Tensor implements TensorLike, AutoCloseable {
   /**
    * Returns a {@code DLManagedTensorVersioned*} for a consumer, which must call the deleter once,
    * from any thread. This object stays usable, and still needs closing. A buffer whose address does
-   * not suit the dtype is refused.
+   * not suit the dtype is refused. A shared arena's memory is copied, unless {@code fromBuffer} was
+   * given a release.
    *
    * <p>Each struct is for one consumer, and a second import throws {@link IllegalStateException}.
    * Do not keep the pointer, because a later export may have its address. At JVM shutdown the
@@ -218,12 +219,12 @@ public final class Tensor implements TensorLike, AutoCloseable {
     elements().setBoolean(indices, value);
   }
 
-  /** Reads an integer of 8 to 64 bits, with or without a sign. A uint64 keeps its bits. */
+  /** Reads an integer of 8 to 64 bits. A uint64 that a long cannot hold is refused. */
   public long getLong(long... indices) {
     return elements().getLong(indices);
   }
 
-  /** Writes an integer, which must fit the dtype. A uint64 takes any bits. */
+  /** Writes an integer, which must fit the dtype. */
   public void setLong(long[] indices, long value) {
     elements().setLong(indices, value);
   }
@@ -239,32 +240,42 @@ public final class Tensor implements TensorLike, AutoCloseable {
   }
 
   /**
-   * Copies the elements, last axis fastest, as in {@code toArray(float[].class)}. An integer array
-   * takes the bits of any integers of its width.
+   * Copies the elements, last axis fastest, as in {@code toArray(float[].class)}. No value changes.
+   * The array may be wider than the dtype, up to {@code BigInteger[]} for integers. An integer that
+   * it cannot hold, such as a uint8 of 200 for a {@code byte[]}, is refused: {@link #copyTo} gives
+   * the bits.
    */
   public <A> A toArray(Class<A> arrayType) {
-    return elements().toArray(arrayType);
+    return TensorArrays.copy(elements(), arrayType);
   }
 
-  /** Copies the bytes of the elements, last axis fastest. Packed ones must be C-contiguous. */
+  /**
+   * Copies the bytes of the elements, last axis fastest. Packed ones must be C-contiguous, and an
+   * array's type must suit the dtype, as for a {@link TensorView}.
+   */
   public void copyTo(MemorySegment destination) {
+    ElementTypes.check(destination, dtype());
     elements().copyTo(destination);
   }
 
   /**
    * Ends the use of this object and its segments. Its exports stay valid. Later calls do nothing.
-   *
-   * @throws IllegalStateException if a native call or a channel is using one of its segments; the
-   *     tensor then stays open
+   * If a native call or a channel is using one of its segments, they and the memory last until that
+   * ends.
    */
   @Override
   public void close() {
     synchronized (lock) {
-      closeSegments();
+      if (closed) {
+        return;
+      }
       closed = true;
     }
-    // Outside the lock, because a deleter may wait for one of the producer's own.
-    cleanable.clean();
+    if (tryCloseSegments()) {
+      release();
+    } else {
+      PendingCloses.add(this);
+    }
   }
 
   /** Returns a description such as {@code float32[4, 2] on cuda:0}. */
@@ -284,6 +295,10 @@ public final class Tensor implements TensorLike, AutoCloseable {
     return owner;
   }
 
+  TensorOwner owner() {
+    return owner;
+  }
+
   /** Exports it, for a caller that has dealt with the flags that the form may lack. */
   MemorySegment toRaw(TensorExchange.Form form) {
     return export((data, owner) -> TensorExchange.write(form, data, owner));
@@ -296,23 +311,45 @@ public final class Tensor implements TensorLike, AutoCloseable {
 
   /** Closes the segments, waiting for native calls that use them: their memory is about to go. */
   void awaitSegments() {
-    while (true) {
+    while (!tryCloseSegments()) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  /** Closes the segments, unless a native call or a channel is using one. */
+  boolean tryCloseSegments() {
+    synchronized (lock) {
       try {
-        closeSegments();
-        return;
+        if (views != null) {
+          views.close();
+          views = null;
+        }
+        return true;
       } catch (IllegalStateException inUse) {
-        LockSupport.parkNanos(1_000_000);
+        return false;
       }
     }
   }
 
-  private void closeSegments() {
-    synchronized (lock) {
-      if (views != null) {
-        views.close();
-        views = null;
-      }
+  /** Lets go of the memory. Call it with no lock held: a deleter may wait for the producer's. */
+  void release() {
+    cleanable.clean();
+  }
+
+  /** Returns whether whoever keeps the memory needs a copy, because its arena may be closed. */
+  boolean needsCopyToKeep() {
+    return owner.mayCloseEarly();
+  }
+
+  /** Returns that copy, which has the same layout and is read-only if this is. */
+  Tensor copyToKeep() {
+    TensorMetadata metadata = data.metadata();
+    if (metadata.device().deviceType() != DLDeviceType.CPU) {
+      throw TensorException.Kind.UNSUPPORTED.error(
+          "the arena of %s may close while native code keeps it: give fromBuffer a release",
+          metadata);
     }
+    return TensorSources.copy(metadata, data.access(), copy -> copy.copyFrom(elements().memory()));
   }
 
   private TensorData live() {
@@ -330,6 +367,11 @@ public final class Tensor implements TensorLike, AutoCloseable {
   }
 
   private MemorySegment export(BiFunction<TensorData, TensorOwner, MemorySegment> write) {
+    if (needsCopyToKeep()) {
+      try (Tensor copy = copyToKeep()) {
+        return copy.export(write);
+      }
+    }
     acquire();
     try {
       if (needsAlignment) {

@@ -27,7 +27,11 @@ final class TensorSources {
   static final long COPY_ALIGNMENT = 64;
 
   /** No arena is confined to it, so it can reach just what every thread can. */
-  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+  private static final Thread STRANGER =
+      Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+
+  /** A scope does not say whether its arena can be closed, but its class goes with that. */
+  private static final Class<?> SHARED_SCOPE = Arena.ofShared().scope().getClass();
 
   /** For the scope of a tensor's segments, that tensor's owner. */
   private static final Map<MemorySegment.Scope, Reference<TensorOwner>> LENDERS =
@@ -40,20 +44,16 @@ final class TensorSources {
   private TensorSources() {}
 
   static TensorMetadata describe(Buffer buffer) {
-    return TensorMetadata.of(dtypeOf(buffer), buffer.remaining());
+    return TensorMetadata.of(ElementTypes.of(buffer), buffer.remaining());
   }
 
-  static DLDataType dtypeOf(Buffer buffer) {
-    return DLDataType.of(
-        switch (buffer) {
-          case ByteBuffer it -> DLDataTypeScalar.INT8;
-          case FloatBuffer it -> DLDataTypeScalar.FLOAT32;
-          case DoubleBuffer it -> DLDataTypeScalar.FLOAT64;
-          case IntBuffer it -> DLDataTypeScalar.INT32;
-          case LongBuffer it -> DLDataTypeScalar.INT64;
-          case ShortBuffer it -> DLDataTypeScalar.INT16;
-          case CharBuffer it -> DLDataTypeScalar.UINT16;
-        });
+  /** Returns whether a program can close the arena of a segment. */
+  static boolean isCloseable(MemorySegment segment) {
+    return isShared(segment.scope()) || isConfined(segment);
+  }
+
+  static boolean isConfined(MemorySegment segment) {
+    return !segment.isAccessibleBy(STRANGER);
   }
 
   static MemorySegment segmentOfArray(Object array) {
@@ -72,6 +72,7 @@ final class TensorSources {
   }
 
   static MemorySegment segmentOf(Buffer buffer, DLDataType dtype) {
+    ElementTypes.check(buffer, dtype);
     ByteOrder order =
         switch (buffer) {
           case ByteBuffer it -> it.order();
@@ -107,11 +108,13 @@ final class TensorSources {
             letGo.run();
           }
         };
-    return TensorOwner.owning(
-        release,
-        isLent ? lender.source() : scope,
-        owner -> {
-          if (!segment.isNative() || !segment.isAccessibleBy(STRANGER)) {
+    TensorOwner owner =
+        isLent
+            ? new TensorOwner(release, lender.source(), lender.mayCloseEarly())
+            : new TensorOwner(release, scope, done == null && isShared(scope));
+    return owner.firstTensor(
+        () -> {
+          if (!segment.isNative() || isConfined(segment)) {
             throw TensorException.Kind.UNSUPPORTED.error(
                 "expected native memory that any thread can use, got %s: use copyOf",
                 segment.isNative() ? "a confined arena's" : "heap memory");
@@ -122,7 +125,7 @@ final class TensorSources {
           long first = firstByte(segment, metadata, offset);
           TensorData.Access access = TensorData.Access.of(segment.isReadOnly());
           TensorData data = new TensorData(metadata, segment.address(), first, access);
-          return new Tensor(data, owner, true);
+          return new Tensor(data, owner, true, done == null ? 0 : metadata.bytesReached());
         });
   }
 
@@ -133,9 +136,13 @@ final class TensorSources {
 
   /** Makes a tensor's segments close with the arena that its memory comes from. */
   static void closeWith(MemorySegment.Scope source, Tensor tensor) {
-    if (source != TensorOwner.NO_ARENA) {
+    if (isShared(source)) {
       BORROWERS.computeIfAbsent(source, TensorSources::watch).add(tensor);
     }
+  }
+
+  private static boolean isShared(MemorySegment.Scope scope) {
+    return scope.getClass() == SHARED_SCOPE;
   }
 
   /** One action serves all tensors, because an arena keeps each action for as long as it lives. */
@@ -147,6 +154,7 @@ final class TensorSources {
   }
 
   static Tensor copy(MemorySegment segment, TensorMetadata metadata) {
+    ElementTypes.check(segment, metadata.dtype());
     checkFilled(segment, metadata);
     firstByte(segment, metadata, 0);
     return copy(metadata, copy -> MemorySegment.copy(segment, 0, copy, 0, copy.byteSize()));
@@ -154,17 +162,20 @@ final class TensorSources {
 
   /** Makes a tensor of new memory, from its lowest element on, which {@code fill} must write. */
   static Tensor copy(TensorMetadata metadata, Consumer<MemorySegment> fill) {
+    return copy(metadata, TensorData.Access.WRITABLE, fill);
+  }
+
+  static Tensor copy(
+      TensorMetadata metadata, TensorData.Access access, Consumer<MemorySegment> fill) {
     if (metadata.device().deviceType() != DLDeviceType.CPU) {
       throw TensorException.Kind.WRONG_DEVICE.error("expected a copy on cpu, got %s", metadata);
     }
     Arena arena = Arena.ofShared();
-    return TensorOwner.owning(
-        arena::close,
-        TensorOwner.NO_ARENA,
-        owner -> {
+    TensorOwner owner = new TensorOwner(arena::close);
+    return owner.firstTensor(
+        () -> {
           MemorySegment copy = arena.allocate(metadata.bytesReached(), COPY_ALIGNMENT);
           fill.accept(copy);
-          TensorData.Access access = TensorData.Access.WRITABLE;
           return new Tensor(
               new TensorData(metadata, copy.address(), metadata.bytesBelow(), access), owner);
         });

@@ -32,14 +32,17 @@ record TensorStructs(ByteBuffer block, long start) {
     return LENT_SIZE + listsSize(metadata);
   }
 
-  /** Returns where a lent struct holds one that has its {@code DLTensor} at this offset. */
-  static long offsetInLent(long tensorOffset) {
-    return DLManagedTensorVersionedLayout.DL_TENSOR_OFFSET - tensorOffset;
+  /** Returns the address of one form in a lent struct. A legacy one has no context or deleter. */
+  static long lentAs(TensorExchange.Form form, long lent) {
+    if (form == TensorExchange.LEGACY) {
+      TensorNative.at(lent + VERSIONED_SIZE, LENT_SIZE - VERSIONED_SIZE).fill((byte) 0);
+    }
+    return lent + offsetInLent(form.tensorOffset());
   }
 
-  /** Gives the legacy struct in a lent one no context and no deleter. */
-  static void clearLegacy(long lent) {
-    TensorNative.at(lent + VERSIONED_SIZE, LENT_SIZE - VERSIONED_SIZE).fill((byte) 0);
+  /** Returns where a lent struct holds one that has its {@code DLTensor} at this offset. */
+  private static long offsetInLent(long tensorOffset) {
+    return DLManagedTensorVersionedLayout.DL_TENSOR_OFFSET - tensorOffset;
   }
 
   /** Writes a versioned struct with no deleter, and the shape and strides behind it. */

@@ -21,7 +21,11 @@ final class FormTests extends Check {
     viewsOfOneSizeKeepTheirOwnLayouts();
     heapArgumentsOverlapAsNativeOnesDo();
     buffersAreCheckedForOrderAndType();
+    segmentsOfArraysAreCheckedForType();
     numbersKeepTheirValue();
+    messagesAreWhole();
+    aSegmentInACallOutlivesItsTensor();
+    aKeptTensorOutlivesItsArena();
     lentMemoryOutlivesAClose();
     closedArenasAreRefused();
     callsNest();
@@ -91,6 +95,43 @@ final class FormTests extends Check {
       equal(2f, bytes.getFloat(8));
       refused(MISMATCH, "expected elements of float32, got int32", () -> translate(bytes.asIntBuffer(), 1));
     }
+  }
+
+  private static void segmentsOfArraysAreCheckedForType() {
+    MemorySegment doubles = MemorySegment.ofArray(new double[] {1, 2});
+    String message = "argument `left`: expected elements of float32, got float64";
+    refused(MISMATCH, message, () -> dot(doubles, doubles));
+    refused(MISMATCH, message, () -> dot(doubles.asReadOnly(), doubles));
+  }
+
+  private static void messagesAreWhole() {
+    String text = "x".repeat(600);
+    refused(FAILED, text + ": cannot read: disk on fire", () -> failWithCauses("x", 600));
+    refused(PANIC, text, () -> explode(text));
+    equal("y", raises(TensorException.class, () -> fail("y", 1)).getMessage());
+  }
+
+  private static void aSegmentInACallOutlivesItsTensor() {
+    Tensor tensor = ramp(2);
+    MemorySegment segment = tensor.segment().asSlice(8, 8);
+    duringCall(TensorView.of(segment, Cases.FLOAT32), () -> {
+      tensor.close();
+      equal(1L, live());
+      raises(IllegalStateException.class, tensor::segment);
+    });
+    collectUntil(() -> live() == 0);
+    raises(IllegalStateException.class, () -> segment.get(JAVA_FLOAT, 0));
+  }
+
+  private static void aKeptTensorOutlivesItsArena() {
+    Tensor kept;
+    try (Arena arena = Arena.ofShared()) {
+      MemorySegment memory = arena.allocateFrom(JAVA_FLOAT, 1, 2, 2);
+      kept = choose(Tensor.fromBuffer(memory, POINT), new int[] {0}, null).orElseThrow();
+      check(kept.data() != memory.address(), "the library points into the arena");
+    }
+    equal("float32[1] on cpu: 3", Cases.show(lengths(kept)));
+    kept.close();
   }
 
   private static void numbersKeepTheirValue() {

@@ -103,7 +103,7 @@ final class LifetimeTests extends Check {
   public static void allThatSharesAnArenaRefusesUseOnceItCloses() {
     for (UnaryOperator<Tensor> wrap : WRAPPERS) {
       Arena arena = Arena.ofShared();
-      Tensor first = Tensor.fromBuffer(arena.allocate(JAVA_INT, 2), TWO_INTS);
+      Tensor first = Tensor.fromBuffer(arena.allocate(JAVA_INT, 2), TWO_INTS, 0, () -> {});
       Tensor second = wrap.apply(first);
       MemorySegment unused = second.toRaw();
       List<MemorySegment> segments = List.of(first.segment(), second.segment(), second.element(1));
@@ -114,6 +114,70 @@ final class LifetimeTests extends Check {
         raises(IllegalStateException.class, tensor::toRaw);
         tensor.close();
       }
+    }
+  }
+
+  public static void anExportOutlivesASharedArenaThatHasNoRelease() {
+    for (UnaryOperator<Tensor> wrap : WRAPPERS) {
+      Tensor kept;
+      try (Arena arena = Arena.ofShared()) {
+        MemorySegment memory = arena.allocateFrom(JAVA_INT, 5, 6);
+        Tensor shared = Tensor.fromBuffer(memory.asByteBuffer().order(nativeOrder()).asIntBuffer());
+        equal(memory.address(), shared.data());
+        kept = Tensor.fromRaw(wrap.apply(shared).toRaw());
+        check(kept.data() != memory.address(), "the export points into the arena");
+      }
+      equal(new int[] {5, 6}, kept.toArray(int[].class));
+    }
+  }
+
+  public static void thatCopyKeepsTheLayoutAndOnlyTheCpuHasOne() {
+    try (Arena arena = Arena.ofShared()) {
+      MemorySegment memory = arena.allocateFrom(JAVA_INT, 5, 6, 7).asReadOnly();
+      Tensor source = Tensor.fromBuffer(memory, TWO_INTS.withStrides(-2), 2, null);
+      Tensor kept = Tensor.fromRaw(source.toRaw());
+      equal(List.of(source.metadata(), true), List.of(kept.metadata(), kept.isReadOnly()));
+      equal(new int[] {7, 5}, kept.toArray(int[].class));
+      TensorMetadata onGpu = TWO_INTS.withDevice(DLDevice.parse("cuda"));
+      Tensor elsewhere = Tensor.fromBuffer(memory, onGpu, 0, null);
+      refused(TensorException.Kind.UNSUPPORTED, "give fromBuffer a release", elsewhere::toRaw);
+    }
+  }
+
+  public static void memoryThatCannotBeClosedIsExportedInPlace() {
+    MemorySegment direct = MemorySegment.ofBuffer(java.nio.ByteBuffer.allocateDirect(8));
+    for (var memory : List.of(Arena.global().allocate(8, 4), Arena.ofAuto().allocate(8, 4), direct)) {
+      equal(memory.address(), Tensor.fromRaw(Tensor.fromBuffer(memory, TWO_INTS).toRaw()).data());
+    }
+  }
+
+  public static void aForgottenLoanEndsAfterItsPointer() {
+    Producer producer = Producer.counting(2);
+    MemorySegment[] pointer = new MemorySegment[1];
+    try (Tensor tensor = producer.tensor()) {
+      pointer[0] = tensor.lend().pointer();
+    }
+    collect();
+    equal(List.of(0, TWO_INTS), List.of(producer.deletions.get(), TensorMetadata.fromRaw(pointer[0], 0)));
+    pointer[0] = null;
+    collectUntil(() -> producer.deletions.get() == 1);
+  }
+
+  public static void aLoansPointerEndsWithIt() {
+    MemorySegment pointer;
+    try (TensorLoan loan = TensorView.of(new int[2]).lend()) {
+      pointer = loan.pointer();
+    }
+    raises(IllegalStateException.class, () -> TensorMetadata.fromRaw(pointer, 0));
+  }
+
+  public static void forgottenMemoryOnADeviceIsCollected() {
+    AtomicInteger open = new AtomicInteger();
+    TensorMetadata large =
+        TensorMetadata.of(TWO_INTS.dtype(), 25 << 20).withDevice(DLDevice.parse("cuda"));
+    for (long address = 64; address < 64 * 20; address += 64) {
+      check(open.incrementAndGet() < 8, open + " tensors of 100 MiB are open");
+      Tensor.fromPointer(address, large, open::decrementAndGet, 0, false);
     }
   }
 

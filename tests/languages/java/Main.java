@@ -17,6 +17,7 @@ final class Main {
       return;
     }
     Check.runTests(
-        "Java", TableTests.class, OwnershipTests.class, LifetimeTests.class, TensorTests.class);
+        "Java", TableTests.class, OwnershipTests.class, LifetimeTests.class, TensorTests.class,
+        ArrayTests.class);
   }
 }

@@ -108,21 +108,26 @@ final class OwnershipTests extends Check {
     equal(1, producer.deletions.get());
   }
 
-  public static void aTensorStaysOpenWhileANativeCallUsesItsSegment() {
+  public static void aTensorThatIsClosedDuringANativeCallIsReleasedAfterIt() {
     Producer producer = Producer.counting(4);
     Tensor tensor = producer.tensor();
-    List<Throwable> refusals = new ArrayList<>();
-    Runnable closeIt = () -> refusals.add(raises(IllegalStateException.class, tensor::close));
+    MemorySegment segment = tensor.segment();
+    List<Integer> seen = new ArrayList<>();
+    Runnable closeIt =
+        () -> {
+          tensor.close();
+          raises(IllegalStateException.class, tensor::segment);
+          seen.addAll(List.of(producer.deletions.get(), segment.get(JAVA_INT, 12)));
+        };
     Tensor trigger = fourInts(closeIt);
     MemorySegment managed = trigger.toLegacyRaw();
     trigger.close();
     // The call ignores its extra argument, but the JVM holds that segment until it returns.
     MemorySegment deleter = managed.asSlice(DLManagedTensorLayout.DELETER_OFFSET);
-    Producer.PROBE.call(null, "probe_delete_on_thread", managed, deleter, tensor.segment());
-    equal(1, refusals.size());
-    equal(3L, tensor.getLong(3));
-    tensor.close();
-    equal(1, producer.deletions.get());
+    Producer.PROBE.call(null, "probe_delete_on_thread", managed, deleter, segment);
+    equal(List.of(0, 3), seen);
+    collectUntil(() -> producer.deletions.get() == 1);
+    raises(IllegalStateException.class, () -> segment.get(JAVA_INT, 0));
   }
 
   public static void anImportOutlivesItsSource() {

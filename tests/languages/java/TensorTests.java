@@ -118,8 +118,11 @@ final class TensorTests extends Check {
       }
     }
     Tensor widest = zeros("uint64");
-    widest.setLong(SCALAR, -1);
-    equal(new long[] {-1}, widest.toArray(long[].class));
+    widest.setLong(SCALAR, Long.MAX_VALUE);
+    equal(new long[] {Long.MAX_VALUE}, widest.toArray(long[].class));
+    refused(INVALID_VALUE, "fits uint64, got -1", () -> widest.setLong(SCALAR, -1));
+    widest.segment().fill((byte) -1);
+    refused(INVALID_VALUE, "got 18446744073709551615", widest::getLong);
   }
 
   public static void floatsAreRoundedOnce() {

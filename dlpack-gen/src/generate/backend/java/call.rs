@@ -1,5 +1,6 @@
 //! The statements that bind a function, pass its arguments and tell whether it failed.
 
+use super::holds;
 use super::names::{self, Names, highest};
 use super::syntax::{Code, LINE_WIDTH};
 use crate::generate::backend::declared::Declared;
@@ -76,30 +77,48 @@ impl Call<'_> {
         match &c.plain {
             Some(plain) => lines.extend(self.plain(plain, invocation)),
             None => {
-                lines.push(Code::call("call.check", [invocation.after("(int) ")]).lines(6, ";"))
+                let message = format!("{}.WHOLE_MESSAGE", self.names.native);
+                let items = [invocation.after("(int) "), message.into()];
+                lines.push(Code::call("call.check", items).lines(6, ";"));
             }
         }
         lines
     }
 
     fn plain(&self, plain: &PlainCall, invocation: Code) -> Vec<String> {
-        let noted = "      call.returned();".to_owned();
-        let Some(ty) = self.returned_type(plain) else {
-            return vec![invocation.lines(6, ";"), noted];
+        let returned = self.returned_type(plain);
+        let invocation = match &returned {
+            Some(ty) => {
+                let carrier = match ty {
+                    CType::Scalar { name } => names::carrier(*name),
+                    CType::Enum { .. } => "int",
+                    _ => "MemorySegment",
+                };
+                invocation.after(&format!("{carrier} returned = ({carrier}) "))
+            }
+            None => invocation,
         };
-        let carrier = match ty {
-            CType::Scalar { name } => names::carrier(name),
-            CType::Enum { .. } => "int",
-            _ => "MemorySegment",
+        let steps = (plain.disjoint.iter().map(|pair| self.disjoint(*pair)))
+            .chain([invocation, "call.returned()".into()])
+            .chain(holds::by_arguments(self.function));
+        let mut lines = Vec::from_iter(steps.map(|step| step.lines(6, ";")));
+        let Some(ty) = returned else {
+            return lines;
         };
-        let invocation = invocation.after(&format!("{carrier} returned = ({carrier}) "));
-        let mut lines = vec![invocation.lines(6, ";"), noted];
         lines.extend(plain.failure.iter().map(|it| self.failure(it, &ty)));
         if plain.returns == Return::Field {
             let layout = names::layout_of(&ty);
             lines.push(format!("      result.set({layout}, 0, returned);"));
         }
         lines
+    }
+
+    fn disjoint(&self, (first, second): (usize, usize)) -> Code {
+        let items = [first, second].into_iter().flat_map(|index| {
+            let Argument { name, cased, .. } = &self.function.parameters[index];
+            [format!("\"{name}\""), names::parameter(cased)]
+        });
+        Code::call("NativeArguments.disjoint", items)
     }
 
     fn failure(&self, failure: &Failure, ty: &CType) -> String {
@@ -150,6 +169,7 @@ impl Call<'_> {
         let is_plain = self.function.c.plain.is_some();
         let required = (is_plain && !matches!(ty, Value::Optional { .. }))
             .then(|| format!("NativeArguments.required({name}, {variable})"));
+        let is_in_hold = holds::involves(self.function, index);
         match &parameter.ty {
             CType::Scalar { name: scalar } => number(*scalar, &name, &variable, false).into(),
             CType::Enum { .. } => {
@@ -166,6 +186,10 @@ impl Call<'_> {
                 };
                 Code::call("call.optional", [boxed])
             }
+            CType::Text { .. } if is_in_hold => {
+                let items = [index.to_string(), name, required.unwrap_or(variable)];
+                Code::call("call.holds().text", items)
+            }
             CType::Text { .. } => Code::call("call.text", [name, required.unwrap_or(variable)]),
             CType::Tensor { owned: true } => Code::call("call.give", [name, variable]),
             CType::Tensor { owned: false } => {
@@ -177,6 +201,10 @@ impl Call<'_> {
                     "call.lend"
                 };
                 Code::call(lend, [variable])
+            }
+            CType::PlainTensor(_) if is_in_hold => {
+                let head = format!("Downcall.{}.lendToHold", names::declared(true, index));
+                Code::call(head, ["call".into(), index.to_string(), variable])
             }
             CType::PlainTensor(tensor) => {
                 let verb = match tensor.ownership {
@@ -195,6 +223,9 @@ impl Call<'_> {
                     Some(object) => format!("{object}.handle"),
                     None => format!("{variable} == null ? null : {variable}.handle"),
                 };
+                if is_in_hold {
+                    return Code::call("call.holds().handle", [index.to_string(), name, handle]);
+                }
                 let name = is_plain.then_some(name);
                 Code::call("call.handle", name.into_iter().chain([handle]))
             }

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::call::Call;
+use super::holds;
 use super::javadoc::javadoc;
 use super::names::{self, Names, highest};
 use super::result::Part;
@@ -110,6 +111,9 @@ impl Method<'_> {
     fn overload(&self, form: Form) -> Option<String> {
         let arguments = self.function.arguments();
         arguments.iter().find_map(|it| form.java_type(&it.ty))?;
+        if matches!(form, Form::Array) && self.keeps_written_tensor() {
+            return None;
+        }
         let passed = arguments.iter().map(|Argument { name, cased, ty }| {
             let variable = names::parameter(cased);
             let Some((dtype, shape)) = form.java_type(ty).and(inferable(ty)) else {
@@ -130,6 +134,13 @@ impl Method<'_> {
         };
         let body = Code::call(head, passed).lines(4, ";");
         Some(format!("{}\n{body}\n  }}", self.start(form)))
+    }
+
+    /// An array is always refused for such a parameter, because the library would write to a copy.
+    fn keeps_written_tensor(&self) -> bool {
+        let is_written = |ty: &Value| matches!(ty, Value::Tensor(it) if it.access == Access::Write);
+        let mut parameters = self.function.parameters.iter().enumerate();
+        parameters.any(|(index, it)| is_written(&it.ty) && holds::involves(self.function, index))
     }
 
     fn ending(&self) -> Option<String> {

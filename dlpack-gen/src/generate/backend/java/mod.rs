@@ -1,6 +1,8 @@
 //! Java: constants for Java 8, and in files of their own, layouts for `java.lang.foreign`.
 
 mod call;
+mod helpers;
+mod holds;
 mod javadoc;
 mod method;
 mod names;
@@ -14,6 +16,7 @@ use std::collections::HashSet;
 
 use askama::Template;
 
+use self::helpers::HELPERS;
 use super::block::{Block, Form};
 use super::clash::{self, Item, escaped};
 use super::comment::{Style, escape_markup, member_doc, open_enum_doc};
@@ -31,36 +34,6 @@ pub(super) const LANGUAGE: Language = Language {
     extensions: &["java"],
     render_region: |block| render(&Region { block }),
 };
-
-/// Hand-written files that go into the package, by name.
-const HELPERS: &[(&str, &str)] = helpers!(
-    "java":
-    "DLDataType.java",
-    "DLDevice.java",
-    "HeapCopies.java",
-    "NativeArguments.java",
-    "NativeCall.java",
-    "NativeHandle.java",
-    "NativeLibrary.java",
-    "NativeLoader.java",
-    "NativeResult.java",
-    "NativeTensor.java",
-    "Tensor.java",
-    "TensorData.java",
-    "TensorElements.java",
-    "TensorException.java",
-    "TensorExchange.java",
-    "TensorExports.java",
-    "TensorLike.java",
-    "TensorLoan.java",
-    "TensorMetadata.java",
-    "TensorNative.java",
-    "TensorOwner.java",
-    "TensorSources.java",
-    "TensorStructs.java",
-    "TensorText.java",
-    "TensorView.java",
-);
 
 /// Keywords, and the names that the generated code uses itself.
 const RESERVED: &str = "abstract assert boolean break byte case catch char class const continue \

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::holds;
 use super::javadoc::javadoc;
 use super::names::{self, Names};
 use super::syntax::Code;
@@ -125,7 +126,8 @@ impl<'a> Part<'a> {
                     let is_lent = tensor.ownership == Ownership::Lent;
                     let verb = if is_lent { "copy" } else { "take" };
                     let head = format!("Downcall.{}.{verb}", names::declared(false, index));
-                    Code::call(head, ["call.parts()".into(), field])
+                    let taken = Code::call(head, ["call.parts()".into(), field]);
+                    holds::by_field(self.function, index, taken)
                 }
                 _ => Code::call("call.parts().takeTensor", [field]),
             },
@@ -158,10 +160,8 @@ impl<'a> Part<'a> {
             return None;
         };
         let release = format!("{}.{}", self.names.native, names::release_of(name));
-        Some(Code::call(
-            "call.parts().takeHandle",
-            [self.field(*index), release],
-        ))
+        let taken = Code::call("call.parts().takeHandle", [self.field(*index), release]);
+        Some(holds::by_field(self.function, *index, taken))
     }
 
     fn field(&self, index: usize) -> String {

@@ -1,0 +1,144 @@
+package dlpack;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
+import java.math.BigInteger;
+
+/** Copies elements to an array, with every value unchanged. */
+final class TensorArrays {
+  /** No JVM is sure to allow a longer array. */
+  private static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
+
+  private TensorArrays() {}
+
+  static <A> A copy(TensorElements elements, Class<A> arrayType) {
+    TensorMetadata metadata = elements.metadata();
+    Class<?> element = arrayType.isArray() ? arrayType.componentType() : Object.class;
+    checkType(metadata, element, arrayType);
+    if (metadata.elementCount() > MAX_LENGTH) {
+      throw TensorException.Kind.TOO_LARGE.error(
+          "expected at most %d elements for an array, got %s", MAX_LENGTH, metadata);
+    }
+    int length = (int) metadata.elementCount();
+    A array = arrayType.cast(Array.newInstance(element, length));
+    if (array instanceof boolean[] booleans) {
+      readBooleans(compact(elements).memory(), booleans);
+    } else if (element.isPrimitive() && DLDataType.of(element).bits() == metadata.dtype().bits()) {
+      MemorySegment copy = TensorSources.segmentOfArray(array);
+      elements.copyTo(copy);
+      checkRange(new TensorElements(flat(metadata), copy), element);
+    } else {
+      TensorElements source = compact(elements);
+      checkRange(source, element);
+      widen(source, array, length);
+    }
+    return array;
+  }
+
+  static void readBooleans(MemorySegment bytes, boolean[] array) {
+    for (int i = 0; i < array.length; i++) {
+      array[i] = bytes.get(JAVA_BYTE, i) != 0;
+    }
+  }
+
+  static void writeBooleans(boolean[] array, MemorySegment bytes) {
+    for (int i = 0; i < array.length; i++) {
+      bytes.set(JAVA_BYTE, i, (byte) (array[i] ? 1 : 0));
+    }
+  }
+
+  /** The array has to be of the dtype's kind, and at least as wide. */
+  private static void checkType(TensorMetadata metadata, Class<?> element, Class<?> arrayType) {
+    DLDataType dtype = metadata.dtype();
+    if (element == BigInteger.class && dtype.isInteger()) {
+      return;
+    }
+    if (!element.isPrimitive()) {
+      throw TensorException.Kind.UNSUPPORTED.error(
+          "expected an array of a primitive type for %s, got %s",
+          metadata, arrayType.getTypeName());
+    }
+    DLDataType wanted = DLDataType.of(element);
+    boolean isSameKind =
+        wanted.isInteger() ? dtype.isInteger() : wanted.isFloat() && dtype.isFloat();
+    if (!isSameKind || wanted.bits() < dtype.bits()) {
+      metadata.check(wanted, null, null);
+    }
+  }
+
+  /** Refuses integers that the array's type would read with another sign. */
+  private static void checkRange(TensorElements source, Class<?> element) {
+    DLDataType dtype = source.metadata().dtype();
+    if (!dtype.isInteger() || !element.isPrimitive()) {
+      return;
+    }
+    DLDataType wanted = DLDataType.of(element);
+    boolean isWiderAndSigned = wanted.bits() > dtype.bits() && wanted.code() == DLDataTypeCode.INT;
+    if (wanted.code() == dtype.code() || isWiderAndSigned) {
+      return;
+    }
+    long size = dtype.bits() / Byte.SIZE;
+    for (long i = 0, count = source.metadata().elementCount(); i < count; i++) {
+      long bits = source.integerAt(i * size);
+      if (bits < 0 || TensorElements.narrowed(wanted, bits) != bits) {
+        throw TensorException.Kind.INVALID_VALUE.error(
+            "expected values that fit %s[], got %s at element %d of %s: use %s, or copyTo for bits",
+            element, exact(dtype, bits), i, dtype, arrayFor(dtype));
+      }
+    }
+  }
+
+  private static void widen(TensorElements source, Object array, int length) {
+    DLDataType dtype = source.metadata().dtype();
+    long size = dtype.bits() / Byte.SIZE;
+    for (int i = 0; i < length; i++) {
+      if (array instanceof int[] ints) {
+        ints[i] = (int) source.integerAt(i * size);
+      } else if (array instanceof long[] longs) {
+        longs[i] = source.integerAt(i * size);
+      } else if (array instanceof short[] shorts) {
+        shorts[i] = (short) source.integerAt(i * size);
+      } else if (array instanceof char[] chars) {
+        chars[i] = (char) source.integerAt(i * size);
+      } else if (array instanceof float[] floats) {
+        floats[i] = (float) source.floatAt(i * size);
+      } else if (array instanceof double[] doubles) {
+        doubles[i] = source.floatAt(i * size);
+      } else {
+        ((BigInteger[]) array)[i] = exact(dtype, source.integerAt(i * size));
+      }
+    }
+  }
+
+  /** Returns the elements in C order: in place if they lie that way, or else on the heap. */
+  private static TensorElements compact(TensorElements elements) {
+    TensorMetadata metadata = elements.metadata();
+    if (metadata.isCContiguous()) {
+      return elements;
+    }
+    long[] words = new long[(int) Math.ceilDiv(metadata.byteCount(), Long.BYTES)];
+    MemorySegment copy = MemorySegment.ofArray(words);
+    elements.copyTo(copy);
+    return new TensorElements(flat(metadata), copy);
+  }
+
+  private static TensorMetadata flat(TensorMetadata metadata) {
+    return TensorMetadata.of(metadata.dtype(), metadata.elementCount());
+  }
+
+  private static BigInteger exact(DLDataType dtype, long bits) {
+    BigInteger value = BigInteger.valueOf(bits);
+    boolean hasWrapped = bits < 0 && dtype.code() == DLDataTypeCode.UINT;
+    return hasWrapped ? value.add(BigInteger.ONE.shiftLeft(Long.SIZE)) : value;
+  }
+
+  private static String arrayFor(DLDataType dtype) {
+    return switch (dtype.bits()) {
+      case Long.SIZE -> "BigInteger[]";
+      case Integer.SIZE -> "long[]";
+      default -> "int[]";
+    };
+  }
+}
