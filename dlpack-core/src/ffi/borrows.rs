@@ -1,6 +1,7 @@
 //! Rust's aliasing rule, checked at run time for the arguments of a call.
 
-use alloc::vec::Vec;
+use alloc::boxed::Box;
+use core::mem::ManuallyDrop;
 
 use arrayvec::ArrayVec;
 
@@ -29,8 +30,27 @@ type Named<'a> = (&'static str, Borrow<'a>);
 #[derive(Debug)]
 pub struct Guard {
     /// Dropped first, so that the next call on these objects does not run into them.
-    _claims: Vec<Claim>,
+    _claims: Claims,
     _objects: Option<ObjectLocks>,
+}
+
+/// A linked list, which is nearly always empty.
+///
+/// It is one word, and is dropped out of line. With a `Vec`, a small call takes twice as long.
+#[derive(Debug, Default)]
+struct Claims(ManuallyDrop<Option<Box<(Claim, Claims)>>>);
+
+impl Drop for Claims {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn release(_: Box<(Claim, Claims)>) {}
+
+        if let Some(first) = self.0.take() {
+            release(first);
+        }
+    }
 }
 
 /// Fails if two of the named arguments alias and one is exclusive. Then waits for their objects,
@@ -50,7 +70,7 @@ pub fn acquire<const N: usize>(arguments: [Named<'_>; N]) -> Result<Guard, Failu
     let objects = (objects > 0)
         .then(|| lock_objects(&arguments))
         .transpose()?;
-    let mut claims = Vec::new();
+    let mut claims = Claims::default();
     if tensors > 0 && Claim::any_exists() {
         for (name, borrow) in arguments {
             if let Borrow::Lent(tensor, writes) = borrow {
@@ -91,10 +111,14 @@ fn check_pairs(arguments: &[Named<'_>]) -> Result<(), Failure> {
     Ok(())
 }
 
+#[inline(always)]
 fn lock_objects<const N: usize>(arguments: &[Named<'_>; N]) -> Result<ObjectLocks, Failure> {
-    let mut requests = ArrayVec::<_, N>::new();
+    let mut requests = ArrayVec::<Request, N>::new();
     for &(argument, borrow) in arguments {
-        if let Borrow::Object(address, is_exclusive) = borrow {
+        // An object comes twice only to be read.
+        if let Borrow::Object(address, is_exclusive) = borrow
+            && !requests.iter().any(|it| it.address == address)
+        {
             requests.push(Request {
                 argument,
                 address,
@@ -102,7 +126,8 @@ fn lock_objects<const N: usize>(arguments: &[Named<'_>; N]) -> Result<ObjectLock
             });
         }
     }
-    ObjectLocks::acquire(&mut requests)
+    requests.sort_unstable_by_key(|it| it.address);
+    ObjectLocks::acquire(&requests)
 }
 
 /// Checks a lent tensor against the kept ones, and adds its claim if it needs one.
@@ -112,10 +137,12 @@ fn check_kept(
     name: &str,
     tensor: &TensorRef<'_>,
     writes: bool,
-    mut claims: Vec<Claim>,
-) -> Result<Vec<Claim>, Failure> {
+    claims: Claims,
+) -> Result<Claims, Failure> {
     let access = if writes { Access::Write } else { Access::Read };
-    let claim = Claim::for_lent(tensor, access);
-    claims.extend(claim.map_err(|error| Failure::from(error).of_argument(name))?);
-    Ok(claims)
+    match Claim::for_lent(tensor, access) {
+        Ok(None) => Ok(claims),
+        Ok(Some(claim)) => Ok(Claims(ManuallyDrop::new(Some(Box::new((claim, claims)))))),
+        Err(error) => Err(Failure::from(error).of_argument(name)),
+    }
 }

@@ -8,6 +8,7 @@
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::num::NonZero;
 use core::{mem, ptr};
 use std::sync::{Condvar, MutexGuard, PoisonError};
 
@@ -22,16 +23,18 @@ pub(super) struct Request {
     pub(super) is_exclusive: bool,
 }
 
+type CallId = NonZero<u64>;
+
 /// A call that has an object locked.
 struct Holder {
-    call: u64,
+    call: CallId,
     /// `None` in a forked child, for a thread that did not come along.
     thread: Option<usize>,
     request: Request,
 }
 
 struct Waiter {
-    call: u64,
+    call: CallId,
     request: Request,
     wake: Arc<Condvar>,
 }
@@ -57,14 +60,14 @@ struct Table {
     holders: Vec<Holder>,
     /// By the object's address.
     queues: BTreeMap<usize, Queue>,
-    last_call: u64,
+    last_call: CallId,
 }
 
 static TABLE: Lock<Table> = Lock::repaired_by(
     Table {
         holders: Vec::new(),
         queues: BTreeMap::new(),
-        last_call: 0,
+        last_call: CallId::MIN,
     },
     Table::forget_other_threads,
 );
@@ -83,8 +86,20 @@ impl Table {
         (self.queues.get(&address)).is_none_or(|queue| queue.first == FirstWaiter::Waking)
     }
 
+    #[cold]
+    fn check_may_wait(&self, request: Request, is_nested: bool) -> Result<(), Failure> {
+        let message = if (self.holders_of(request.address)).any(|it| it.thread.is_none()) {
+            "another thread was using the object when this process was forked; make a new one"
+        } else if is_nested {
+            "the object is in use, and a call made inside another cannot wait"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::new(Status::Busy, message).of_argument(request.argument))
+    }
+
     /// Wakes the first call that waits for this object, if it can have it now.
-    #[inline]
+    #[inline(always)]
     fn wake_first(&mut self, address: usize) {
         let Some(queue) = self.queues.get(&address) else {
             return;
@@ -106,7 +121,10 @@ impl Table {
     /// a mutex inside it. Those threads' references keep the addresses from being used again.
     fn forget_other_threads(&mut self) {
         for holder in &mut self.holders {
-            holder.thread.take_if(|thread| *thread != this_thread());
+            if holder.thread != Some(this_thread()) {
+                holder.thread = None;
+                holder.request.is_exclusive = true;
+            }
         }
         // Destroying a condition variable that has waiters can block.
         mem::forget(mem::take(&mut self.queues));
@@ -115,7 +133,7 @@ impl Table {
 
 /// Joins the object's queue, and leaves it once the object is free for `request`.
 #[cold]
-fn wait(mut table: MutexGuard<'_, Table>, call: u64, request: Request) -> MutexGuard<'_, Table> {
+fn wait(mut table: MutexGuard<'_, Table>, call: CallId, request: Request) -> MutexGuard<'_, Table> {
     let wake = Arc::new(Condvar::new());
     table.queue(request.address).waiters.push_back(Waiter {
         call,
@@ -145,38 +163,30 @@ fn wait(mut table: MutexGuard<'_, Table>, call: u64, request: Request) -> MutexG
 /// The locks of one call. While it lives, no other call gets a conflicting borrow of its objects.
 #[derive(Debug)]
 pub(super) struct ObjectLocks {
-    call: u64,
+    call: CallId,
 }
 
 impl ObjectLocks {
-    /// Waits for each object. The requests do not conflict with each other.
+    /// Waits for each object. The requests are in the order of their addresses, one for each.
     ///
     /// A call that starts inside another, as from a tensor's deleter, could be waiting for itself.
     /// It is refused instead.
-    pub(super) fn acquire(requests: &mut [Request]) -> Result<Self, Failure> {
-        requests.sort_unstable_by_key(|it| it.address);
+    pub(super) fn acquire(requests: &[Request]) -> Result<Self, Failure> {
         let thread = Some(this_thread());
         // Declared before `table`, so that a failure unlocks the table before this is dropped.
         let locks;
         let mut table = TABLE.lock();
         let is_nested = table.holders.iter().any(|it| it.thread == thread);
-        let call = table.last_call + 1;
+        let call = table.last_call.saturating_add(1);
         table.last_call = call;
         locks = Self { call };
 
-        for &request in requests
-            .chunk_by(|one, other| one.address == other.address)
-            .map(|same_object| &same_object[0])
-        {
+        for &request in requests {
             let address = request.address;
-            if table.holders_of(address).any(|it| it.thread.is_none()) {
-                return Err(busy(request, IN_USE_AT_FORK));
-            }
             let must_wait =
                 !table.is_free_for(request) || !(is_nested || table.may_skip_queue(address));
-            if must_wait && is_nested {
-                return Err(busy(request, IN_USE_WHEN_NESTED));
-            } else if must_wait {
+            if must_wait {
+                table.check_may_wait(request, is_nested)?;
                 table = wait(table, call, request);
             }
             table.holders.push(Holder {
@@ -184,30 +194,28 @@ impl ObjectLocks {
                 thread,
                 request,
             });
-            // A reader lets the next one in beside it.
-            table.wake_first(address);
+            if must_wait {
+                // A reader lets the next one in beside it.
+                table.wake_first(address);
+            }
         }
         Ok(locks)
     }
 }
 
 impl Drop for ObjectLocks {
+    #[inline(always)]
     fn drop(&mut self) {
-        let mut table = TABLE.lock();
-        while let Some(at) = table.holders.iter().rposition(|it| it.call == self.call) {
-            let holder = table.holders.swap_remove(at);
-            table.wake_first(holder.request.address);
-        }
+        unlock(self.call);
     }
 }
 
-const IN_USE_WHEN_NESTED: &str = "the object is in use, and a call made inside another cannot wait";
-const IN_USE_AT_FORK: &str =
-    "another thread was using the object when this process was forked; make a new one";
-
-#[cold]
-fn busy(request: Request, message: &str) -> Failure {
-    Failure::new(Status::Busy, message).of_argument(request.argument)
+fn unlock(call: CallId) {
+    let mut table = TABLE.lock();
+    while let Some(at) = table.holders.iter().rposition(|it| it.call == call) {
+        let holder = table.holders.swap_remove(at);
+        table.wake_first(holder.request.address);
+    }
 }
 
 /// Unlike `thread::current`, this allocates nothing on a foreign thread and works as one exits.

@@ -139,8 +139,8 @@ impl Index {
 
     /// Changes a borrow's access, unless it would then conflict with another.
     pub(crate) fn try_set(&mut self, id: usize, access: Access) -> bool {
-        let Some(mut held) = self.borrows[id].take() else {
-            return false;
+        let Some(mut held) = self.borrows[id].take_if(|held| held.access != access) else {
+            return true;
         };
         self.keys.remove(&key_of(&held, id));
         let is_granted = !self.conflicts_with(held.region(), access);

@@ -4,91 +4,127 @@
 //! Claims follow Rust's rule: any number of readers, or one writer. A tensor starts as a reader,
 //! and becomes the writer when it is first borrowed mutably.
 
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::num::NonZero;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::error::error;
 use crate::layout::borrows::{Access, Held, Index};
+use crate::layout::region::{Region, Span};
 use crate::memory::lock::Lock;
 use crate::{Error, TensorRef};
 
 static CLAIMS: Lock<Index> = Lock::new(Index::new());
-/// Changed only under the lock. It lets most calls do without that.
-static HAS_CLAIMS: AtomicBool = AtomicBool::new(false);
 
-/// While it lives, no conflicting claim is granted.
+// Every claim lies between these addresses, so most lent tensors are checked without the lock. They
+// change only under it, and only move apart until the last claim ends.
+static LOWEST: AtomicUsize = AtomicUsize::new(usize::MAX);
+static HIGHEST: AtomicUsize = AtomicUsize::new(0);
+
+/// While it lives, no conflicting claim is granted. It holds its id in the index, plus one.
 #[derive(Debug)]
-pub(crate) struct Claim {
-    id: usize,
-    /// A copy of the index's, so that only the first write takes the lock.
-    is_writing: AtomicBool,
-}
+pub(crate) struct Claim(NonZero<usize>);
 
 impl Claim {
     /// Whether any tensor is kept.
     #[inline(always)]
     pub(crate) fn any_exists() -> bool {
-        HAS_CLAIMS.load(Ordering::Acquire)
+        HIGHEST.load(Ordering::Acquire) != 0
     }
 
     /// The claim of a tensor that the library is given.
     pub(crate) fn for_given(tensor: &TensorRef<'_>) -> Result<Self, Error> {
-        let mut claims = CLAIMS.lock();
-        if claims.conflicts_with(tensor.region(), Access::Read) {
+        let (mut claims, region) = (CLAIMS.lock(), tensor.region());
+        if claims.conflicts_with(region, Access::Read) {
             return Err(shares_memory(tensor, Access::Read));
         }
-        Ok(Self::insert(&mut claims, tensor))
+        Ok(Self::insert(&mut claims, region))
     }
 
     /// Checks a tensor that is lent for one call. If it may read a kept tensor's memory, it gets a
     /// claim, which keeps that tensor from writing meanwhile.
+    #[inline]
     pub(crate) fn for_lent(tensor: &TensorRef<'_>, access: Access) -> Result<Option<Self>, Error> {
-        let (mut claims, region) = (CLAIMS.lock(), tensor.region());
+        let region = tensor.region();
+        let (start, end) = bounds(region.span);
+        if end < LOWEST.load(Ordering::Acquire) || start > HIGHEST.load(Ordering::Acquire) {
+            return Ok(None);
+        }
+        let mut claims = CLAIMS.lock();
         // A writer conflicts with every claim that overlaps it.
         if !claims.conflicts_with(region, Access::Write) {
             Ok(None)
         } else if claims.conflicts_with(region, access) {
             Err(shares_memory(tensor, access))
         } else {
-            Ok(Some(Self::insert(&mut claims, tensor)))
+            Ok(Some(Self::insert(&mut claims, region)))
         }
     }
 
-    fn insert(claims: &mut Index, tensor: &TensorRef<'_>) -> Self {
-        let (id, _) = claims.insert(Held::new(tensor.region(), Access::Read));
-        HAS_CLAIMS.store(true, Ordering::Release);
-        let is_writing = AtomicBool::new(false);
-        Self { id, is_writing }
+    fn insert(claims: &mut Index, region: Region<'_>) -> Self {
+        let (id, _) = claims.insert(Held::new(region, Access::Read));
+        let (start, end) = bounds(region.span);
+        LOWEST.fetch_min(start, Ordering::Release);
+        HIGHEST.fetch_max(end, Ordering::Release);
+        Self(NonZero::<usize>::MIN.saturating_add(id))
     }
 
-    /// Makes this the writer's claim. `tensor` is the one that it was made for.
-    #[inline(never)]
-    pub(super) fn start_writing(&mut self, tensor: &TensorRef<'_>) -> Result<(), Error> {
-        if !*self.is_writing.get_mut() && !CLAIMS.lock().try_set(self.id, Access::Write) {
-            return Err(error!(
-                Overlap,
-                "cannot write to {tensor}, which may share memory with another tensor that the \
-                 library has; give it a copy"
-            ));
-        }
-        *self.is_writing.get_mut() = true;
-        Ok(())
+    #[inline(always)]
+    fn id(&self) -> usize {
+        self.0.get() - 1
     }
 
-    /// Lets readers in again. The tensor is not borrowed mutably, since its claim is shared.
+    /// Makes this the writer's claim.
+    #[inline(always)]
+    pub(super) fn start_writing(&self) -> Result<(), Error> {
+        set_access(self.id(), Access::Write)
+    }
+
+    /// Lets readers in again. The tensor is not borrowed mutably.
+    #[inline(always)]
     pub(super) fn stop_writing(&self) {
-        if self.is_writing.load(Ordering::Acquire) {
-            CLAIMS.lock().try_set(self.id, Access::Read);
-            self.is_writing.store(false, Ordering::Release);
-        }
+        // It is either a reader already or overlaps no other claim, so this succeeds.
+        let _ = set_access(self.id(), Access::Read);
     }
 }
 
 impl Drop for Claim {
+    #[inline(always)]
     fn drop(&mut self) {
-        let mut claims = CLAIMS.lock();
-        claims.remove(self.id);
-        HAS_CLAIMS.store(!claims.is_empty(), Ordering::Release);
+        remove(self.id());
     }
+}
+
+// These two take an id and no reference, so that a tensor without a claim can stay in registers.
+
+#[cold]
+#[inline(never)]
+fn set_access(id: usize, access: Access) -> Result<(), Error> {
+    if CLAIMS.lock().try_set(id, access) {
+        return Ok(());
+    }
+    Err(error!(
+        Overlap,
+        "cannot write to a kept tensor that may share memory with an argument or with another \
+         kept tensor; pass a copy"
+    ))
+}
+
+#[cold]
+#[inline(never)]
+fn remove(id: usize) {
+    let mut claims = CLAIMS.lock();
+    claims.remove(id);
+    if claims.is_empty() {
+        HIGHEST.store(0, Ordering::Release);
+        LOWEST.store(usize::MAX, Ordering::Release);
+    }
+}
+
+/// An offset into a device's buffer can be too large for `usize`.
+#[inline]
+fn bounds(span: Span) -> (usize, usize) {
+    let clamped = |at: u64| at.try_into().unwrap_or(usize::MAX);
+    (clamped(span.start), clamped(span.end))
 }
 
 #[cold]

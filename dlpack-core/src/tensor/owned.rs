@@ -3,7 +3,6 @@
 use core::fmt;
 use core::ops::Deref;
 
-#[cfg(all(feature = "std", feature = "derive"))]
 use super::claims::Claim;
 use super::imported::Imported;
 use crate::abi::{DLManagedTensor, DLManagedTensorVersioned};
@@ -28,6 +27,8 @@ use crate::{Error, ExportError, TensorMut, TensorRef};
 pub struct Tensor {
     /// Valid until `owner` is dropped. Unless it is read-only, its elements are ours to write.
     description: TensorRef<'static>,
+    /// Set for an argument of an exported function. It ends before the memory can be used again.
+    claim: Option<Claim>,
     /// Moving it moves neither the elements nor the axes.
     owner: Nested<Owner>,
 }
@@ -35,22 +36,6 @@ pub struct Tensor {
 enum Owner {
     Ours(SealedBlock),
     Imported(Imported),
-    /// An argument of an exported function. The claim comes first, so that it ends before the
-    /// memory can be used again.
-    #[cfg(all(feature = "std", feature = "derive"))]
-    Claimed(alloc::boxed::Box<(Claim, Owner)>),
-}
-
-impl Owner {
-    /// For a tensor that leaves the library.
-    #[inline(always)]
-    fn without_claim(self) -> Self {
-        #[cfg(all(feature = "std", feature = "derive"))]
-        if let Self::Claimed(claimed) = self {
-            return claimed.1;
-        }
-        self
-    }
 }
 
 impl Tensor {
@@ -110,6 +95,7 @@ impl Tensor {
         Ok(Self {
             // SAFETY: the contents are valid until `imported` is dropped, which is kept beside them.
             description: unsafe { TensorRef::new(raw, flags) }?,
+            claim: None,
             owner: Nested::new(Owner::Imported(imported)),
         })
     }
@@ -143,6 +129,7 @@ impl Tensor {
             // SAFETY: the block holds a copy of the shape and then of the strides, and the owner of
             // the elements. It is kept beside the description, which is only lent with `self`.
             description: unsafe { tensor.with_axes_at(shape, shape.add(tensor.ndim())) },
+            claim: None,
             owner: Nested::new(Owner::Ours(block.seal())),
         }
     }
@@ -179,8 +166,8 @@ impl Tensor {
     #[inline(always)]
     #[must_use = "the tensor leaks unless its deleter is called"]
     pub fn into_raw(self) -> *mut DLManagedTensorVersioned {
-        let Self { description, owner } = self;
-        match owner.into_inner().without_claim() {
+        let (description, owner) = self.into_parts();
+        match owner {
             Owner::Ours(block) => block.into_versioned(*description.as_raw(), description.flags()),
             Owner::Imported(imported)
                 if !imported.is_legacy() && imported.contents().1 == description.flags() =>
@@ -196,8 +183,14 @@ impl Tensor {
         description: TensorRef<'static>,
         owner: Owner,
     ) -> *mut DLManagedTensorVersioned {
-        let owner = Nested::new(owner);
-        Self { description, owner }.in_our_block().into_raw()
+        // SAFETY: the import keeps the elements valid wherever it is moved.
+        unsafe { Self::from_borrowed(&description, Nested::new(owner)) }.into_raw()
+    }
+
+    /// Ends the claim of a tensor that is leaving the library.
+    #[inline(always)]
+    fn into_parts(self) -> (TensorRef<'static>, Owner) {
+        (self.description, self.owner.into_inner())
     }
 
     /// Gives the tensor up as a legacy struct. Its last user must call the deleter.
@@ -213,15 +206,13 @@ impl Tensor {
         if !self.came_as_legacy() && (self.is_read_only() || self.is_padded()) {
             return Err(ExportError::new(needs_flags(&self), self));
         }
-        let Self { description, owner } = match self.came_as_legacy() {
-            true => self,
-            false => self.in_our_block(),
+        let (description, owner) = match self.came_as_legacy() {
+            true => self.into_parts(),
+            false => self.in_our_block().into_parts(),
         };
-        Ok(match owner.into_inner().without_claim() {
+        Ok(match owner {
             Owner::Ours(block) => block.into_legacy(*description.as_raw()),
             Owner::Imported(legacy) => legacy.into_raw(),
-            #[cfg(all(feature = "std", feature = "derive"))]
-            Owner::Claimed(_) => unreachable!("a tensor has at most one claim"),
         })
     }
 
@@ -233,10 +224,11 @@ impl Tensor {
     fn in_our_block(self) -> Self {
         match *self.owner {
             Owner::Ours(_) => self,
-            // SAFETY: the import keeps the elements valid wherever it is moved.
-            Owner::Imported(_) => unsafe { Self::from_borrowed(&self.description, self.owner) },
-            #[cfg(all(feature = "std", feature = "derive"))]
-            Owner::Claimed(_) => self.under_claim(Self::in_our_block),
+            Owner::Imported(_) => Self {
+                claim: self.claim,
+                // SAFETY: the import keeps the elements valid wherever it is moved.
+                ..unsafe { Self::from_borrowed(&self.description, self.owner) }
+            },
         }
     }
 
@@ -288,7 +280,7 @@ impl Tensor {
     pub(crate) unsafe fn owner_mut<O: 'static>(&mut self) -> Option<&mut O> {
         match &mut *self.owner {
             Owner::Ours(block) => block.owner_mut(),
-            Owner::Imported(_) | Owner::Claimed(_) => None,
+            Owner::Imported(_) => None,
         }
     }
 
@@ -331,50 +323,34 @@ impl Tensor {
         unsafe { TensorMut::new(tensor) }
     }
 
-    /// Fails if the tensor has a claim, and another one on its memory is in the way.
+    /// As [`as_tensor_mut`](Self::as_tensor_mut), but it fails if the memory is shared.
     #[inline(always)]
-    pub(crate) fn start_writing(&mut self) -> Result<(), Error> {
-        #[cfg(all(feature = "std", feature = "derive"))]
-        if let Owner::Claimed(claimed) = &mut *self.owner
-            && !self.description.is_read_only()
-        {
-            return claimed.0.start_writing(&self.description.reborrow());
+    pub(crate) fn try_as_tensor_mut(&mut self) -> Result<TensorMut<'_>, Error> {
+        self.start_writing()?;
+        // SAFETY: the elements are ours to write unless read-only, and `self` is borrowed mutably.
+        Ok(unsafe { TensorMut::new(self.description.reborrow()) })
+    }
+
+    #[inline(always)]
+    fn start_writing(&self) -> Result<(), Error> {
+        match &self.claim {
+            Some(claim) if !self.is_read_only() => claim.start_writing(),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     #[inline(always)]
     fn stop_writing(&self) {
-        #[cfg(all(feature = "std", feature = "derive"))]
-        if let Owner::Claimed(claimed) = &*self.owner {
-            claimed.0.stop_writing();
+        if let Some(claim) = &self.claim {
+            claim.stop_writing();
         }
     }
-}
 
-#[cfg(all(feature = "std", feature = "derive"))]
-impl Tensor {
     /// Claims the memory of a tensor that an exported function was given.
-    pub(crate) fn claimed(self) -> Result<Self, Error> {
-        let claim = Claim::for_given(&self)?;
-        Ok(self.with_claim(claim))
-    }
-
-    fn with_claim(self, claim: Claim) -> Self {
-        let Self { description, owner } = self;
-        let owner = Nested::new(Owner::Claimed((claim, owner.into_inner()).into()));
-        Self { description, owner }
-    }
-
-    /// Applies `change` to the tensor without its claim, which the result gets back.
-    fn under_claim(self, change: fn(Self) -> Self) -> Self {
-        let Self { description, owner } = self;
-        let Owner::Claimed(claimed) = owner.into_inner() else {
-            unreachable!("the caller has seen the claim")
-        };
-        let (claim, owner) = *claimed;
-        let owner = Nested::new(owner);
-        change(Self { description, owner }).with_claim(claim)
+    #[cfg(all(feature = "std", feature = "derive"))]
+    pub(crate) fn claimed(mut self) -> Result<Self, Error> {
+        self.claim = Some(Claim::for_given(&self)?);
+        Ok(self)
     }
 }
 

@@ -151,7 +151,7 @@ macro_rules! mutable_access {
             ///
             /// As for [`TensorRef::view`], or if the tensor is read-only or its strides may reach
             /// an element twice.
-            #[inline]
+            #[inline(always)]
             pub fn view_mut<T: Item, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
                 let $this = self;
                 $borrow.into_view_mut()
@@ -162,7 +162,7 @@ macro_rules! mutable_access {
             /// # Errors
             ///
             /// As for [`view_mut`](Self::view_mut), or if the tensor is not C-contiguous.
-            #[inline]
+            #[inline(always)]
             pub fn as_mut_slice<T: Item>(&mut self) -> Result<&mut [T], Error> {
                 let $this = self;
                 $borrow.into_host(
@@ -184,8 +184,5 @@ macro_rules! mutable_access {
     };
 }
 
-mutable_access!(Tensor, |it| {
-    it.start_writing()?;
-    it.as_tensor_mut()
-});
+mutable_access!(Tensor, |it| it.try_as_tensor_mut()?);
 mutable_access!(TensorMut<'_>, |it| it.reborrow());

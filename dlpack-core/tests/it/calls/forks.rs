@@ -114,6 +114,7 @@ fn a_child_has_all_objects_but_those_that_were_in_use() {
                 was forked; make a new one";
             for gate in [read, written] {
                 assert_eq!(call!(Gate_touch(gate)), Err((BUSY, message.into())));
+                assert_eq!(status(call!(Gate_stay_reading(gate))), BUSY);
                 c::close(gate);
             }
             call!(Gate_touch(idle)).unwrap();
