@@ -32,3 +32,5 @@ DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
 java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \
     tests/languages/java/{Check,Careless}.java tests/export/managed/*.java
 LC_ALL=C.UTF-8 SOUND=$out/été.wav java_run "$out/classes" "-Djava.library.path=$out" PlainTests
+# In a JVM of its own, because libtvm_ffi takes over SIGSEGV, which a busy JVM uses itself.
+java_run "$out/classes" "-Djava.library.path=$out" HoldingTests

@@ -15,6 +15,10 @@ import java.util.function.Function;
 final class HoldingTests extends Check {
   private static final DLDataType FLOAT = DLDataType.of(float.class);
 
+  public static void main(String[] arguments) {
+    runTests("Java holds and overlap", HoldingTests.class);
+  }
+
   /** The library counts each use after a release, and each release out of order. */
   private static void nothingIsLeft() {
     collectUntil(() -> Holding.live() == 0);
@@ -153,7 +157,7 @@ final class HoldingTests extends Check {
     var streams = new Careless.Slots<Stream>();
     var indexes = new Careless.Slots<Index>();
     var ones = new Careless.Slots<Tensor>();
-    Careless.run("Java plain libraries", List.of(
+    Careless.run("Java holds", List.of(
         random -> contexts.put(random, new Context()),
         random -> ones.put(random, Holding.ones(2)),
         random -> contexts.use(random, it -> streams.put(random, it.stream())),

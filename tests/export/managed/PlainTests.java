@@ -30,7 +30,7 @@ final class PlainTests extends Check {
   private static final DLDataType INT = DLDataType.of(int.class);
 
   public static void main(String[] arguments) {
-    runTests("Java plain libraries", PlainTests.class, HoldingTests.class);
+    runTests("Java plain libraries", PlainTests.class);
   }
 
   public static void aFileIsDecodedAndChangedInPlace() {
