@@ -54,8 +54,8 @@ macro_rules! __scalar {
         const _: () = {
             use $crate::__private::ffi as __ffi;
 
-            // SAFETY: by the terms of `Scalar`, its `TYPE` describes its `Raw`.
             $(#[$attribute])*
+            // SAFETY: by the terms of `Scalar`, its `TYPE` describes its `Raw`.
             unsafe impl __ffi::Argument for $scalar {
                 const TYPE: __ffi::Json = <Self as __ffi::Scalar>::TYPE;
                 type Raw = <Self as __ffi::Scalar>::Raw;
@@ -77,8 +77,8 @@ macro_rules! __scalar {
                 }
             }
 
-            // SAFETY: as for `Argument`.
             $(#[$attribute])*
+            // SAFETY: as for `Argument`.
             unsafe impl __ffi::Returned for $scalar {
                 const TYPE: __ffi::Json = <Self as __ffi::Scalar>::TYPE;
                 type Prepared = <Self as __ffi::Scalar>::Raw;

@@ -46,6 +46,11 @@ impl<R> Probe<fn(&()) -> R> {
     pub const IS_OWNED: bool = true;
 }
 
+impl<T> Probe<(T, T)> {
+    /// Whether the two types are the same, down to the lifetimes inside a function pointer's.
+    pub const ARE_SAME: bool = true;
+}
+
 impl<T, E> Probe<Result<T, E>> {
     /// Whether the type is a `Result`, under any name.
     pub const IS_RESULT: bool = true;
@@ -55,6 +60,8 @@ impl<T, E> Probe<Result<T, E>> {
 pub trait Otherwise {
     /// No.
     const IS_OWNED: bool = false;
+    /// No.
+    const ARE_SAME: bool = false;
     /// No.
     const IS_RESULT: bool = false;
 }

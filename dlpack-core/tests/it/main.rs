@@ -9,6 +9,7 @@ mod derive_dtypes;
 mod derive_import;
 mod devices;
 mod export;
+mod export_hygiene;
 mod ffi;
 mod layouts;
 mod oracle;

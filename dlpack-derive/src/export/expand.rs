@@ -1,10 +1,10 @@
 //! Writes each item's C functions and description. The checks and their proofs are the runtime's.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::Path;
-use syn::spanned::Spanned;
 
+use super::lifetimes::{check_parameter, check_result};
 use super::model::{Exported, Function, Named};
 use crate::field_refs::local;
 
@@ -51,37 +51,9 @@ fn register(symbol: &TokenStream, checksum: TokenStream) -> TokenStream {
     }
 }
 
-/// Whether the function has a result, as a constant that fails if the result is borrowed.
-///
-/// The borrow checker would refuse that too, but in terms of this macro's own variables.
-fn has_result(function: &Function<'_>) -> TokenStream {
-    let Function {
-        result, delivered, ..
-    } = function;
-    let is_owned = quote! {
-        <__ffi::Probe<fn(&()) -> #delivered>>::IS_OWNED || <__ffi::Probe<#delivered>>::IS_RESULT
-    };
-    let place = Span::call_site().located_at(delivered.span());
-    let check = quote_spanned! {place=>
-        ::core::assert!(
-            #is_owned,
-            "an exported function cannot return a borrow, since the result outlives the call; \
-             return an owner, such as a `Vec` or an `Arc<[T]>`",
-        );
-    };
-    quote! {
-        const __DLPACK_HAS_RESULT: ::core::primitive::bool = {
-            #[allow(unused_imports)]
-            use __ffi::Otherwise as _;
-            #check
-            <#result as __ffi::Returned>::TYPE.is_some()
-        };
-    }
-}
-
-/// `<Type as Trait>`, in a form that gives one error however often it is written.
-fn as_trait(ty: &TokenStream, name: TokenStream) -> TokenStream {
-    quote!(<<#ty as __ffi::After<{ <#ty as #name>::TYPE.is_some() }>>::Same as #name>)
+/// `<Type as Trait>`, in a form that adds no error of its own once the constant `check` has failed.
+fn as_trait(ty: &TokenStream, name: TokenStream, check: &Ident) -> TokenStream {
+    quote!(<<#ty as __ffi::After<#check>>::Same as #name>)
 }
 
 fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
@@ -113,23 +85,29 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     };
     let names: Vec<_> = parameters.iter().map(|it| &it.name).collect();
     let conditions: Vec<_> = parameters.iter().map(|it| &it.conditions).collect();
-    let traits: Vec<_> = (parameters.iter())
-        .map(|it| as_trait(&it.ty, quote!(__ffi::Argument)))
-        .collect();
+    let (checks, traits): (Vec<_>, Vec<_>) = (parameters.iter().enumerate())
+        .map(|(index, it)| {
+            let check = format_ident!("__DLPACK_PARAMETER_{index}");
+            (
+                check_parameter(&check, it),
+                as_trait(&it.ty, quote!(__ffi::Argument), &check),
+            )
+        })
+        .unzip();
     let locals: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__argument{index}"), Span::call_site()))
         .collect();
     let values: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__value{index}"), Span::call_site()))
         .collect();
-    let has_result = has_result(function);
-    let returned =
-        quote!(<<#result as __ffi::After<__DLPACK_HAS_RESULT>>::Same as __ffi::Returned>);
+    let has_result = format_ident!("__DLPACK_HAS_RESULT");
+    let result_check = check_result(&has_result, function);
+    let returned = as_trait(result, quote!(__ffi::Returned), &has_result);
     let signature = quote! {
         (
             #(#conditions #locals: #traits::Raw,)*
             __first: *mut ::core::ffi::c_void,
-            __last: <() as __ffi::Ending<__DLPACK_HAS_RESULT>>::Last,
+            __last: <() as __ffi::Ending<#has_result>>::Last,
         ) -> ::core::ffi::c_int
     };
     let symbol = quote!(::core::concat!("dlpack_fn_", #stem));
@@ -137,7 +115,8 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     // The user's function is called outside any `unsafe`, so it gets no licence from here.
     quote! {
         #alias
-        #has_result
+        #(#checks)*
+        #result_check
         #registration
 
         #[unsafe(export_name = ::core::concat!("dlpack_checksum_", #stem))]

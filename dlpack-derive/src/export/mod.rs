@@ -2,6 +2,7 @@
 
 mod conditions;
 mod expand;
+mod lifetimes;
 mod model;
 
 use proc_macro2::TokenStream;

@@ -228,13 +228,9 @@ fn parameter(input: &FnArg, is_in_impl: bool) -> Result<Parameter> {
                     "an exported argument needs a name",
                 ));
             };
-            let ty = typed.ty.to_token_stream();
-            let kept =
-                "an argument is lent for the call; to keep one, take a `String` or a `Tensor`";
-            refuse(ty.to_string().contains("'static").then_some(&ty), kept)?;
             Ok(Parameter {
                 name: name(&pattern.ident)?,
-                ty: outside(ty, is_in_impl)?,
+                ty: outside(typed.ty.to_token_stream(), is_in_impl)?,
                 conditions: conditions(&typed.attrs),
             })
         }

@@ -6,31 +6,26 @@ struct Index;
 #[export]
 fn text(_text: &'static str) {} // refused
 
-// An alias hides the lifetime from the macro, but not from the borrow checker.
+// An alias does not hide the lifetime.
 type KeptText = &'static str;
 type KeptView = View<'static, f32>;
 type KeptTensor<'a> = &'a TensorRef<'static>;
 type SwappedTensor<'a> = &'a mut TensorMut<'static>;
 type KeptObject = Option<&'static Index>;
 
-#[export] // refused
-fn aliased_text(_text: KeptText) {}
+#[export]
+fn aliased_text(_text: KeptText) {} // refused
 
-#[export] // refused
-fn view(_values: KeptView) {}
+#[export]
+fn view(_values: KeptView) {} // refused
 
-#[export] // refused
-fn tensor(_tensor: KeptTensor) {}
+#[export]
+fn tensor(_tensor: KeptTensor) {} // refused
 
-#[export] // refused
-fn tensor_mut(_tensor: SwappedTensor) {}
+#[export]
+fn tensor_mut(_tensor: SwappedTensor) {} // refused
 
-#[export] // refused
-fn object(_index: KeptObject) {}
-
-#[export] // refused
-fn slice(values: &[f32]) -> &[f32] {
-    values
-}
+#[export]
+fn object(_index: KeptObject) {} // refused
 
 fn main() {}
