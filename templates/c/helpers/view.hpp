@@ -39,7 +39,7 @@ class View {
   }
 
   /** The tensor would be gone before the view is used. */
-  explicit View(Tensor&&) = delete;
+  explicit View(const Tensor&&) = delete;
 
   /** Your own memory, in C order. Nothing is checked. */
   View(T* first, const Axes& shape) noexcept : first_(first), shape_(shape) {

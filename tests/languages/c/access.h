@@ -167,6 +167,7 @@ static void test_limits(void) {
   description.ndim = DLPACK_MAX_NDIM;
   FAILS(dlpack_borrow(&tensor, &description, 0, &error), TOO_LARGE, "overflow");
   CHECK(strlen(error.message) == sizeof error.message - 1);
+  CHECK(strcmp(error.message + sizeof error.message - 4, "...") == 0);
 
   memset(text, 'a', sizeof text);
   text[sizeof text - 1] = '\0';

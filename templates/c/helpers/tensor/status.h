@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 
 /** The result of a call that can fail. Later releases may add values. */
 typedef enum dlpack_status {
@@ -50,7 +51,10 @@ typedef enum dlpack_status {
   DLPACK_ERROR_STALE
 } dlpack_status;
 
-/** Where a failed call says what came and what was expected. Pass NULL to go without. */
+/**
+ * Where a failed call says what came and what was expected. A message that is cut ends in "...".
+ * Pass NULL to go without.
+ */
 typedef struct dlpack_error {
   char message[512];
 } dlpack_error;
@@ -99,16 +103,19 @@ typedef struct dlpack_text_ {
   char* start;
   size_t size;
   size_t length;
+  int marks_cut;
 } dlpack_text_;
 
 static inline dlpack_text_ dlpack_text_in_(char* start, size_t size) {
-  const dlpack_text_ text = {start, start ? size : 0, 0};
+  const dlpack_text_ text = {start, start ? size : 0, 0, 0};
   if (text.size > 0) start[0] = '\0';
   return text;
 }
 
 static inline dlpack_text_ dlpack_message_(dlpack_error* error) {
-  return dlpack_text_in_(error ? error->message : NULL, sizeof error->message);
+  dlpack_text_ text = dlpack_text_in_(error ? error->message : NULL, sizeof error->message);
+  text.marks_cut = error != NULL;
+  return text;
 }
 
 DLPACK_PRINTF_(2) static inline void dlpack_append_(dlpack_text_* text, const char* format, ...) {
@@ -118,6 +125,9 @@ DLPACK_PRINTF_(2) static inline void dlpack_append_(dlpack_text_* text, const ch
   const int added = vsnprintf(room ? text->start + text->length : NULL, room, format, arguments);
   va_end(arguments);
   if (added > 0) text->length += (size_t)added;
+  if (text->marks_cut && text->length >= text->size) {
+    memcpy(text->start + text->size - sizeof "...", "...", sizeof "...");
+  }
 }
 
 /* A macro, so that compilers and analysers see which status comes back. */
