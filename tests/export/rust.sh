@@ -6,7 +6,8 @@ generate_renamed rust
 
 # The runner cannot be a member of the workspace, since its wrapper is not there until now.
 project=$EXPORT/rust
-new_crate "$project" runner 'bin = [{ name = "runner", path = "main.rs" }]'
+new_crate "$project" runner 'bin = [{ name = "runner", path = "main.rs" }]
+dependencies.fastrand = "2"'
 cp tests/export/rust/*.rs "$project"
 rustfmt --check --edition 2024 "$project/main.rs"
 
@@ -20,3 +21,4 @@ runner=$CARGO_TARGET_DIR/debug/runner
     with_library current "$runner" growth
 } >"$project/runner.tsv"
 compare_cases rust "$project/runner.tsv"
+with_library current "$runner" careless

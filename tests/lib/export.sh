@@ -45,6 +45,7 @@ generate_renamed() {
     local work=$EXPORT/renamed
     mkdir -p "$work"
     descriptions_in "$EXPORT/current/$LIBRARY" |
+        sed '/"kind":"class".*"Token"/ { p; s/Token/String/g; }' |
         sed 's/fixture/gamma/g; s/Counter/Error/g; s/Token/Tensor/g; s/Awkward/Object/g; s/Keyword/EOF/g; s/Rounding/Option/g' >"$work/lines"
     tests/export/link-descriptions "$work/lines" "$work"
     dlpack_gen --library "$work"/*.dll --lang "$1" --out "$EXPORT" >/dev/null

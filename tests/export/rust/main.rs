@@ -2,6 +2,7 @@
 
 #![warn(missing_docs, unreachable_pub, clippy::undocumented_unsafe_blocks)]
 
+mod careless;
 // rust.sh puts this file beside the wrapper.
 pub mod fixture;
 mod show;
@@ -284,6 +285,7 @@ fn main() {
             case!("stale_enum", echo_rounding(Rounding::Up)?);
             case!("stale_others", greet("Ada", None)?);
         }
+        Some("careless") => careless::run(),
         Some("growth") => case!("million_calls", does_not_grow()?),
         _ => {
             values();
