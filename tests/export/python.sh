@@ -17,7 +17,7 @@ runner=(python -W error tests/export/python/runner.py)
     "${runner[@]}" missing
 } >"$EXPORT/python.tsv"
 compare_cases python "$EXPORT/python.tsv"
-with_library current python -m pytest --quiet -W error tests/export/python/test_{calls,careless}.py
+with_library current python -m pytest --quiet -W error tests/export/python/test_{calls,careless,runtime}.py
 
 need_c
 mkdir -p "$EXPORT/mocks"

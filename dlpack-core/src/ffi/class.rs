@@ -41,7 +41,7 @@ impl<T> Drop for Shared<T> {
 }
 
 /// Drops the object if it was closed during the call, and reports a panic in that.
-#[inline]
+#[inline(always)]
 fn finish<T>(mut held: Arc<Shared<T>>) -> Result<(), Failure> {
     // Reading the count is cheaper than `get_mut`.
     if Arc::strong_count(&held) == 1

@@ -36,7 +36,7 @@ pub unsafe trait Returned {
     fn prepare(self) -> Result<Self::Prepared, Failure>;
 }
 
-/// A prepared result, or `()`. See [`Ending`](super::Ending) for the two parameters that it fills.
+/// A prepared result, or `()`. See [`LastParameter`](super::LastParameter) for the two parameters that it fills.
 pub trait Output: Sized {
     /// The last parameter.
     type Last;

@@ -22,16 +22,16 @@ impl<T, const CONSTANT: bool> After<CONSTANT> for T {
 ///
 /// A last parameter of `()` takes no place on most targets. On the others it is never read, and C's
 /// callers pop their own arguments, so they can leave it out.
-pub trait Ending<const HAS_RESULT: bool> {
+pub trait LastParameter<const HAS_RESULT: bool> {
     /// The last parameter.
     type Last;
 }
 
-impl Ending<true> for () {
+impl LastParameter<true> for () {
     type Last = *mut c_void;
 }
 
-impl Ending<false> for () {
+impl LastParameter<false> for () {
     type Last = ();
 }
 

@@ -1,4 +1,4 @@
-//! A producer's managed tensor, before and beside its validation.
+//! A managed tensor that a producer has handed over, and the call of its deleter.
 
 use core::mem::ManuallyDrop;
 use core::ptr::NonNull;

@@ -150,7 +150,8 @@ macro_rules! mutable_access {
             /// # Errors
             ///
             /// As for [`TensorRef::view`], or if the tensor is read-only or its strides may reach
-            /// an element twice.
+            /// an element twice. For an argument that an exported function was given, also if
+            /// another argument or kept tensor may share its memory.
             #[inline(always)]
             pub fn view_mut<T: Item, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
                 let $this = self;

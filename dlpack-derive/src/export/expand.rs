@@ -107,7 +107,7 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
         (
             #(#conditions #locals: #traits::Raw,)*
             __first: *mut ::core::ffi::c_void,
-            __last: <() as __ffi::Ending<#has_result>>::Last,
+            __last: <() as __ffi::LastParameter<#has_result>>::Last,
         ) -> ::core::ffi::c_int
     };
     let symbol = quote!(::core::concat!("dlpack_fn_", #stem));

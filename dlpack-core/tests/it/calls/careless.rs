@@ -147,7 +147,7 @@ fn step(random: &mut fastrand::Rng, handles: &Mutex<Vec<Handle>>, array: &Array,
                 call!(Account_pay(one, new, false)),
                 &[RELEASED, forks::BUSY],
             );
-            c::close(one);
+            c::close(new);
         })),
         _ => {
             let outcome = lending(array.whole(), |it| result_of!(is_level(it)));
