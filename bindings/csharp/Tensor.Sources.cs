@@ -13,7 +13,7 @@ using global::System.Runtime.InteropServices;
 public sealed unsafe partial class Tensor
 {
     /// <summary>Shares managed memory without a copy. It stays pinned until the tensor is released.</summary>
-    /// <remarks>A pool's or a memory manager's buffer must outlive it, so free that in the release.</remarks>
+    /// <remarks>A pool cannot see a pin, so give a rented buffer back in the release.</remarks>
     /// <param name="buffer">The elements: bools, integers, floats or complex numbers.</param>
     /// <param name="shape">The extent of each axis. Null means one axis.</param>
     /// <param name="strides">In elements. Null means C order, which must end where the buffer does.</param>

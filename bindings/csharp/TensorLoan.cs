@@ -11,7 +11,7 @@ using global::System.Threading;
 
 /// <summary>
 /// A <c>DLTensor*</c> for a native function that does not keep it. It copies nothing, and holds the memory in place
-/// until it is disposed of. The collector cannot see who has the pointer, so a forgotten loan leaks the memory.
+/// until it is disposed of. The collector cannot see who has the pointer, so it leaves a forgotten loan open.
 /// </summary>
 public sealed unsafe class TensorLoan : IDisposable
 {
@@ -21,7 +21,7 @@ public sealed unsafe class TensorLoan : IDisposable
     // Keeps what owns the memory, such as a SafeHandle, from being finalized under a forgotten loan's pointer.
     private GCHandle _root;
 
-    /// <summary>Takes over one use of the owner, which keeps the struct and the elements valid.</summary>
+    /// <summary>Takes over a block from <see cref="NativeMemory"/>, and one use of the owner.</summary>
     internal TensorLoan(DLTensor* tensor, TensorOwner owner)
     {
         _tensor = tensor;
@@ -38,6 +38,7 @@ public sealed unsafe class TensorLoan : IDisposable
     {
         if (Interlocked.Exchange(ref _owner, null) is TensorOwner owner)
         {
+            NativeMemory.Free(_tensor);
             _root.Free();
             owner.Release();
         }

@@ -95,7 +95,10 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
     }
 
     /// <summary>The elements of a C-contiguous tensor, until the view is disposed of.</summary>
-    /// <remarks>Take more than 2^31 - 1 elements one piece at a time. Making a span of bools reads them all.</remarks>
+    /// <remarks>
+    /// Nothing can check a span's later use; <see cref="AsReadOnlyMemory"/> is checked. Take more than 2^31 - 1
+    /// elements one piece at a time. Making a span of bools reads them all.
+    /// </remarks>
     /// <param name="start">How many elements to skip.</param>
     /// <param name="length">How many to take. Null means the rest, which must fit in a span.</param>
     /// <exception cref="TensorException">The tensor is not C-contiguous, or a bool is neither 0 nor 1.</exception>

@@ -28,16 +28,17 @@ public readonly unsafe ref struct NativeHold
     /// <summary>What the function takes, or null for null.</summary>
     public void* Handle { get; }
 
-    /// <summary>Holds a copy of encoded text in native memory, or nothing for null.</summary>
-    public static NativeHold OfText(byte[]? text)
+    /// <summary>Holds text as UTF-8 in native memory, or nothing for null.</summary>
+    /// <inheritdoc cref="NativeText.Encode"/>
+    public static NativeHold OfText(string? text, string name)
     {
-        if (text is null)
+        if (NativeText.Encode(text, name) is not byte[] bytes)
         {
             return default;
         }
 
-        void* copy = NativeMemory.Alloc((nuint)text.Length);
-        Marshal.Copy(text, 0, (nint)copy, text.Length);
+        void* copy = NativeMemory.Alloc((nuint)bytes.Length);
+        Marshal.Copy(bytes, 0, (nint)copy, bytes.Length);
         return new NativeHold(copy, new TensorOwner(() => NativeMemory.Free(copy)));
     }
 

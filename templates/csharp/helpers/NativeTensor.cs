@@ -101,7 +101,7 @@ public sealed unsafe class NativeTensor(
         }
     }
 
-    /// <summary>Throws if this argument may share memory with an earlier one. Each is as the function takes it.</summary>
+    /// <summary>Throws if two arguments, as the function takes them, may share memory.</summary>
     public void CheckDisjoint(void* argument, NativeTensor earlier, void* earlierArgument)
     {
         if (argument is not null

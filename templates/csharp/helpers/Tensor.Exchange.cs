@@ -98,14 +98,15 @@ public sealed unsafe partial class Tensor
         {
             var legacy = AllocateHeld<DLManagedTensor>(out description, out owner);
             legacy->DlTensor = description;
-            return new NativeHold(legacy, owner);
+            return new NativeHold(legacy, OwnerOfBlock(legacy, owner));
         }
 
         var managed = AllocateHeld<DLManagedTensorVersioned>(out description, out owner);
         managed->Version = new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion);
         managed->Flags = Flags | (traits.HasFlag(NativeTraits.Writable) ? 0 : DLPackConstants.FlagBitmaskReadOnly);
         managed->DlTensor = description;
-        return new NativeHold(traits.HasFlag(NativeTraits.Versioned) ? managed : &managed->DlTensor, owner);
+        void* pointer = traits.HasFlag(NativeTraits.Versioned) ? managed : &managed->DlTensor;
+        return new NativeHold(pointer, OwnerOfBlock(managed, owner));
     }
 
     /// <summary>Unless it is <paramref name="writable"/>, the tensor is read-only whatever its flags say.</summary>
@@ -169,6 +170,13 @@ public sealed unsafe partial class Tensor
         return Acquire();
     }
 
+    /// <summary>Takes over a block from <see cref="AllocateHeld"/>, and its use of the elements.</summary>
+    private static TensorOwner OwnerOfBlock(void* block, TensorOwner elements) => new(() =>
+    {
+        NativeMemory.Free(block);
+        elements.Release();
+    });
+
     private static Tensor Import(DLTensor* tensor, ulong flags, Access access, TensorOwner owner) =>
         new(TensorMetadata.FromRaw(tensor, flags), tensor->Data, tensor->ByteOffset, access, owner);
 
@@ -199,23 +207,17 @@ public sealed unsafe partial class Tensor
         return (T*)block;
     }
 
-    /// <summary>Like <see cref="Allocate"/>, with an owner of the block that also holds the elements.</summary>
+    /// <summary>Like <see cref="Allocate"/>, and adds a user of the elements.</summary>
     private T* AllocateHeld<T>(out DLTensor description, out TensorOwner owner) where T : unmanaged
     {
-        TensorOwner elements = Acquire();
+        owner = Acquire();
         try
         {
-            T* block = Allocate<T>(out description);
-            owner = new TensorOwner(() =>
-            {
-                NativeMemory.Free(block);
-                elements.Release();
-            });
-            return block;
+            return Allocate<T>(out description);
         }
         catch
         {
-            elements.Release();
+            owner.Release();
             throw;
         }
     }

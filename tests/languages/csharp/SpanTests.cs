@@ -65,6 +65,24 @@ static unsafe class SpanTests
         Equal(1, releases);
     }
 
+    public static void APinKeepsASpanValid()
+    {
+        var producer = Producer.Counting(2);
+        Tensor tensor = producer.Import();
+        TensorView<int> view = tensor.View<int>();
+        Memory<int> memory = view.AsMemory();
+        using (memory.Pin())
+        {
+            Span<int> span = memory.Span;
+            view.Dispose();
+            tensor.Dispose();
+            Collect();
+            Equal((1, 0), (span[1], producer.Deletions));
+        }
+
+        Equal(1, producer.Deletions);
+    }
+
     public static void ReadOnlyElementsGiveNoWritableMemory()
     {
         using var tensor = Tensor.FromBuffer(new ReadOnlyMemory<int>([1]));

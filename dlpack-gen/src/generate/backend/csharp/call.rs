@@ -53,11 +53,8 @@ impl Call<'_> {
     fn binding(&self, local: &str, symbol: &str, types: impl Iterator<Item = String>) -> String {
         let start = format!("var {} = (delegate* unmanaged[Cdecl]<", self.0.local(local));
         let cast = self.0.list(&start, &Vec::from_iter(types), ">)", 1);
-        let gap = if cast.contains('\n') { "" } else { "\n    " };
-        format!(
-            "{cast}{gap}{}.Address;",
-            self.0.names.native_function(symbol)
-        )
+        let function = self.0.names.native_function(symbol);
+        format!("{cast}\n    {function}.Address;")
     }
 
     pub(super) fn pins(&self) -> Vec<String> {
@@ -222,7 +219,6 @@ impl Call<'_> {
         };
         let declared = || self.declared(index);
         let (loan, transfer, hold) = (local("Loan"), local("Transfer"), local("Hold"));
-        let encoded = || format!("{}.Encode({required}, {label})", helper("NativeText"));
         let mut passing = Passing::default();
         let mut lend = || {
             let (data, storage, class) = (local("Data"), local("Storage"), helper("NativeLoan"));
@@ -267,13 +263,13 @@ impl Call<'_> {
                 }
             }
             CType::Text { .. } if self.0.is_held(index) => {
-                let start = format!("using var {hold} = {}.OfText(", helper("NativeHold"));
-                passing.before = vec![format!("{start}{});", encoded())];
+                let copy = format!("{}.OfText({required}, {label})", helper("NativeHold"));
+                passing.before = vec![format!("using var {hold} = {copy};")];
                 format!("(byte*){hold}.Handle")
             }
             CType::Text { .. } => {
-                let text = local("Text");
-                passing.pin = Some(format!("{text} = {}", encoded()));
+                let (text, class) = (local("Text"), helper("NativeText"));
+                passing.pin = Some(format!("{text} = {class}.Encode({required}, {label})"));
                 text
             }
             CType::Handle { .. } if interface.is_plain() => {

@@ -37,7 +37,10 @@ impl<'a> ResultReader<'a> {
                 let items = Vec::from_iter(items.iter().map(|it| self.read(it)));
                 self.scope.list(&format!("{start}("), &items, ");", depth)
             }
-            _ => format!("{start}{};", self.read(reading)),
+            Reading::Field { .. } | Reading::Optional { .. } => {
+                let statement = self.scope.list(start, &[self.read(reading)], ";", depth);
+                statement.replace(" \n", "\n")
+            }
         };
         let Some(parts) = &self.parts else {
             return vec![statement("return ")];
