@@ -10,12 +10,12 @@ use crate::support::{Run, Sandbox, repository};
 
 const STORED: &str = "dlpack-gen/tests/stored/library-2";
 
-fn stored(name: &str) -> String {
+pub(crate) fn stored(name: &str) -> String {
     fs::read_to_string(repository(STORED).join(name)).unwrap()
 }
 
 /// Builds `libfixture.so` with a description from each line, beside the stored config.
-fn with_descriptions(lines: &str) -> Sandbox {
+pub(crate) fn with_descriptions(lines: &str) -> Sandbox {
     let statics = lines.lines().enumerate().map(|(at, line)| {
         let (length, text) = (line.len() + 1, line.as_bytes().escape_ascii());
         format!("#[no_mangle] static dlpack_description_{at}: [u8; {length}] = *b\"{text}\\0\";")

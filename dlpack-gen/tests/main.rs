@@ -9,6 +9,7 @@ mod interface;
 mod library;
 mod limits;
 mod names;
+mod plan;
 #[cfg(unix)]
 mod plugins;
 mod regions;

@@ -15,7 +15,7 @@ cargo fmt --all --check
 clippy --package dlpack-gen --all-targets --all-features
 clippy --workspace --exclude dlpack-gen --all-targets --all-features
 clippy --package dlpack-core --no-default-features
-for crate in dlpack-gen dlpack-core dlpack-derive; do
+for crate in dlpack-{convention,core,derive,gen}; do
     RUSTDOCFLAGS="-D warnings" cargo doc --quiet --locked --no-deps --all-features --package "$crate"
 done
 

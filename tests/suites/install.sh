@@ -18,13 +18,16 @@ git -C "$outside/repository" add .
 git -C "$outside/repository" -c user.name=test -c user.email= commit --quiet --message copy
 export REPOSITORY=file://$outside/repository
 
-cargo package --quiet --allow-dirty --no-verify --package dlpack-gen --package dlpack-core --package dlpack-derive
-for crate in dlpack-gen dlpack-core dlpack-derive; do
+cargo package --quiet --allow-dirty --no-verify --package=dlpack-{convention,core,derive,gen}
+for crate in dlpack-{convention,core,derive,gen}; do
     mkdir "$outside/$crate"
     tar -xzf "$CARGO_TARGET_DIR/package/$crate"-*.crate --strip-components 1 -C "$outside/$crate"
     for file in LICENSE README.md; do cmp "$file" "$outside/$crate/$file"; done
 done
-(cd "$outside" && with_program cargo install --quiet --debug --locked --root from-crate --path dlpack-gen)
+# The packaged crate stands in for the registry's, and only its entry in the lock file changes.
+patch=(--config "patch.crates-io.dlpack-convention.path = '$outside/dlpack-convention'")
+(cd "$outside/dlpack-gen" && cargo update --quiet --offline "${patch[@]}" dlpack-convention)
+(cd "$outside" && with_program cargo install --quiet --debug --locked "${patch[@]}" --root from-crate --path dlpack-gen)
 
 need_python
 export MATURIN_PEP517_ARGS="--profile dev"

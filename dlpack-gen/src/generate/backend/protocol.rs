@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::text::{is_disruptive, quoted};
 use crate::model::Model;
-use crate::model::interface::Interface;
+use crate::model::interface::{Interface, Status};
 use crate::spec::config::{Visibility, check_namespace};
 
 /// Goes up only if a plugin written for the last one could misread a request.
@@ -24,6 +24,10 @@ pub(crate) struct Request {
     pub(crate) banner: String,
     pub(crate) options: Options,
     pub(crate) model: Model,
+    /// The ways in which a call can fail. Later releases may add some.
+    pub(crate) statuses: Vec<Status>,
+    /// The size of a `dlpack_error`: a message, and the zero byte that ends it.
+    pub(crate) error_bytes: usize,
     /// The functions to wrap. It is there only if the user named a library or an interface file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) interface: Option<Interface>,
@@ -37,6 +41,8 @@ impl Request {
             banner,
             options: options.clone(),
             model: model.clone(),
+            statuses: Status::all(),
+            error_bytes: dlpack_convention::ERROR_BYTES,
             interface: interface.cloned(),
         }
     }

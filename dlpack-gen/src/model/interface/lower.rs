@@ -2,6 +2,7 @@
 //!
 //! `dlpack-core`'s `ffi` module is the other side of this convention.
 
+use dlpack_convention::field_offset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +39,7 @@ pub(crate) enum Role {
     Argument { index: usize },
     /// It points to the fields, which are all 0 after a failure. Null discards the result.
     Result,
-    /// It points to 512 bytes for a failure's message, or is null.
+    /// It points to the request's `error_bytes` for a failure's message, or is null.
     Error,
     /// It points to the one field at `field`. Its type is `fields`.
     Out { field: usize },
@@ -176,6 +177,15 @@ impl CFunction {
         (function, Some(Value::Tuple { items: values }))
     }
 
+    /// Enough bytes for the fields, on any system.
+    pub(crate) fn fields_size(&self) -> u64 {
+        self.fields_end().next_multiple_of(8)
+    }
+
+    fn fields_end(&self) -> u64 {
+        (self.fields.last()).map_or(0, |last| last.offset + last.ty.size())
+    }
+
     fn add_parameter(&mut self, role: Role, ty: CType) {
         self.parameters.push(CParameter { role, ty });
     }
@@ -211,8 +221,7 @@ impl CFunction {
     }
 
     fn add_field(&mut self, name: String, ty: CType) -> usize {
-        let end = (self.fields.last()).map_or(0, |last| last.offset + last.ty.size());
-        let offset = end.next_multiple_of(ty.size());
+        let offset = field_offset(self.fields_end() as usize, ty.size() as usize) as u64;
         self.fields.push(CField { name, ty, offset });
         self.fields.len() - 1
     }

@@ -4,6 +4,9 @@
 
 mod lower;
 mod plain;
+mod plan;
+mod planner;
+mod status;
 mod types;
 
 use schemars::JsonSchema;
@@ -14,6 +17,9 @@ pub(crate) use self::plain::{
     Convention, DeviceType, Failure, Hold, Holder, Message, Ownership, PlainCall, PlainTensor,
     Return, Sign, TensorStruct,
 };
+#[allow(unused_imports)]
+pub(crate) use self::plan::{Converter, Input, Output, Passed, Plan, Report, Step};
+pub(crate) use self::status::Status;
 pub(crate) use self::types::{Access, Dtype, Memory, Scalar, TensorType, Value};
 use super::Cased;
 
@@ -94,8 +100,10 @@ pub(crate) struct Callable {
     /// What a wrapper compares before its first call. A plain function has none, and the call of
     /// one whose symbol the library lacks fails as `stale`.
     pub(crate) checksum: Option<Checksum>,
-    /// How it is called.
+    /// Its signature in C.
     pub(crate) c: CFunction,
+    /// How a wrapper calls it.
+    pub(crate) plan: Plan,
 }
 
 /// How a function relates to a class.

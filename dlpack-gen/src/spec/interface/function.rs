@@ -12,7 +12,7 @@ use crate::base::text::{quoted, suggestion};
 use crate::model::Cased;
 use crate::model::interface::{
     Argument, CFunction, CParameter, CType, Callable, CallableKind, Failure, Message, Ownership,
-    PlainCall, Return, Role, Scalar, Sign, Value,
+    PlainCall, Plan, Return, Role, Scalar, Sign, Value,
 };
 use crate::spec::prose::plain;
 
@@ -131,6 +131,7 @@ impl<'a> Functions<'a> {
             returns,
             checksum: None,
             c,
+            plan: Plan::default(),
         };
         Some((class, callable))
     }

@@ -38,7 +38,7 @@ pub(crate) fn load(source: &Arc<Source>, model: &Model) -> Result<(InterfaceFile
     let mut problems = Problems::default();
     let file = parse(source, &mut problems)?;
     let interface = resolve(&file, model, &mut problems);
-    problems.finish().map(|()| (file, interface))
+    problems.finish().map(|()| (file, interface.with_plans()))
 }
 
 /// The file as it is written, in any format.

@@ -11,7 +11,7 @@ use crate::base::limits::NAME_BYTES;
 use crate::base::text::{joined, quoted};
 use crate::model::interface::{
     Access, Argument, CFunction, Callable, CallableKind, Checksum, Class, Convention, Dtype,
-    Enumeration, Interface, Value, Variant,
+    Enumeration, Interface, Plan, Value, Variant,
 };
 use crate::model::{Cased, Model};
 use crate::spec::prose::plain;
@@ -96,7 +96,7 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         lookup: format!("dlpack_lookup_{}", library.name),
         whole_message: format!("dlpack_whole_message_{}", library.name),
     };
-    resolver.problems.finish().map(|()| interface)
+    resolver.problems.finish().map(|()| interface.with_plans())
 }
 
 /// What the one `library!()` wrote, and its version.
@@ -190,6 +190,7 @@ impl Resolver<'_> {
                 value: checksum,
             }),
             c: c.ok()?,
+            plan: Plan::default(),
         })
     }
 

@@ -1,0 +1,20 @@
+//! What a library built with `dlpack-core` and the wrappers from `dlpack-gen` agree on.
+//!
+//! Those two crates depend on this one, and not on each other. It is not for other users, and any
+//! release may change it.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod status;
+
+pub use self::status::Status;
+
+/// The size of a `dlpack_error`: a message, and the zero byte that ends it.
+pub const ERROR_BYTES: usize = 512;
+
+/// The offset of the next field in a result's C struct, whose earlier fields take `end` bytes.
+#[inline(always)]
+pub const fn field_offset(end: usize, alignment: usize) -> usize {
+    end.next_multiple_of(alignment)
+}

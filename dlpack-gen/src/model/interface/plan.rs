@@ -1,0 +1,181 @@
+//! The steps of one call, which are the same for both conventions and for every language.
+//!
+//! `planner` alone decides which steps there are, and in what order. A back end spells them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Checksum, Hold, Message, PlainTensor, Reading, Return, Scalar, Sign};
+
+/// How a wrapper calls a function.
+///
+/// The steps run in order. If one fails, the rest are skipped, except for the `release` of each
+/// input that has been lent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Plan {
+    /// One for each of the function's parameters, in the same order.
+    pub(crate) inputs: Vec<Input>,
+    /// The fields of a C struct, in the wrapper's memory, that gets the result.
+    pub(crate) outputs: Vec<Output>,
+    /// Enough bytes for that struct, which is aligned to 8.
+    pub(crate) outputs_size: u64,
+    pub(crate) steps: Vec<Step>,
+}
+
+/// An argument on its way to C.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Input {
+    /// Among the plan's inputs, and among the function's parameters.
+    pub(crate) index: usize,
+    pub(crate) converter: Converter,
+    /// Whether it is the object whose method this is.
+    pub(crate) is_receiver: bool,
+    /// Whether it may be absent, which C gets as null. A number or an enum then goes by pointer.
+    pub(crate) is_optional: bool,
+    /// Whether the library takes the value on trust. The wrapper then refuses a null that is not
+    /// optional, an enum's unknown value and a closed object, and keeps an object open while it is
+    /// lent. A number's range and U+0000 in text are always the wrapper's to check.
+    pub(crate) is_trusted: bool,
+    /// Whether a `hold` step keeps it beyond the call, so that it cannot be lent from the stack.
+    pub(crate) is_held: bool,
+}
+
+/// A field that C fills in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Output {
+    /// Among the plan's outputs.
+    pub(crate) index: usize,
+    /// `value`, `item0`, `item1_0`, `has_item2` and so on.
+    pub(crate) name: String,
+    /// In bytes, on a 64-bit system.
+    pub(crate) offset: u64,
+    pub(crate) converter: Converter,
+    /// Whether the library may return any bits. The wrapper then refuses a null that is not
+    /// optional and an enum's unknown value, and replaces invalid UTF-8.
+    pub(crate) needs_check: bool,
+}
+
+/// How one kind of value crosses, in either direction. A back end has one converter for each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Converter {
+    Number {
+        name: Scalar,
+    },
+    /// An `int32_t`.
+    Enum {
+        name: String,
+    },
+    /// A `char *` to UTF-8 that ends in a zero byte. A result is copied.
+    Text {
+        /// The symbol of the `void (char *)` that a result then goes to, if it is owned.
+        release: Option<String>,
+    },
+    /// A pointer to a tensor's struct.
+    Tensor {
+        /// Whether it changes owner. A result that does not is copied at once.
+        is_given: bool,
+        /// Whether the receiving side writes to a tensor that it is lent.
+        is_written: bool,
+        /// What the wrapper checks, and which struct it uses. With none, the library checks, and
+        /// the struct is a `DLManagedTensorVersioned`.
+        contract: Option<Box<PlainTensor>>,
+    },
+    /// A handle, which has the size of a pointer.
+    Object {
+        class: String,
+        /// Whether the function may change the object.
+        is_mutable: bool,
+        /// The symbol of the `void (handle)` that closes it.
+        release: String,
+    },
+}
+
+/// One step of a call. `input` and `output` are indices in the plan's lists.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub(crate) enum Step {
+    /// Finds the function. It fails as `stale` if that is missing or has another checksum.
+    Bind {
+        symbol: String,
+        checksum: Option<Checksum>,
+        /// The function that `test_failure` will ask, which is found now because nothing may run
+        /// between a failure and that question.
+        message: Option<Message>,
+    },
+    /// Makes the C value of an input that needs no release.
+    Check { input: usize },
+    /// Makes the C value of an input, which stays valid until its `release`.
+    Lend { input: usize },
+    /// Fails as `overlap` if these two lent tensors share memory.
+    CheckDisjoint { first: usize, second: usize },
+    /// Makes one object keep a lent input for as long as it lives. It cannot fail.
+    Hold(Hold),
+    /// The library owns this lent tensor from here on, so its `release` does nothing. It cannot fail.
+    Give { input: usize },
+    /// Calls the function.
+    Call {
+        arguments: Vec<Passed>,
+        returns: Return,
+        /// Whether the outputs are set to zero first, since the function may leave them as they are.
+        zeroes_outputs: bool,
+    },
+    /// Fails if the C result says so. The outputs then hold nothing to release.
+    TestFailure { when: Sign, report: Report },
+    /// Makes a value of an output, and takes over what that owns.
+    Take {
+        output: usize,
+        /// It is skipped if this output is false or null. That may be the same one.
+        only_if: Option<usize>,
+        /// Whether a failure waits for `check_result`, so that the other outputs are taken too.
+        defers_failure: bool,
+    },
+    /// Fails if a `take` did, after releasing all that was taken.
+    CheckResult,
+    /// Ends a loan. These steps stand together, in the reverse order of the `lend` steps, so a
+    /// language can leave them to the end of a scope.
+    Release { input: usize },
+    /// Puts the taken values together, and returns them. It cannot fail.
+    Return { reading: Reading },
+}
+
+/// What a C parameter gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Passed {
+    /// The C value of an input.
+    Input { index: usize },
+    /// The address of one output.
+    Output { index: usize },
+    /// The address of the struct of all outputs.
+    Outputs,
+    /// A null pointer, in place of the address of no outputs.
+    Null,
+    /// The address of a `dlpack_error`.
+    Error,
+}
+
+/// Where a failure's status and text come from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Report {
+    /// The C result is a `dlpack_status`. The text comes from the function with this symbol, which
+    /// is given the `dlpack_error`.
+    Status { whole_message: String },
+    /// The status is `failed`. The text is the message's. If that is absent, null or empty, it is
+    /// "`SYMBOL` returned N", with `null` for a null pointer.
+    Failed {
+        symbol: String,
+        message: Option<Message>,
+    },
+}
+
+impl Converter {
+    /// Whether its C type is a pointer, so that null can mean that there is none.
+    pub(crate) fn is_pointer(&self) -> bool {
+        match self {
+            Self::Number { .. } | Self::Enum { .. } => false,
+            Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } => true,
+        }
+    }
+}
