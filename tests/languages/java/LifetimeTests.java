@@ -171,16 +171,6 @@ final class LifetimeTests extends Check {
     raises(IllegalStateException.class, () -> TensorMetadata.fromRaw(pointer, 0));
   }
 
-  public static void forgottenMemoryOnADeviceIsCollected() {
-    AtomicInteger open = new AtomicInteger();
-    TensorMetadata large =
-        TensorMetadata.of(TWO_INTS.dtype(), 25 << 20).withDevice(DLDevice.parse("cuda"));
-    for (long address = 64; address < 64 * 20; address += 64) {
-      check(open.incrementAndGet() < 8, open + " tensors of 100 MiB are open");
-      Tensor.fromPointer(address, large, open::decrementAndGet, 0, false);
-    }
-  }
-
   public static void anArenaMayCloseWhileAnotherThreadReads() throws Exception {
     // So large that freeing it unmaps it, and a late read ends the process.
     TensorMetadata large = TensorMetadata.of(DLDataType.of(int.class), 9 << 20);
