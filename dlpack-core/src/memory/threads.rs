@@ -28,9 +28,10 @@ static CHILD_POOL: AtomicPtr<OnceLock<Option<ThreadPool>>> = AtomicPtr::new(ptr:
 )]
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
 static WATCH_FORKS: extern "C" fn() = {
-    type Handler = Option<extern "C" fn()>;
+    type Handler = extern "C" fn();
 
-    // SAFETY: this is POSIX's signature. The handlers are only stored.
+    // SAFETY: this is POSIX's signature. The handlers are only stored, and a C library that
+    // unloads code removes them.
     unsafe extern "C" {
         safe fn pthread_atfork(
             prepare: Handler,
@@ -39,13 +40,15 @@ static WATCH_FORKS: extern "C" fn() = {
         ) -> core::ffi::c_int;
     }
 
+    extern "C" fn do_nothing() {}
+
     extern "C" fn in_child() {
         IS_FORKED.store(true, Ordering::Relaxed);
         CHILD_POOL.store(ptr::null_mut(), Ordering::Relaxed);
     }
 
     extern "C" fn watch() {
-        pthread_atfork(None, None, Some(in_child));
+        pthread_atfork(do_nothing, do_nothing, in_child);
     }
 
     watch
