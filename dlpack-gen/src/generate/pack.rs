@@ -137,7 +137,7 @@ fn difference(one: &Interface, other: &Interface) -> String {
     let only_in = |one: &Interface, other: &Interface| {
         let mut functions = one.callables();
         let found = functions.find(|it| other.callables().all(|theirs| theirs != *it));
-        found.map(|it| format!("the function `{}`", it.c.symbol))
+        found.map(|it| format!("the function `{}`", it.name))
     };
     if one.name != other.name {
         format!("their names, `{}` and `{}`", one.name, other.name)
