@@ -83,6 +83,9 @@ def main() -> None:
             ),
         ]
 
+    # Otherwise rust-numpy would use our table of borrows, and we would time that twice.
+    multiarray = importlib.import_module("numpy._core.multiarray")
+    delattr(multiarray, "_RUST_NUMPY_BORROW_CHECKING_API")
     array = np.ones((SMALL, 3), np.float32)
     for name, function, argument, goal in [
         ("a NumPy argument", "view", array, 1.0),

@@ -254,3 +254,30 @@ def test_two_extension_modules_share_one_registry():
                 print("refused")
     """)
     assert output.split() == ["refused", "refused"]
+
+
+@pytest.mark.parametrize(
+    "version, outcome",
+    [(0, "granted"), (2, "expected version 1 of the registry of views")],
+)
+def test_the_registry_of_another_release(version, outcome):
+    script = f"""
+        import ctypes
+        from foreign import python_function as function
+
+        pointer, thing = ctypes.c_void_p, ctypes.py_object
+        probe.describe(np.ones(1))
+        interpreter = function("PyInterpreterState_Get", pointer)()
+        state = function("PyInterpreterState_GetDict", pointer, pointer)(interpreter)
+        registry = ctypes.cast(state, thing).value["dlpack_core.registry.v1"]
+        assert function("PyCapsule_GetContext", pointer, thing)(registry) == 1
+        function("PyCapsule_SetContext", ctypes.c_int, thing, pointer)(registry, {version})
+
+        import demo
+        try:
+            demo.squares(np.ones(1))
+            print("granted")
+        except RuntimeError as error:
+            print(error)
+    """
+    assert run_apart(script).startswith(outcome)

@@ -66,7 +66,11 @@ def test_so_is_one_to_a_tensor_that_is_saved_while_rust_holds_it():
 def test_reading_and_refusals_change_no_version():
     tensor = torch.ones(2)
     returned, backward = probe.identity_mut(tensor), backward_of(tensor)
-    probe.optional_sum(tensor), probe.Holder(tensor), probe.array_like(tensor, "float32")
+    (
+        probe.optional_sum(tensor),
+        probe.Holder(tensor),
+        probe.array_like(tensor, "float32"),
+    )
     with pytest.raises(TypeError):
         probe.flip(tensor)
     del returned

@@ -9,7 +9,7 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target} PYTHONPATH=$ROOT/bindi
 (
     need_free_threaded
     build_extension tests/python/extension/Cargo.toml probe probe
-    python -m pytest --quiet tests/python/test_threads.py tests/python/test_streams.py
+    python -m pytest --quiet tests/python/test_{threads,streams,careless,rust_numpy}.py
 )
 
 (

@@ -27,7 +27,11 @@
 //! Every argument is entered in a registry that all extension modules in the process share. It
 //! refuses memory that Rust could otherwise reach twice, once of them mutably. It cannot stop Python
 //! from writing to that memory from another thread or a callback, or from freeing it with PyTorch's
-//! `resize_`. PyTorch also ignores the read-only flag: hand it read-only data with `torch.tensor(t)`.
+//! `resize_`.
+//!
+//! rust-numpy's views of an ndarray count too. If it has not yet set up its table of borrows when our
+//! first ndarray arrives, it gets one that is backed by the registry. Otherwise each ndarray argument is
+//! entered in its table as well.
 //!
 //! A kept tensor counts until it is dropped or returned to Python. Parts that take turns in memory, such
 //! as columns, channels, or even and odd rows, are told apart. A more intricate pair may be refused
@@ -36,28 +40,41 @@
 //! # How an argument arrives
 //!
 //! An ndarray is read through NumPy's C API, and any other object through its type's C exchange API if
-//! it has one. Otherwise `__dlpack__` is called with `max_version`, and again without it after a
-//! `TypeError`. A producer that refuses `stream`, as TensorFlow and older MLX do, is asked again without
+//! it has one. Otherwise `__dlpack__` is called with `max_version` and `dl_device=None`, and again with
+//! fewer after a `TypeError`. A producer that refuses `stream`, as TensorFlow and older MLX do, is asked again without
 //! it. A subclass's own `__dlpack__` is always called, which takes some microseconds for PyTorch.
 //!
 //! A raw capsule is an argument too, but no longer shows that a tensor is conjugate, masked or the
-//! like. A legacy capsule, which is all that JAX and PyTorch before 2.9 give, is read-only. A `Tensor`
+//! like. A legacy capsule, which is all that JAX 0.10 and PyTorch before 2.9 give, is read-only. A `Tensor`
 //! argument that you return stays read-only; to keep it writable, take a [`WritableTensor`].
 //!
-//! Autograd does not notice a write from Rust. Call `torch.autograd.graph.increment_version` if it should.
+//! A mutable argument raises a PyTorch tensor's version when it is granted and again when it ends, so
+//! autograd raises if it has saved that tensor.
 //!
 //! # Our `__dlpack__`
 //!
 //! | keyword | value | result |
 //! | --- | --- | --- |
-//! | `max_version` | `None`, or major 0 | a legacy capsule; `BufferError` if the data is read-only or padded |
+//! | `max_version` | `None`, or major 0 | a legacy capsule; `BufferError` if the data is padded |
 //! | | major 1 or more | a versioned capsule |
-//! | `copy` | `None` | a copy only to reach another device |
+//! | `copy` | `None` | a copy only to reach another device, or to protect read-only data |
 //! | | `True` | a writable copy with the copied flag |
 //! | | `False` | no copy; `BufferError` if one is needed |
 //! | `dl_device` | `None`, or the tensor's own | the tensor where it is |
 //! | | `(1, 0)` | host memory. Pinned and managed memory need no copy |
 //! | | another | a copy through that device's [back end](crate::device), or `BufferError` |
+//!
+//! Read-only data is shared only with `copy=False`, or with a consumer that is known to honour the flag.
+//! Any other gets a copy, which is flagged as read-only and copied. The keywords tell them apart:
+//!
+//! | consumer | `stream` | `dl_device` | `copy` |
+//! | --- | --- | --- | --- |
+//! | NumPy, PyArrow | left out | any | `None` |
+//! | JAX on the CPU | `None` | left out | left out |
+//! | our imports, or yours | any | `None` | left out |
+//!
+//! A legacy capsule has no flag, so it shares read-only data only after
+//! [`allow_legacy`](PyTensor::allow_legacy). JAX is refused padded data, which it would read as packed.
 //!
 //! The consumer's stream is made to wait for ours. On a device without streams, the host waits.
 //!
@@ -71,7 +88,8 @@
 //! | more | that stream | that stream | `ValueError` |
 //!
 //! Results and classes also have `__dlpack_c_exchange_api__`. Its table has every function but the
-//! optional non-owning export, which cannot carry the read-only flag.
+//! optional non-owning export, which cannot carry the read-only flag. The table cannot tell who calls it,
+//! so it gives a copy of read-only data.
 //!
 //! # Threads and shutdown
 //!
@@ -142,6 +160,8 @@ pub use dlpack_derive::IntoPyTensor;
 /// [`PyTensor`], except those that it defines itself. An export borrows
 /// the object as a `&self` method does, so `push` raises `RuntimeError` until the last one is gone.
 ///
+/// - Comparing it with numbers or arrays raises `TypeError`, unless it defines comparisons itself. Two
+///   objects of such classes compare by identity.
 /// - Exports are writable, unless the class is `frozen` or its storage is shared.
 /// - For a `Storage` type of your own, or another crate's array, only a brief mutable borrow can tell
 ///   that it is writable. So an export that starts inside a `&self` method is read-only. Without the

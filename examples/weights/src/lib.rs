@@ -11,7 +11,7 @@ mod weights {
     /// Each tensor by its name. The file must not change while one of them lives.
     #[pyfunction]
     fn load(path: PathBuf) -> PyResult<BTreeMap<String, Tensor>> {
-        // PyTorch ignores the read-only flag. In a private mapping, its writes do not crash.
+        // The mapping is private, so that PyTorch can share it with `copy=False` and still write.
         // SAFETY: the caller is told not to change the file.
         let map = unsafe { memmap2::MmapOptions::new().map_copy(&File::open(path)?) }?;
         let bytes = bytes::Bytes::from_owner(map);

@@ -77,7 +77,7 @@ fn to_numpy<'py, E: Exporter>(
 
 /// Each entry is a [`Method`] for any exporter `E`, with the arguments of its [`Signature`].
 macro_rules! methods {
-    ($($method:ident $signature:tt => |$object:ident, $arguments:pat_param| $body:expr $(, quickly $quick:path)?;)+) => {$(
+    ($($method:ident $signature:tt => |$object:ident, $arguments:pat_param| $body:expr $(, fast $quick:path)?;)+) => {$(
         struct $method<E>(PhantomData<E>);
 
         impl<E: Exporter> Method for $method<E> {
@@ -88,7 +88,7 @@ macro_rules! methods {
             }
 
             $(#[inline(always)]
-            fn call_quickly<'py>(
+            fn call_fast<'py>(
                 object: Borrowed<'_, 'py, PyAny>,
                 arguments: Arguments<'_, 'py>,
             ) -> Option<PyResult<Bound<'py, PyAny>>> {
@@ -113,7 +113,7 @@ methods! {
         &["stream", "max_version", "dl_device", "copy"],
         true
     ) => |object, arguments| Request::new(arguments)?.serve(object.py(), E::export(object)?)?,
-        quickly serve_usual::<E>;
+        fast serve_usual::<E>;
 
     DlpackDevice(
         c"__dlpack_device__",

@@ -102,7 +102,7 @@ fn into_array(py: Python<'_>, library: Library, tensor: Tensor) -> PyResult<Py<P
     if needs_copy {
         tensor = tensor.copy_to(py, tensor.device())?;
     }
-    // Only JAX gets read-only data, and it never writes.
+    // Only JAX still has read-only data here, and it never writes.
     tensor.allows_legacy = true;
     let tensor = PyTensor::adopt(py, tensor)?;
     let array = py.import(module)?.call_method1("from_dlpack", (tensor,))?;

@@ -18,7 +18,7 @@ use crate::abi::DLDataType;
 use crate::layout::shape::{AnyRank, Shape};
 use crate::python::borrows::{Access, Term};
 use crate::python::kind::{Argument, Library};
-use crate::python::raw::argument::Inbox;
+use crate::python::raw::argument::Incoming;
 use crate::python::raw::numpy::TypeNumber;
 use crate::python::raw::outgoing::Outgoing;
 use crate::python::script::Script;
@@ -48,25 +48,27 @@ impl<'py, T: Item, S: Shape> FromPyObject<'_, 'py> for PyArrayLike<'py, T, S> {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let (py, dtype) = (object.py(), DLDataType::of::<T::Element>());
-        let mut inbox = Inbox::new(py, Access::Read);
-        if let Err(refusal) = fetch(object, &mut inbox, Term::Call) {
+        let mut incoming = Incoming::new(py, Access::Read);
+        if let Err(refusal) = fetch(object, &mut incoming, Term::Call) {
             // NumPy can still convert its own arrays. Any other producer had a reason.
             let is_producer = object.hasattr("__dlpack__")? || object.is_instance_of::<PyCapsule>();
-            if (is_producer && inbox.library != Library::Numpy) || TypeNumber::of(dtype).is_none() {
+            if (is_producer && incoming.library != Library::Numpy)
+                || TypeNumber::of(dtype).is_none()
+            {
                 return Err(refusal);
             }
             attempt::<()>(py, Err(refusal))?;
             let array = convert("as_array", &object, dtype)?;
-            inbox.clear();
-            fetch(array.as_borrowed(), &mut inbox, Term::Call)?;
+            incoming.clear();
+            fetch(array.as_borrowed(), &mut incoming, Term::Call)?;
         }
-        let refusal = match inbox.view() {
+        let refusal = match incoming.view() {
             Ok(view) => return Ok(Self(PyView(view))),
             Err(refusal) => refusal,
         };
-        let copy = compact_copy(py, inbox.tensor(None)?, dtype)?.ok_or(refusal)?;
+        let copy = compact_copy(py, incoming.tensor(None)?, dtype)?.ok_or(refusal)?;
         let mut view = PyView::extract(copy.as_borrowed())?;
-        view.0.library = inbox.library;
+        view.0.library = incoming.library;
         Ok(Self(view))
     }
 }

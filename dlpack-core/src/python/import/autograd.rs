@@ -6,6 +6,7 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
+use super::obstacles::attempt;
 use crate::python::raw::argument::ReleaseHook;
 use crate::python::script::FRAMEWORKS;
 
@@ -19,13 +20,16 @@ pub(super) fn watch_writes(tensor: Borrowed<'_, '_, PyAny>) -> PyResult<ReleaseH
     Ok(Box::new(Written(tensor.to_owned().unbind())))
 }
 
+/// It calls PyTorch directly, in a third of the time. The script knows why that fails in old releases.
 fn mark_written(tensor: &Bound<'_, PyAny>) -> PyResult<()> {
-    static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
 
     let py = tensor.py();
-    let find = || FRAMEWORKS.function(py, "mark_written").map(Bound::unbind);
-    let function = FUNCTION.get_or_try_init(py, find)?;
-    function.bind(py).call1((tensor,)).map(drop)
+    let increment = INCREMENT.import(py, "torch.autograd.graph", "increment_version");
+    if attempt(py, increment.and_then(|it| it.call1((tensor,))))?.is_none() {
+        FRAMEWORKS.call(py, "mark_written", (tensor,))?;
+    }
+    Ok(())
 }
 
 struct Written(Py<PyAny>);

@@ -14,28 +14,28 @@ use crate::device::streams;
 use crate::memory::lock::Lock;
 use crate::python::borrows::{Access, Term};
 use crate::python::kind::Library;
-use crate::python::raw::argument::{HandBack, Inbox};
+use crate::python::raw::argument::{HandBack, Incoming};
 use crate::python::raw::interpreter::release_waiting;
 use crate::{ErrorKind, Tensor};
 
 pub(super) fn lease<'py>(
     object: Borrowed<'_, 'py, PyAny>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
 ) -> PyResult<Tensor> {
     release_waiting(object.py());
-    fetch(object, inbox, Term::Open)?;
-    if inbox.access == Access::Write && inbox.library == Library::Torch {
-        inbox.set_release_hook(watch_writes(object)?);
+    fetch(object, incoming, Term::Open)?;
+    if incoming.access == Access::Write && incoming.library == Library::Torch {
+        incoming.set_release_hook(watch_writes(object)?);
     }
-    let device = inbox.contents().device;
+    let device = incoming.contents().device;
     let has_queue =
         !device.device_type.is_cpu_readable() || device.device_type == DLDeviceType::CUDA_MANAGED;
     let hand_back = has_queue.then(|| {
         // Its allocator reuses the memory on that stream, whichever is current at the release.
-        let stream = inbox.stream.unwrap_or(Stream::default_of(device));
+        let stream = incoming.stream.unwrap_or(Stream::default_of(device));
         Box::new(move |memory| hand_back(stream, memory)) as HandBack
     });
-    inbox.tensor(hand_back)
+    incoming.tensor(hand_back)
 }
 
 /// Makes the producer's stream wait for the work that we queued, and then lets go of its memory.
@@ -72,6 +72,6 @@ impl FromPyObject<'_, '_> for Tensor {
     const INPUT_TYPE: crate::python::hints::Hint = crate::python::hints::argument(None);
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        lease(object, &mut Inbox::new(object.py(), Access::Read))
+        lease(object, &mut Incoming::new(object.py(), Access::Read))
     }
 }

@@ -15,7 +15,7 @@ use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::python::NO_ORDERING;
 use crate::python::borrows::{Access, Term};
-use crate::python::raw::argument::Inbox;
+use crate::python::raw::argument::Incoming;
 use crate::python::raw::producer::{Keywords, Producer};
 use crate::python::script::is_capturing;
 
@@ -25,7 +25,7 @@ const MAX_VERSION: (u32, u32) = (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
 #[inline(always)]
 pub(super) fn ask_directly<'py>(
     producer: &Producer<'_, 'py>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
 ) -> PyResult<bool> {
     let (object, py) = (producer.object(), producer.object().py());
     let result = match producer.call_dlpack(usual_keywords(py)?) {
@@ -33,23 +33,23 @@ pub(super) fn ask_directly<'py>(
         Some(Err(error)) if error.is_instance_of::<PyTypeError>(py) => return Ok(false),
         Some(result) => result?,
     };
-    open(object, result, inbox)?;
-    Ok(inbox.contents().device.device_type == DLDeviceType::CPU)
+    open(object, result, incoming)?;
+    Ok(incoming.contents().device.device_type == DLDeviceType::CPU)
 }
 
 /// The protocol in full, for a producer or a capsule.
 #[inline(never)]
 pub(super) fn ask<'py>(
     object: Borrowed<'_, 'py, PyAny>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
     term: Term,
 ) -> PyResult<()> {
     let py = object.py();
-    inbox.clear();
+    incoming.clear();
     if object.is_exact_instance_of::<PyCapsule>() {
-        inbox.accepts_copy = true;
-        open(object, object.to_owned(), inbox)?;
-        return make_ready(py, inbox, None);
+        incoming.accepts_copy = true;
+        open(object, object.to_owned(), incoming)?;
+        return make_ready(py, incoming, None);
     }
     let Some(dlpack) = object.getattr_opt(intern!(py, "__dlpack__"))? else {
         return Err(PyTypeError::new_err(format!(
@@ -75,11 +75,11 @@ pub(super) fn ask<'py>(
         }
         other => other?,
     };
-    open(object, capsule, inbox)?;
+    open(object, capsule, incoming)?;
     if keywords.is_empty() {
-        inbox.keep(keeper_of(object)?);
+        incoming.keep(keeper_of(object)?);
     }
-    if needs_producer_to_wait(inbox.contents().device) {
+    if needs_producer_to_wait(incoming.contents().device) {
         let has_waited = !skips_ordering && wait_for_host(&dlpack)?;
         // A kept tensor may only be passed on, so it is not refused.
         if !has_waited && stream.is_some() && term == Term::Call {
@@ -89,7 +89,7 @@ pub(super) fn ask<'py>(
             ));
         }
     }
-    make_ready(py, inbox, stream)
+    make_ready(py, incoming, stream)
 }
 
 /// Whether the producer is asked for no ordering, because a graph is being captured and a wait on the
@@ -122,7 +122,7 @@ fn wait_for_host(dlpack: &Bound<'_, PyAny>) -> PyResult<bool> {
     keywords.set_item("max_version", MAX_VERSION)?;
     keywords.set_item("copy", py.None())?;
     keywords.set_item("dl_device", (DLDeviceType::CPU.0, 0))?;
-    let mut unused = Inbox::new(py, Access::Read);
+    let mut unused = Incoming::new(py, Access::Read);
     let asked = dlpack.call((), Some(&keywords));
     let released = asked.and_then(|capsule| open(dlpack.as_borrowed(), capsule, &mut unused));
     Ok(attempt(py, released)?.is_some())
@@ -179,8 +179,8 @@ fn keeper_of<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny
 }
 
 /// Orders our queue after `stream`, which the capsule was made for, or else after the default one.
-fn make_ready(py: Python<'_>, inbox: &Inbox<'_>, stream: Option<Stream>) -> PyResult<()> {
-    let device = inbox.contents().device;
+fn make_ready(py: Python<'_>, incoming: &Incoming<'_>, stream: Option<Stream>) -> PyResult<()> {
+    let device = incoming.contents().device;
     if device.device_type != DLDeviceType::CPU {
         let stream = stream.filter(|stream| stream.device() == device);
         py.detach(|| streams::take_over(stream.unwrap_or(Stream::default_of(device))))?;
@@ -193,7 +193,7 @@ fn make_ready(py: Python<'_>, inbox: &Inbox<'_>, stream: Option<Stream>) -> PyRe
 fn open<'py>(
     object: Borrowed<'_, 'py, PyAny>,
     result: Bound<'py, PyAny>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
 ) -> PyResult<()> {
     #[cold]
     fn no_capsule(object: Borrowed<'_, '_, PyAny>, result: &Bound<'_, PyAny>) -> PyErr {
@@ -204,7 +204,7 @@ fn open<'py>(
     }
 
     match result.cast::<PyCapsule>() {
-        Ok(capsule) => inbox.open(capsule),
+        Ok(capsule) => incoming.open(capsule),
         Err(_) => Err(no_capsule(object, &result)),
     }
 }

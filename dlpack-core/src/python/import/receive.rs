@@ -9,21 +9,21 @@ use crate::abi::DLDeviceType;
 use crate::device::streams;
 use crate::python::borrows::Term;
 use crate::python::kind::Kind;
-use crate::python::raw::argument::Inbox;
+use crate::python::raw::argument::Incoming;
 use crate::python::raw::producer::Producer;
 
-/// Leaves the tensor of `object` in `inbox`, ready for our queue.
+/// Leaves the tensor of `object` in `incoming`, ready for our queue.
 #[inline(never)]
 pub(super) fn fetch<'py>(
     object: Borrowed<'_, 'py, PyAny>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
     term: Term,
 ) -> PyResult<()> {
     let producer = &Producer::new(object);
-    inbox.library = producer.library();
-    fetch_from(producer, inbox, term)?;
+    incoming.library = producer.library();
+    fetch_from(producer, incoming, term)?;
     if let Some(table) = producer.rust_numpy_table() {
-        inbox.set_release_hook(table.enter(object, inbox.access)?);
+        incoming.set_release_hook(table.enter(object, incoming.access)?);
     }
     Ok(())
 }
@@ -31,37 +31,37 @@ pub(super) fn fetch<'py>(
 #[inline(always)]
 fn fetch_from<'py>(
     producer: &Producer<'_, 'py>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
     term: Term,
 ) -> PyResult<()> {
     let object = producer.object();
-    if producer.through_numpy(inbox) {
+    if producer.through_numpy(incoming) {
         return Ok(());
     }
     if producer.kind() == Kind::Plain {
-        return fetch_plain(producer, inbox, term).map_err(|error| explain(object, error));
+        return fetch_plain(producer, incoming, term).map_err(|error| explain(object, error));
     }
     let is_plain = producer.kind() == Kind::Torch
-        && attempt(object.py(), torch::arrives_plain(producer, inbox))? == Some(true);
-    if is_plain && is_ready(producer, inbox)? {
+        && attempt(object.py(), torch::arrives_plain(producer, incoming))? == Some(true);
+    if is_plain && is_ready(producer, incoming)? {
         return Ok(());
     }
-    fetch_special(producer, inbox, term)
+    fetch_special(producer, incoming, term)
 }
 
 #[inline(always)]
 fn fetch_plain<'py>(
     producer: &Producer<'_, 'py>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
     term: Term,
 ) -> PyResult<()> {
-    let has_arrived = match producer.through_table(inbox)? {
-        true => is_ready(producer, inbox)?,
-        false => protocol::ask_directly(producer, inbox)?,
+    let has_arrived = match producer.through_table(incoming)? {
+        true => is_ready(producer, incoming)?,
+        false => protocol::ask_directly(producer, incoming)?,
     };
     match has_arrived {
         true => Ok(()),
-        false => protocol::ask(producer.object(), inbox, term),
+        false => protocol::ask(producer.object(), incoming, term),
     }
 }
 
@@ -69,21 +69,21 @@ fn fetch_plain<'py>(
 #[cold]
 fn fetch_special<'py>(
     producer: &Producer<'_, 'py>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
     term: Term,
 ) -> PyResult<()> {
     let object = producer.object();
-    protocol::ask(object, inbox, term).map_err(|error| explain(object, error))?;
+    protocol::ask(object, incoming, term).map_err(|error| explain(object, error))?;
     // Only now, as exporting a lazily cloned tensor moves it.
     if let Some(obstacle) = Obstacle::of(object)? {
-        let raw = inbox.contents();
+        let raw = incoming.contents();
         if obstacle.address == Some(raw.data.addr().wrapping_add(raw.byte_offset as usize)) {
             return Err(obstacle.into_error());
         }
     }
     // `tensor.data = other` and `set_` free the storage behind even an owning export.
     if let Some(storage) = attempt(object.py(), producer.untyped_storage())? {
-        inbox.keep(storage);
+        incoming.keep(storage);
     }
     Ok(())
 }
@@ -91,16 +91,16 @@ fn fetch_special<'py>(
 /// Whether what came through the C exchange API is ready for our queue. If we have no way to wait for
 /// the producer's stream, its `__dlpack__` can still do the ordering.
 #[inline(always)]
-fn is_ready(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> PyResult<bool> {
+fn is_ready(producer: &Producer<'_, '_>, incoming: &mut Incoming<'_>) -> PyResult<bool> {
     #[cold]
-    fn wait(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> PyResult<bool> {
-        let (py, device) = (producer.object().py(), inbox.contents().device);
+    fn wait(producer: &Producer<'_, '_>, incoming: &mut Incoming<'_>) -> PyResult<bool> {
+        let (py, device) = (producer.object().py(), incoming.contents().device);
         let current = producer.api().map(|api| api.current_stream(py, device));
         let Some(stream) = attempt(py, current.transpose())?.flatten() else {
             return Ok(false);
         };
         match py.detach(|| streams::take_over(stream)) {
-            Ok(()) => inbox.stream = Some(stream),
+            Ok(()) => incoming.stream = Some(stream),
             // The producer would only try the wait that our back end refused, as during a capture.
             Err(error) if streams::has_back_end(device) => return Err(error.into()),
             Err(_) => return Ok(false),
@@ -108,5 +108,5 @@ fn is_ready(producer: &Producer<'_, '_>, inbox: &mut Inbox<'_>) -> PyResult<bool
         Ok(!protocol::needs_producer_to_wait(device))
     }
 
-    Ok(inbox.contents().device.device_type == DLDeviceType::CPU || wait(producer, inbox)?)
+    Ok(incoming.contents().device.device_type == DLDeviceType::CPU || wait(producer, incoming)?)
 }

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::{Borrowed, intern};
 
-use crate::python::raw::argument::Inbox;
+use crate::python::raw::argument::Incoming;
 use crate::python::raw::libtorch::State;
 use crate::python::raw::producer::Producer;
 
@@ -12,22 +12,22 @@ use crate::python::raw::producer::Producer;
 #[inline(always)]
 pub(super) fn arrives_plain<'py>(
     tensor: &Producer<'_, 'py>,
-    inbox: &mut Inbox<'py>,
+    incoming: &mut Incoming<'py>,
 ) -> PyResult<bool> {
-    if !tensor.describe(inbox)? {
+    if !tensor.describe(incoming)? {
         return Ok(false);
     }
     let state = match tensor.torch_state() {
         Some(state) => state,
         None => ask_in_python(tensor.object())?,
     };
-    Ok(!state.is_special && has_memory(inbox, &state) == Some(true))
+    Ok(!state.is_special && has_memory(incoming, &state) == Some(true))
 }
 
 /// A storage may have been freed or shrunk, or never had memory. PyTorch adds the offset even so.
 #[inline(always)]
-fn has_memory(inbox: &Inbox<'_>, state: &State) -> Option<bool> {
-    let (raw, (shape, strides)) = (inbox.contents(), inbox.lent_axes()?);
+fn has_memory(incoming: &Incoming<'_>, state: &State) -> Option<bool> {
+    let (raw, (shape, strides)) = (incoming.contents(), incoming.lent_axes()?);
     let mut last = state.storage_offset;
     for (&extent, &stride) in shape.iter().zip(strides) {
         if extent == 0 {

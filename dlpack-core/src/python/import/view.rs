@@ -12,7 +12,7 @@ use super::receive::fetch;
 use crate::layout::shape::{AnyRank, Indices, OfRank, Shape};
 use crate::python::borrows::{Access, Term};
 use crate::python::kind::{Argument, Library};
-use crate::python::raw::argument::{Guarded, Inbox};
+use crate::python::raw::argument::{Guarded, Incoming};
 use crate::{Error, Item, Iter, IterMut, Strides, View, ViewMut};
 
 /// An argument that is read in place: any tensor of `T` with shape `S` that the CPU can read, with
@@ -55,9 +55,9 @@ impl<'py, T: Item, S: Shape> FromPyObject<'_, 'py> for PyView<'py, T, S> {
 
     #[inline]
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let mut inbox = Inbox::new(object.py(), Access::Read);
-        fetch(object, &mut inbox, Term::Call)?;
-        Ok(Self(inbox.view()?))
+        let mut incoming = Incoming::new(object.py(), Access::Read);
+        fetch(object, &mut incoming, Term::Call)?;
+        Ok(Self(incoming.view()?))
     }
 }
 
@@ -70,12 +70,24 @@ impl<'py, T: Item, S: Shape> FromPyObject<'_, 'py> for PyViewMut<'py, T, S> {
 
     #[inline]
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let mut inbox = Inbox::new(object.py(), Access::Write);
-        fetch(object, &mut inbox, Term::Call)?;
-        let mut view = inbox.view_mut()?;
-        if view.library == Library::Torch {
-            view.set_release_hook(watch_writes(object)?);
+        let mut incoming = Incoming::new(object.py(), Access::Write);
+        fetch(object, &mut incoming, Term::Call)?;
+        if incoming.library == Library::Torch {
+            return Self::from_torch(object, &mut incoming);
         }
+        Ok(Self(incoming.view_mut()?))
+    }
+}
+
+impl<'py, T: Item, S: Shape> PyViewMut<'py, T, S> {
+    /// Autograd is told only once the view is granted, so that a refusal spoils no graph.
+    #[inline(never)]
+    fn from_torch(
+        object: Borrowed<'_, 'py, PyAny>,
+        incoming: &mut Incoming<'py>,
+    ) -> PyResult<Self> {
+        let mut view = incoming.view_mut()?;
+        view.set_release_hook(watch_writes(object)?);
         Ok(Self(view))
     }
 }

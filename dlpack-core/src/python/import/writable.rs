@@ -8,11 +8,12 @@ use pyo3::prelude::*;
 use super::owned::lease;
 use crate::Tensor;
 use crate::python::borrows::Access;
-use crate::python::raw::argument::Inbox;
+use crate::python::raw::argument::Incoming;
 
 /// An argument that is a writable [`Tensor`], of any dtype, shape and device.
 ///
-/// No other view or tensor of its memory is granted while that tensor lives.
+/// No other view or tensor of its memory is granted while that tensor lives. PyTorch's autograd counts
+/// it as written when it arrives, and again when it is dropped or returned.
 ///
 /// ```no_run
 /// use dlpack_core::python::WritableTensor;
@@ -38,11 +39,11 @@ impl WritableTensor {
     ///
     /// If `object` gives a legacy capsule, its memory may be written to. That of a JAX array may not.
     pub unsafe fn trusting_legacy(object: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let mut inbox = Inbox::new(object.py(), Access::Write);
+        let mut incoming = Incoming::new(object.py(), Access::Write);
         // SAFETY: only what `object` gives arrives here, and this function requires a legacy capsule
         // of that to be writable.
-        unsafe { inbox.trust_legacy() };
-        lease(object.as_borrowed(), &mut inbox).map(Self)
+        unsafe { incoming.trust_legacy() };
+        lease(object.as_borrowed(), &mut incoming).map(Self)
     }
 
     /// The tensor itself, which stays writable and exclusive.
@@ -58,7 +59,7 @@ impl FromPyObject<'_, '_> for WritableTensor {
     const INPUT_TYPE: crate::python::hints::Hint = crate::python::hints::argument(None);
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        lease(object, &mut Inbox::new(object.py(), Access::Write)).map(Self)
+        lease(object, &mut Incoming::new(object.py(), Access::Write)).map(Self)
     }
 }
 

@@ -25,37 +25,45 @@ use crate::{Error, Item, MAX_NDIM, Tensor, TensorMut, TensorRef, View, ViewMut};
 /// No system maps the first page. An address there is null plus an offset.
 const FIRST_PAGE_END: usize = 4096;
 
-/// Where a producer leaves its tensor. It is filled in place: moving a description from one result
-/// to the next would cost more than all the checks.
-pub(in crate::python) struct Inbox<'py> {
+/// An argument on its way from its producer to Rust. It is filled in place, since returning a
+/// description from each step would cost more than all the checks.
+pub(in crate::python) struct Incoming<'py> {
     py: Python<'py>,
     pub(in crate::python) access: Access,
-    /// Whether a copy will do for writing to.
+    /// Whether a mutable argument may be a copy. A caller who passes a capsule has made that copy.
     pub(in crate::python) accepts_copy: bool,
     /// The stream that the producer was working on, if it has said.
     pub(in crate::python) stream: Option<Stream>,
     pub(in crate::python) library: Library,
     trusts_legacy: bool,
+    /// It goes with the borrow, once there is one.
+    release_hook: Option<ReleaseHook>,
     guard: Guard,
-    /// What arrived if no struct did. Its shape and strides are copied to `axes`.
+    /// The description, if it came without a managed struct. Its shape and strides are copied to `axes`.
     lent: Option<DLTensor>,
     lent_flags: u64,
     axes: ArrayVec<i64, { 2 * MAX_NDIM }>,
 }
 
-/// Dropped, while attached, when Rust gives up the elements. It tells another library so.
-pub(in crate::python) type ReleaseHook = Box<dyn Send + Sync>;
+/// A value that is dropped, while attached, when the borrow ends. Its `Drop` tells another library so.
+pub(in crate::python) type ReleaseHook = Box<dyn Send>;
 
 /// What keeps the elements valid. The fields are dropped in order, and only while attached.
 #[derive(Default)]
 struct Guard {
     borrow: Option<Borrow>,
-    release_hook: Option<ReleaseHook>,
     imported: Option<Imported>,
     owner: Option<Py<PyAny>>,
 }
 
-impl<'py> Inbox<'py> {
+impl Guard {
+    #[cold]
+    fn add_hook(&mut self, hook: ReleaseHook) {
+        self.borrow = (self.borrow.take()).map(|borrow| borrow.keeping(Attached::new(hook)));
+    }
+}
+
+impl<'py> Incoming<'py> {
     #[inline(always)]
     pub(in crate::python) fn new(py: Python<'py>, access: Access) -> Self {
         Self {
@@ -65,6 +73,7 @@ impl<'py> Inbox<'py> {
             stream: None,
             library: Library::Other,
             trusts_legacy: false,
+            release_hook: None,
             guard: Guard::default(),
             lent: None,
             lent_flags: 0,
@@ -82,6 +91,7 @@ impl<'py> Inbox<'py> {
     /// Releases what has arrived.
     pub(in crate::python) fn clear(&mut self) {
         (self.lent, self.stream, self.guard) = (None, None, Guard::default());
+        self.release_hook = None;
     }
 
     /// Consumes a capsule of either kind.
@@ -144,7 +154,7 @@ impl<'py> Inbox<'py> {
     }
 
     pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
-        self.guard.release_hook = Some(hook);
+        self.release_hook = Some(hook);
     }
 
     /// The extents and the strides of a description that owns nothing, not yet validated.
@@ -211,6 +221,9 @@ impl<'py> Inbox<'py> {
         }
         let (borrow, shape, strides) = registry.borrow(self.py, &lent, self.access, term)?;
         self.guard.borrow = Some(borrow);
+        if let Some(hook) = self.release_hook.take() {
+            self.guard.add_hook(hook);
+        }
         // SAFETY: the registry's copy of the axes lasts as long as the borrow, which also keeps other
         // Rust code from writing to the elements. That and their owner are in the guard, which this
         // function requires to outlast the result.
@@ -219,7 +232,7 @@ impl<'py> Inbox<'py> {
         Ok(tensor)
     }
 
-    /// Puts what `convert` makes of the tensor beside the guard.
+    /// Converts the tensor to a view, and pairs that with the guard that keeps it valid.
     #[inline(always)]
     fn guarded<V>(
         &mut self,
@@ -265,14 +278,15 @@ impl<'py> Inbox<'py> {
             let tensor = self.borrow(registry, Term::Open)?;
             self.lent = None;
             let (borrow, is_legacy) = (self.guard.borrow.take(), self.is_legacy());
-            let release_hook = self.guard.release_hook.take().map(Attached::new);
             let keeper = match self.guard.imported.is_none() && hand_back.is_none() {
                 true => Keeper::Object(self.guard.owner.take().map(Reference::new)),
-                false => Keeper::Loan(Attached::new(Loan(take(&mut self.guard), hand_back))),
+                false => Keeper::Guard(Attached::new(DeferredGuard(
+                    take(&mut self.guard),
+                    hand_back,
+                ))),
             };
             let lease = Lease {
                 borrow,
-                release_hook,
                 is_legacy,
                 _keeper: keeper,
             };
@@ -283,7 +297,7 @@ impl<'py> Inbox<'py> {
 
 /// A view of Python's memory, beside the guard that keeps it valid.
 pub(in crate::python) struct Guarded<'py, V> {
-    /// Its lifetime is longer than the truth, so it is lent out only for a borrow of `self`.
+    /// Its type claims a longer life than the guard gives it, so it is lent only for a borrow of `self`.
     value: V,
     guard: Guard,
     pub(in crate::python) library: Library,
@@ -310,29 +324,31 @@ impl<T: Item, S: Shape> Guarded<'_, ViewMut<'_, T, S>> {
     }
 
     pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
-        self.guard.release_hook = Some(hook);
+        self.guard.add_hook(hook);
     }
 }
 
+/// Gets what keeps a device argument's memory alive, and drops that once the producer may reuse it.
 pub(in crate::python) type HandBack = Box<dyn FnOnce(Box<dyn Send>) + Send>;
 
 /// The owner behind a [`Tensor`] that came from Python.
 pub(super) struct Lease {
     pub(super) borrow: Option<Borrow>,
-    pub(super) release_hook: Option<Attached<ReleaseHook>>,
     pub(super) is_legacy: bool,
     _keeper: Keeper,
 }
 
+/// What keeps the elements of a [`Lease`] alive. A lone object is cheaper to release than a guard.
 #[expect(dead_code, reason = "it is only dropped")]
 enum Keeper {
     Object(Option<Reference>),
-    Loan(Attached<Loan>),
+    Guard(Attached<DeferredGuard>),
 }
 
-struct Loan(Guard, Option<HandBack>);
+/// A guard that goes to its [`HandBack`], if it has one, instead of being dropped at once.
+struct DeferredGuard(Guard, Option<HandBack>);
 
-impl Drop for Loan {
+impl Drop for DeferredGuard {
     #[inline]
     fn drop(&mut self) {
         if let Some(hand_back) = self.1.take() {
@@ -350,8 +366,8 @@ fn no_memory(tensor: &TensorRef<'_>) -> Error {
 }
 
 #[cold]
-fn not_writable(error: Error, is_for_want_of_flags: bool) -> Error {
-    if !is_for_want_of_flags {
+fn not_writable(error: Error, came_as_legacy: bool) -> Error {
+    if !came_as_legacy {
         return error;
     }
     error!(

@@ -16,19 +16,19 @@ use crate::tensor::imported::Imported;
 use crate::{Error, Tensor};
 
 /// A struct that travels in a capsule, whose name says which struct it is and who owns it.
-trait Cargo {
+trait ManagedStruct {
     const FRESH: &'static CStr;
     const USED: &'static CStr;
     const IMPORT: unsafe fn(*mut Self) -> Result<Imported, Error>;
 }
 
-impl Cargo for DLManagedTensorVersioned {
+impl ManagedStruct for DLManagedTensorVersioned {
     const FRESH: &'static CStr = c"dltensor_versioned";
     const USED: &'static CStr = c"used_dltensor_versioned";
     const IMPORT: unsafe fn(*mut Self) -> Result<Imported, Error> = Imported::versioned;
 }
 
-impl Cargo for DLManagedTensor {
+impl ManagedStruct for DLManagedTensor {
     const FRESH: &'static CStr = c"dltensor";
     const USED: &'static CStr = c"used_dltensor";
     const IMPORT: unsafe fn(*mut Self) -> Result<Imported, Error> = Imported::legacy;
@@ -51,7 +51,7 @@ pub(super) fn legacy(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny
 #[repr(transparent)]
 struct Kept(DLManagedTensorVersioned);
 
-impl Cargo for Kept {
+impl ManagedStruct for Kept {
     const FRESH: &'static CStr = c"dlpack_core.owner";
     const USED: &'static CStr = Self::FRESH;
     // SAFETY: the type is transparent, and this is called on the terms of `versioned`.
@@ -70,7 +70,7 @@ pub(super) fn keeper(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny
 ///
 /// `raw` is a live struct that the caller gives up.
 #[inline]
-unsafe fn wrap<C: Cargo>(py: Python<'_>, raw: *mut C) -> PyResult<Bound<'_, PyAny>> {
+unsafe fn wrap<C: ManagedStruct>(py: Python<'_>, raw: *mut C) -> PyResult<Bound<'_, PyAny>> {
     // SAFETY: the name is static, and the destructor is the one for `C`. If no capsule comes to own
     // `raw`, it is still ours to delete.
     unsafe {
@@ -79,7 +79,7 @@ unsafe fn wrap<C: Cargo>(py: Python<'_>, raw: *mut C) -> PyResult<Bound<'_, PyAn
     }
 }
 
-unsafe extern "C" fn destroy<C: Cargo>(capsule: *mut ffi::PyObject) {
+unsafe extern "C" fn destroy<C: ManagedStruct>(capsule: *mut ffi::PyObject) {
     // SAFETY: Python calls this attached, on a capsule that `wrap` made. Its name is null or a C
     // string, and neither call raises for a capsule under its own name. One that is still fresh owns
     // its struct.
@@ -108,7 +108,7 @@ pub(super) fn consume(capsule: &Bound<'_, PyCapsule>) -> PyResult<Imported> {
 }
 
 #[inline(always)]
-fn take<C: Cargo>(capsule: &Bound<'_, PyCapsule>) -> Option<*mut C> {
+fn take<C: ManagedStruct>(capsule: &Bound<'_, PyCapsule>) -> Option<*mut C> {
     // SAFETY: it is a capsule, and the new name is static. No Python code runs between the test and
     // the renaming, so the GIL or the capsule's own lock lets one thread in the process find it fresh.
     with_critical_section(capsule, || unsafe {
@@ -140,26 +140,26 @@ fn not_fresh(capsule: &Bound<'_, PyCapsule>) -> PyErr {
 
 /// A class attribute that holds a capsule, which points to something static.
 #[derive(Clone, Copy)]
-pub(super) struct Published {
+pub(super) struct CapsuleAttribute {
     pub(super) attribute: &'static str,
     pub(super) capsule: &'static CStr,
 }
 
-pub(super) const EXCHANGE_API: Published = Published {
+pub(super) const EXCHANGE_API: CapsuleAttribute = CapsuleAttribute {
     attribute: "__dlpack_c_exchange_api__",
     capsule: c"dlpack_exchange_api",
 };
 
 /// Points to a function like the table's owning export, for a consumer that will write. Modules
 /// built from any release of this crate rely on that.
-pub(super) const LEND_MUTABLY: Published = Published {
+pub(super) const LEND_MUTABLY: CapsuleAttribute = CapsuleAttribute {
     attribute: "_dlpack_core_lend_v1",
     capsule: c"dlpack_core.lend.v1",
 };
 
 /// Points to a function like the table's owning export, for a consumer that honours the read-only
 /// flag and so needs no copy.
-pub(super) const SHARE: Published = Published {
+pub(super) const SHARE: CapsuleAttribute = CapsuleAttribute {
     attribute: "_dlpack_core_share_v1",
     capsule: c"dlpack_core.share.v1",
 };

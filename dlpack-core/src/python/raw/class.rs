@@ -73,7 +73,7 @@ impl<T: Send + 'static> Mutability<T> for True {
     }
 }
 
-/// It checks the object's type too.
+/// Fails if `object` is of another type, or is mutably borrowed.
 #[inline(always)]
 fn borrow_shared<'a, T: PyClass>(object: &'a Bound<'_, PyAny>) -> PyResult<PyClassGuard<'a, T>> {
     Ok(object.extract::<PyClassGuard<T>>()?)
@@ -88,12 +88,13 @@ fn memory_of(tensor: &TensorRef<'_>) -> Memory {
 
 /// For each object's address, the memory that was found writable and the number of its live exports.
 ///
-/// Only a mutable borrow can tell that a user's own storage is writable, and none can be had beside an export, so
-/// later exports go by the first. No user code runs under this lock.
+/// Only a mutable borrow can tell that a user's own storage is writable. A live export prevents one, so
+/// later exports reuse the first one's answer.
+/// No user code runs under this lock.
 static WRITABLE: Lock<BTreeMap<usize, (Memory, usize)>> = Lock::new(BTreeMap::new());
 
 /// The shared borrow behind one export.
-struct Pin<T: PyClass + Send + Sync> {
+struct ExportBorrow<T: PyClass + Send + Sync> {
     guard: Option<PyClassGuard<'static, T>>,
     /// The object's address, if this is counted in [`WRITABLE`].
     counted: Option<usize>,
@@ -103,25 +104,26 @@ struct Pin<T: PyClass + Send + Sync> {
 /// Whether an export may be written to.
 enum Writable {
     Always(bool),
-    /// If it covers this memory.
+    /// Only if the export covers exactly this memory.
     Over(Memory),
 }
 
-impl<T: TensorClass> Pin<T> {
+impl<T: TensorClass> ExportBorrow<T> {
     #[inline(always)]
     fn new(object: &Bound<'_, PyAny>) -> PyResult<(Self, Writable)> {
         // The object's own lock keeps one export's mutable borrow from failing another.
         let (guard, writable) = with_critical_section(object, || Self::borrow(object))?;
-        let pin = Self {
-            // SAFETY: the lifetime stands only for the object's life, and the pin holds the object.
+        let held = Self {
+            // SAFETY: the lifetime stands only for the object's life, and `held` holds the object.
             guard: Some(unsafe { transmute::<PyClassGuard<'_, T>, PyClassGuard<'_, T>>(guard) }),
             counted: matches!(writable, Writable::Over(_)).then(|| object.as_ptr().addr()),
             _object: Reference::new(object.clone().unbind()),
         };
-        Ok((pin, writable))
+        Ok((held, writable))
     }
 
-    /// A mutable borrow would fail another thread's readers, so it is the last resort.
+    /// Takes the shared borrow. It avoids a mutable one where it can, as that makes `&self` methods on
+    /// other threads fail.
     #[inline(always)]
     fn borrow<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<(PyClassGuard<'a, T>, Writable)> {
         let guard = borrow_shared::<T>(object)?;
@@ -132,11 +134,12 @@ impl<T: TensorClass> Pin<T> {
         if let Some(is_writable) = known {
             return Ok((guard, Writable::Always(is_writable)));
         }
-        Self::find_out(object, guard)
+        Self::check_writable(object, guard)
     }
 
+    /// Learns from an earlier export, or else from a brief mutable borrow, whether the buffer is writable.
     #[inline(never)]
-    fn find_out<'a>(
+    fn check_writable<'a>(
         object: &'a Bound<'_, PyAny>,
         guard: PyClassGuard<'a, T>,
     ) -> PyResult<(PyClassGuard<'a, T>, Writable)> {
@@ -161,7 +164,7 @@ impl<T: TensorClass> Pin<T> {
     }
 }
 
-impl<T: PyClass + Send + Sync> Drop for Pin<T> {
+impl<T: PyClass + Send + Sync> Drop for ExportBorrow<T> {
     fn drop(&mut self) {
         let Some(address) = self.counted else { return };
         // Both under the lock, so that a new export finds the entry or can borrow mutably.
@@ -179,9 +182,9 @@ impl<T: PyClass + Send + Sync> Drop for Pin<T> {
 #[inline(always)]
 pub(in crate::python) fn export<T: TensorClass>(object: &Bound<'_, PyAny>) -> PyResult<Outgoing> {
     release_waiting(object.py());
-    let (pin, writable) = Pin::<T>::new(object)?;
-    let value: *const T = &**pin.guard.as_ref().expect("it is taken only on drop");
-    // SAFETY: the value lives in the object, and the pin borrows it wherever the pin moves.
+    let (held, writable) = ExportBorrow::<T>::new(object)?;
+    let value: *const T = &**held.guard.as_ref().expect("it is taken only on drop");
+    // SAFETY: the value lives in the object, and `held` borrows it wherever `held` moves.
     let value = unsafe { &*value };
     let around_release = value.__buffer().around_release();
     let tensor = lend_as_planned(value, |mut tensor, allows_writing| -> PyResult<_> {
@@ -191,9 +194,9 @@ pub(in crate::python) fn export<T: TensorClass>(object: &Bound<'_, PyAny>) -> Py
             Writable::Over(memory) => memory == memory_of(&tensor),
         };
         tensor.set_read_only(!(is_writable && allows_writing) || tensor.may_overlap());
-        // SAFETY: the buffer is borrowed from the value, as the pin goes on to do, and is writable
+        // SAFETY: the buffer is borrowed from the value, as `held` goes on to do, and is writable
         // only if it was found so. Rust never writes through an `Outgoing`.
-        Ok(unsafe { Tensor::from_borrowed(&tensor, (borrow, pin)) })
+        Ok(unsafe { Tensor::from_borrowed(&tensor, (borrow, held)) })
     })??;
     Ok(Outgoing::new(tensor.released_in(around_release)))
 }
@@ -219,7 +222,7 @@ pub(in crate::python) fn is_tensor_class(class: &Bound<'_, PyType>) -> PyResult<
 }
 
 /// Exports under the object's mutable borrow, and leaves the registry to the consumer. Where that
-/// cannot be done, the usual export lets the consumer find out why.
+/// borrow fails, it makes the usual export, which the consumer then refuses with the reason.
 unsafe extern "C" fn lend_mutably<T: TensorClass>(
     object: *mut c_void,
     out: *mut *mut DLManagedTensorVersioned,

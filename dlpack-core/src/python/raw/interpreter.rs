@@ -17,8 +17,9 @@ use crate::memory::lock::Lock;
 use crate::memory::nested::Nested;
 use crate::python::signature::{Arguments, Signature};
 
+/// Values that were dropped on a thread that Python does not know.
 static WAITING: Lock<Vec<Box<dyn Send>>> = Lock::new(Vec::new());
-/// It changes under that lock, and spares most calls from taking it.
+/// Whether `WAITING` has values. It is set under that lock, and lets most calls skip the lock.
 static HAS_WAITING: AtomicBool = AtomicBool::new(false);
 
 /// A value that is dropped only while attached to Python, and leaked once Python has shut down.
@@ -37,10 +38,10 @@ impl<T: Send + 'static> Attached<T> {
     }
 }
 
-/// A reference to an object, which is let go of as an [`Attached`] value is.
+/// A reference to an object, which can be dropped on any thread, as an [`Attached`] value can.
 ///
-/// Unless it is the last, no code runs when it goes, so it needs neither PyO3's count of attached
-/// threads nor a bound on the depth. That saves a tenth of a kept tensor's time, and of a class's export.
+/// Dropping any reference but the last runs no code, so that is a plain `Py_DECREF`, without the
+/// bookkeeping of `Attached`. It saves a tenth of the time to keep a tensor or to export a class.
 pub(super) struct Reference(Option<Py<PyAny>>);
 
 impl Reference {
@@ -192,11 +193,12 @@ pub(in crate::python) trait Method {
         arguments: Arguments<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>>;
 
-    /// The result, if it can be had without PyO3's count of attached threads: keeping that count
-    /// would make `np.from_dlpack` a tenth slower. It must not panic. A `Py` that it drops waits for
-    /// PyO3's next call, as on a thread that is not attached.
+    /// A fast path, which returns `None` if it does not apply. It catches its own panics.
+    ///
+    /// It runs before PyO3 is told that the thread is attached, which would make `np.from_dlpack` a
+    /// tenth slower. So a `Py` that it drops is only released at PyO3's next call.
     #[inline(always)]
-    fn call_quickly<'py>(
+    fn call_fast<'py>(
         _object: Borrowed<'_, 'py, PyAny>,
         _arguments: Arguments<'_, 'py>,
     ) -> Option<PyResult<Bound<'py, PyAny>>> {
@@ -244,7 +246,7 @@ unsafe extern "C" fn call_method<M: Method>(
         let values = (0..count).map(|index| Borrowed::from_ptr(py, *values.add(index)));
         let object = Borrowed::from_ptr(py, object);
         let arguments = M::signature().sort(values, positional_count as usize, names);
-        let arguments = match arguments.map(|it| (it, M::call_quickly(object, it))) {
+        let arguments = match arguments.map(|it| (it, M::call_fast(object, it))) {
             Ok((_, Some(Ok(result)))) => return result.into_ptr(),
             Ok((_, Some(Err(error)))) | Err(error) => Err(error),
             Ok((arguments, None)) => Ok(arguments),

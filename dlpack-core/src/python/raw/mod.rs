@@ -1,6 +1,6 @@
 //! The safe layer over capsules, the C exchange API and Python's C API.
 //!
-//! It takes Python code at its word: a capsule holds what its name says, a producer's memory is as it
+//! It trusts Python code: a capsule holds what its name says, a producer's memory is as it
 //! describes, and a consumer names a live stream. docs/safety.md lists what that leaves open.
 
 #![expect(unsafe_code)]

@@ -13,7 +13,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
 use pyo3::{Borrowed, ffi, intern};
 
-use super::argument::Inbox;
+use super::argument::Incoming;
 use super::capsule;
 use crate::abi::{DLDataType, DLDevice, DLPACK_FLAG_BITMASK_READ_ONLY, DLTensor};
 use crate::{MAX_NDIM, Tensor};
@@ -138,13 +138,13 @@ impl Numpy {
         unsafe { &*object.byte_add(self.header_size).cast() }
     }
 
-    /// Leaves in `inbox` what `__dlpack__` would give. It returns `None` for an array that needs that
+    /// Leaves in `incoming` what `__dlpack__` would give. It returns `None` for an array that needs that
     /// method itself.
     #[inline(always)]
     pub(in crate::python) fn describe<'py>(
         &self,
         object: Borrowed<'_, 'py, PyAny>,
-        inbox: &mut Inbox<'py>,
+        incoming: &mut Incoming<'py>,
     ) -> Option<()> {
         if object.get_type_ptr() != self.ndarray {
             return None;
@@ -179,12 +179,12 @@ impl Numpy {
             };
             let extent = |axis| *array.shape.add(axis) as i64;
             let stride = |axis| (*array.strides.add(axis) >> size.trailing_zeros()) as i64;
-            inbox.put_lent(&raw, flags, extent, stride, object.to_owned());
+            incoming.put_lent(&raw, flags, extent, stride, object.to_owned());
         }
         Some(())
     }
 
-    /// Such an array remembers its device, which may be pinned or managed memory.
+    /// Whether `np.from_dlpack` made the array. Such an array remembers its device, which may be pinned or managed memory.
     #[inline(always)]
     fn came_through_dlpack(&self, array: &Array) -> bool {
         let mut base = array.base;

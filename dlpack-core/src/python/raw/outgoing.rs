@@ -29,7 +29,7 @@ pub(in crate::python) trait Exporter: 'static {
 
     fn metadata(object: Borrowed<'_, '_, PyAny>) -> PyResult<Metadata>;
 
-    /// The Python object for a tensor that stands alone.
+    /// Wraps a tensor that belongs to no object of the class.
     fn adopt(py: Python<'_>, tensor: Outgoing) -> PyResult<Bound<'_, PyAny>>;
 }
 
@@ -63,12 +63,12 @@ impl Outgoing {
     /// Ends the borrow of a tensor that came from Python and now goes back.
     #[inline(always)]
     pub(in crate::python) fn leave_registry(&mut self) {
-        // What came as a legacy struct is read-only only for want of flags, so it may go back as one.
+        // A legacy import is read-only only because its struct had no flags, so it may go back as one.
         self.allows_legacy |= self.tensor.came_as_legacy();
         // SAFETY: a lease holds no elements, and keeps them alive without its borrow. Rust gives them
         // up here, so that borrow would only keep later arguments out.
         if let Some(lease) = unsafe { self.tensor.owner_mut::<Lease>() } {
-            (lease.borrow, lease.release_hook) = (None, None);
+            lease.borrow = None;
             self.allows_legacy |= lease.is_legacy;
         }
     }
@@ -129,7 +129,7 @@ impl Outgoing {
         Ok(Self::new(copy))
     }
 
-    /// Pinned or managed memory under the CPU's name, once our kernels on it are done.
+    /// Relabels pinned or managed memory as CPU memory, once our kernels on it are done.
     ///
     /// # Panics
     ///

@@ -11,8 +11,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple, PyType};
 use pyo3::{Borrowed, ffi, intern};
 
-use super::argument::Inbox;
-use super::capsule::{EXCHANGE_API, LEND_MUTABLY, Published, SHARE, table_in};
+use super::argument::Incoming;
+use super::capsule::{CapsuleAttribute, EXCHANGE_API, LEND_MUTABLY, SHARE, table_in};
 use super::interpreter::{Attached, FAST_WITH_KEYWORDS, FastFunction};
 use super::libtorch::{Libtorch, State};
 use super::numpy::Numpy;
@@ -26,14 +26,14 @@ use crate::python::borrows::Access;
 use crate::python::kind::{Kind, Library, overrides_dlpack};
 use crate::tensor::imported::Imported;
 
-/// A remembered type is kept alive, so that its address stays its own.
-const MOST_REMEMBERED: usize = 16;
+/// How many types each thread caches. The cache keeps them alive, so that no address is reused.
+const MAX_CACHED_TYPES: usize = 16;
 /// A chain of tables for other versions is followed this far, in case it is a loop.
-const MOST_VERSIONS: usize = 16;
+const MAX_VERSIONS: usize = 16;
 
 std::thread_local! {
     /// The newest is first. Each thread has its own, so that an argument takes no lock for it.
-    static KNOWN: RefCell<Vec<Rc<Offers>>> = const { RefCell::new(Vec::new()) };
+    static CACHED_TYPES: RefCell<Vec<Rc<TypeInfo>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// A library's table for our major version of the C exchange API.
@@ -60,9 +60,11 @@ impl Api {
     }
 }
 
-/// What a Python type offers. Without direct calls to its C methods, a PyTorch argument would take an
+/// The ways to get a tensor from objects of one Python type.
+///
+/// Its C methods are called directly. With a lookup for each call, a PyTorch argument would take an
 /// eighth longer, and a NumPy one that needs `__dlpack__` more than twice as long.
-struct Offers {
+struct TypeInfo {
     address: *mut ffi::PyTypeObject,
     _class: Attached<Py<PyType>>,
     kind: Kind,
@@ -81,21 +83,21 @@ struct Offers {
     libtorch: Option<Libtorch>,
 }
 
-/// An object, beside what its type offers.
+/// An argument, with what is known about its type.
 pub(in crate::python) struct Producer<'a, 'py> {
     object: Borrowed<'a, 'py, PyAny>,
-    offers: Rc<Offers>,
+    type_info: Rc<TypeInfo>,
 }
 
 impl<'a, 'py> Producer<'a, 'py> {
     #[inline(always)]
     pub(in crate::python) fn new(object: Borrowed<'a, 'py, PyAny>) -> Self {
-        let known = KNOWN.try_with(|known| {
-            let is_same = |offers: &&Rc<Offers>| offers.address == object.get_type_ptr();
+        let known = CACHED_TYPES.try_with(|known| {
+            let is_same = |type_info: &&Rc<TypeInfo>| type_info.address == object.get_type_ptr();
             known.borrow().iter().find(is_same).cloned()
         });
-        let offers = (known.ok().flatten()).unwrap_or_else(|| Offers::remember(object));
-        Self { object, offers }
+        let type_info = (known.ok().flatten()).unwrap_or_else(|| TypeInfo::remember(object));
+        Self { object, type_info }
     }
 
     #[inline]
@@ -105,40 +107,40 @@ impl<'a, 'py> Producer<'a, 'py> {
 
     #[inline]
     pub(in crate::python) fn kind(&self) -> Kind {
-        self.offers.kind
+        self.type_info.kind
     }
 
     #[inline]
     pub(in crate::python) fn library(&self) -> Library {
-        self.offers.library
+        self.type_info.library
     }
 
-    /// Reads an ndarray's own fields, and gives `false` if they will not do.
+    /// Reads an ndarray's own fields, and gives `false` if it needs `__dlpack__` instead.
     #[inline(always)]
-    pub(in crate::python) fn through_numpy(&self, inbox: &mut Inbox<'py>) -> bool {
-        (self.offers.numpy).is_some_and(|numpy| numpy.describe(self.object, inbox).is_some())
+    pub(in crate::python) fn through_numpy(&self, incoming: &mut Incoming<'py>) -> bool {
+        (self.type_info.numpy).is_some_and(|numpy| numpy.describe(self.object, incoming).is_some())
     }
 
     /// For an ndarray, rust-numpy's own table of borrows, if that is in use.
     #[inline(always)]
     pub(in crate::python) fn rust_numpy_table(&self) -> Option<TheirTable> {
-        self.offers.rust_numpy_table
+        self.type_info.rust_numpy_table
     }
 
     #[inline]
     pub(in crate::python) fn api(&self) -> Option<Api> {
-        self.offers.api
+        self.type_info.api
     }
 
     /// Asks through the C exchange API, and gives `false` if there is none.
     #[inline(always)]
-    pub(in crate::python) fn through_table(&self, inbox: &mut Inbox<'py>) -> PyResult<bool> {
-        let Some(Api(api)) = self.offers.api else {
+    pub(in crate::python) fn through_table(&self, incoming: &mut Incoming<'py>) -> PyResult<bool> {
+        let Some(Api(api)) = self.type_info.api else {
             return Ok(false);
         };
-        let lend = (self.offers.lend_mutably).filter(|_| inbox.access == Access::Write);
+        let lend = (self.type_info.lend_mutably).filter(|_| incoming.access == Access::Write);
         let export = lend
-            .or(self.offers.share)
+            .or(self.type_info.share)
             .unwrap_or(api.managed_tensor_from_py_object_no_sync);
         let mut raw = ptr::null_mut();
         // SAFETY: the function is that of the object's type. On success it has written a live struct,
@@ -147,7 +149,7 @@ impl<'a, 'py> Producer<'a, 'py> {
             if export(self.object.as_ptr().cast(), &mut raw) != 0 {
                 return Err(PyErr::fetch(self.object.py()));
             }
-            inbox.put(Imported::versioned(raw)?);
+            incoming.put(Imported::versioned(raw)?);
         }
         Ok(true)
     }
@@ -155,8 +157,11 @@ impl<'a, 'py> Producer<'a, 'py> {
     /// Has PyTorch describe its tensor, and gives `false` if it cannot. Holding the storage is cheaper
     /// than an owning export, and outlasts `tensor.data = other`.
     #[inline(always)]
-    pub(in crate::python) fn describe(&self, inbox: &mut Inbox<'py>) -> PyResult<bool> {
-        let api = self.offers.api.filter(|_| self.offers.kind == Kind::Torch);
+    pub(in crate::python) fn describe(&self, incoming: &mut Incoming<'py>) -> PyResult<bool> {
+        let api = self
+            .type_info
+            .api
+            .filter(|_| self.type_info.kind == Kind::Torch);
         let Some(describe) = api.and_then(|Api(api)| api.dltensor_from_py_object_no_sync) else {
             return Ok(false);
         };
@@ -170,7 +175,7 @@ impl<'a, 'py> Producer<'a, 'py> {
             }
             let raw = raw.assume_init_ref();
             let (extent, stride) = (|axis| *raw.shape.add(axis), |axis| *raw.strides.add(axis));
-            inbox.put_lent(raw, 0, extent, stride, storage);
+            incoming.put_lent(raw, 0, extent, stride, storage);
         }
         Ok(true)
     }
@@ -181,7 +186,7 @@ impl<'a, 'py> Producer<'a, 'py> {
         &self,
         keywords: &Keywords,
     ) -> Option<PyResult<Bound<'py, PyAny>>> {
-        let (dlpack, object) = (self.offers.dlpack?, self.object);
+        let (dlpack, object) = (self.type_info.dlpack?, self.object);
         // SAFETY: the function is a method of the object's type, and gets a string for each
         // value. It gives a new reference, or raises.
         Some(unsafe {
@@ -194,13 +199,13 @@ impl<'a, 'py> Producer<'a, 'py> {
     #[inline(always)]
     pub(in crate::python) fn torch_state(&self) -> Option<State> {
         // SAFETY: it was found with an object of this type.
-        unsafe { self.offers.libtorch.as_ref()?.state(self.object) }
+        unsafe { self.type_info.libtorch.as_ref()?.state(self.object) }
     }
 
     #[inline(always)]
     pub(in crate::python) fn untyped_storage(&self) -> PyResult<Bound<'py, PyAny>> {
         let (object, py) = (self.object, self.object.py());
-        let Some(method) = self.offers.untyped_storage else {
+        let Some(method) = self.type_info.untyped_storage else {
             return object.call_method0(intern!(py, "untyped_storage"));
         };
         // SAFETY: it is a method of the object's type that takes no arguments. It gives a new
@@ -226,21 +231,21 @@ impl Keywords {
     }
 }
 
-impl Offers {
+impl TypeInfo {
     #[cold]
     fn remember(object: Borrowed<'_, '_, PyAny>) -> Rc<Self> {
-        let offers = Rc::new(Self::of(object, &object.get_type()));
+        let type_info = Rc::new(Self::of(object, &object.get_type()));
         // Dropping a type can run Python code, so the oldest outlasts the borrow of the list.
-        let _oldest = KNOWN.try_with(|known| {
+        let _oldest = CACHED_TYPES.try_with(|known| {
             let mut known = known.borrow_mut();
-            known.insert(0, offers.clone());
-            (known.len() > MOST_REMEMBERED).then(|| known.pop())
+            known.insert(0, type_info.clone());
+            (known.len() > MAX_CACHED_TYPES).then(|| known.pop())
         });
-        offers
+        type_info
     }
 
     fn of(object: Borrowed<'_, '_, PyAny>, class: &Bound<'_, PyType>) -> Self {
-        let table = |Published { attribute, capsule }: Published| {
+        let table = |CapsuleAttribute { attribute, capsule }: CapsuleAttribute| {
             let table = table_in(class.getattr(attribute).ok()?.as_borrowed(), capsule)?;
             (!overrides_dlpack(class, attribute)).then_some(table)
         };
@@ -308,7 +313,7 @@ unsafe fn our_version(newest: NonNull<DLPackExchangeAPIHeader>) -> Option<Api> {
         core::iter::successors(Some(newest), |header| {
             NonNull::new(header.as_ref().prev_api)
         })
-        .take(MOST_VERSIONS)
+        .take(MAX_VERSIONS)
         .find(|header| header.as_ref().version.major == DLPACK_MAJOR_VERSION)
         .map(|header| Api(header.cast().as_ref()))
     }

@@ -3,6 +3,7 @@
 //! Every extension module has its own copy of this code. The first to need a registry publishes the
 //! functions of its own table of borrows, and the others call those.
 
+use alloc::boxed::Box;
 use alloc::format;
 use core::ffi::{CStr, c_void};
 use core::ptr::{self, NonNull};
@@ -163,12 +164,26 @@ impl Borrow {
     pub(super) fn shared(py: Python<'_>, tensor: &TensorRef<'_>, term: Term) -> PyResult<Self> {
         Ok(Registry::get(py)?.borrow(py, tensor, Access::Read, term)?.0)
     }
+
+    /// The same borrow, which drops `value` when it ends.
+    ///
+    /// A field for the value would make every view a word larger, and a tenth slower to pass.
+    pub(super) fn keeping<T: Send + 'static>(self, value: T) -> Self {
+        unsafe extern "C" fn release<T>(token: NonNull<c_void>) {
+            // SAFETY: the token is the box that `keeping` leaked, and is released once.
+            drop(unsafe { Box::from_raw(token.cast::<(Borrow, T)>().as_ptr()) });
+        }
+
+        let token = NonNull::from(Box::leak(Box::new((self, value)))).cast();
+        let release = release::<T>;
+        Self { token, release }
+    }
 }
 
 impl Drop for Borrow {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the token came from the same registry as this function, and is released once.
+        // SAFETY: the token came with this function, and is released once.
         unsafe { (self.release)(self.token) }
     }
 }
