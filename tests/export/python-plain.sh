@@ -33,3 +33,7 @@ export PYTHONPATH=$work/site:$ROOT/bindings/python
 with_library plain python -m pytest --quiet -W error tests/export/python/test_{holding,plain,pointers}.py
 doc_example docs/python-ctypes.md python 2 | with_library plain python -W error - |
     diff <(doc_example docs/python-ctypes.md text 2) -
+
+# Our wrapper comes before apache-tvm-ffi on the path.
+need_frameworks
+with_library plain python -m pytest --quiet tests/export/python/test_plain_autograd.py

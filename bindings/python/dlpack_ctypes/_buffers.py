@@ -62,7 +62,7 @@ def from_buffer(
     Memory that is misaligned for its dtype can be read, but exported only as a copy.
     """
     byte_offset = operator.index(byte_offset)
-    is_as_it_stands = (dtype, byte_offset) == (None, 0) and shape is strides is None
+    keeps_layout = (dtype, byte_offset) == (None, 0) and shape is strides is None
     if mask := mask_in(source):
         raise BufferError(mask.message)
     view = memoryview(source)
@@ -73,7 +73,7 @@ def from_buffer(
             raise BufferError(
                 f"expected a buffer of numbers in native byte order, got {view.format!r}"
             )
-        if is_as_it_stands:
+        if keeps_layout:
             metadata = _own_layout(view, dtype)
         elif not view.c_contiguous:
             raise BufferError(
@@ -119,7 +119,7 @@ def from_pointer(
         )
     owner = Owner(NOTHING) if release is None else PythonOwner(release)
     try:
-        # On a thread other than the main one, nothing else may run earlier releases.
+        # Pending calls run only on the main thread, so run earlier releases here too.
         sweep_if_due()
         if isinstance(pointer, ctypes.c_void_p | ctypes._Pointer):
             pointer = ctypes.cast(pointer, ctypes.c_void_p).value

@@ -34,7 +34,7 @@ class _Buffer(ctypes.Structure):
 
 
 def function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
-    # A prototype of our own: the attributes of `pythonapi` are shared with everyone.
+    # Setting `argtypes` on `ctypes.pythonapi` would change it for the whole process.
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
@@ -64,7 +64,7 @@ def leak(value: _T) -> _T:
     return value
 
 
-# A capsule keeps the pointer to its name, and no copy.
+# A capsule does not copy its name, so these are never freed.
 VERSIONED, USED_VERSIONED = (
     leak(b"dltensor_versioned"),
     leak(b"used_dltensor_versioned"),
@@ -75,7 +75,7 @@ CAPSULE_TYPE = type(new_capsule(1, None, None))
 
 def take_pointer(capsule: object, name: bytes, new_name: bytes) -> int:
     """Renames a capsule and gives its pointer. With another name, raises ValueError."""
-    # `zip` makes both calls with no Python code between them, so no thread gets a turn.
+    # `zip` makes both calls with no Python code between them, so no thread switch.
     pointers = map(_capsule_pointer, [capsule], [name])
     renamings = map(_rename_capsule, [capsule], [new_name])
     pointer: int = next(zip(pointers, renamings))[0]
@@ -89,8 +89,8 @@ def is_main_interpreter() -> bool:
 def pending_call(action: Callable[[], object]) -> Callable[[], object]:
     """A C function that has the main thread call `action` between two instructions."""
 
-    # A ctypes callback would discard an exception. `PyObject_IsTrue` has the signature
-    # of a pending call, and gives what one must: 0, or -1 with an exception.
+    # A ctypes callback would discard an exception. So the pending call is
+    # `PyObject_IsTrue` of this object, which returns 0, or -1 with the exception set.
     class Call:
         def __bool__(self) -> bool:
             action()
@@ -100,7 +100,7 @@ def pending_call(action: Callable[[], object]) -> Callable[[], object]:
 
 
 def address_of(view: memoryview) -> int:
-    """Where the first item is, for as long as `view` lives."""
+    """The address of the first item, which is valid for as long as `view` lives."""
     buffer = _Buffer()
     try:
         _get_buffer(view, buffer, _PYBUF_RECORDS_RO)
@@ -110,7 +110,7 @@ def address_of(view: memoryview) -> int:
 
 
 def memory_at(address: int, size: int) -> memoryview:
-    """Bytes that the caller keeps alive."""
+    """A view of memory that the caller keeps alive."""
     view: memoryview = _view_of_memory(address, size, _PYBUF_WRITE)
     return view
 

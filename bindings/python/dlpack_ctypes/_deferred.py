@@ -42,8 +42,8 @@ class Finalizer:
 _queue: collections.deque[Action] = collections.deque()
 # Finalizers look these up as they run, so that `_stop_deferring` reaches them all.
 _hooks = types.SimpleNamespace(defer=_queue.append, schedule=NOTHING)
-# Dropping the one entry schedules a pending call, which puts a new entry here. So we
-# never take more than one of the few places that Python has for such calls.
+# Dropping the one entry schedules a pending call, which puts a new entry here. So at
+# most one call of ours is ever in Python's short queue of pending calls.
 _trigger: dict[str, object] = {}
 # The collector calls `_trigger.pop(phase, info)`, and this is the phase at its end.
 _KEY = "stop"
@@ -68,7 +68,7 @@ def run_deferred() -> None:
 
 
 def rearm() -> None:
-    """Lets the next `wake` through. Only the main thread knows that none is pending."""
+    """Lets `wake` schedule a call again. Only the main thread knows that none is pending."""
     if not _trigger and threading.get_ident() == threading.main_thread().ident:
         _arm()
 
@@ -88,7 +88,7 @@ def call_when_woken(action: Action) -> None:
 
     def woken() -> None:
         rearm()
-        # A program that is close to the limit must not fail because of us.
+        # We interrupt any code, which may be close to the recursion limit.
         with contextlib.suppress(RecursionError):
             action()
 

@@ -78,7 +78,7 @@ def failure_of(number: int, message: bytes) -> Error:
 
 
 def name_argument(error: Exception, name: str) -> None:
-    """Starts a message as the library would. Other libraries' own types stay as they are."""
+    """Puts the argument's name before the message, unless it is another library's error."""
     is_plain = type(error) in (BufferError, OverflowError, TypeError, ValueError)
     if (is_plain or isinstance(error, Error)) and len(error.args) == 1:
         error.args = (f"argument `{name}`: {error}",)

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -57,6 +58,8 @@ class Export:
 
     # Whether it is an argument that its function may write to.
     is_written = False
+    # The tables that list it by `id` until it is released.
+    listed_in: tuple[dict[int, object], ...] = ()
 
     def __init__(
         self,
@@ -108,8 +111,13 @@ class Export:
         return self.address
 
     def withdraw(self) -> None:
-        """Takes back an address that its consumer turned down."""
+        """Releases an export whose consumer refused it and will not call the deleter."""
         _exports.pop(self.address, None)
+        self.release()
+
+    def release(self) -> None:
+        for table in self.listed_in:
+            table.pop(id(self), None)
         self.owner = None
 
     def into_capsule(self) -> object:
@@ -127,7 +135,7 @@ class Export:
             earlier, later = sorted((self._born, _time(None)))
             if earlier - _CLOCK_SLACK_SECONDS <= mark <= later + _CLOCK_SLACK_SECONDS:
                 return True
-        # The count comes first: with no other reference, the name can change no more.
+        # Count first: once nobody else has the capsule, nobody can rename it.
         if self._capsule is None or self.capsule_references() > _ONLY_OURS:
             return False
         capsule = self._capsule
@@ -160,7 +168,8 @@ def _release_finished() -> bool:
     # There is no lock, which a fork could leave held. Whoever pops an export releases it.
     for address, export in reversed(_exports.copy().items()):
         if export.is_done() and _exports.pop(address, None) is not None:
-            export.owner, found = None, True
+            export.release()
+            found = True
             run_deferred()
     return found
 
@@ -215,4 +224,15 @@ def _when_woken() -> None:
         sweep_if_due()
 
 
+def _renew_in_child() -> None:
+    """Without the GIL, a fork can leave a busy dict or set locked by a thread that is gone."""
+    global _allocations, _exports
+    # Unlike the dict's own methods, this reads it without its lock.
+    inherited = [it for it in gc.get_referents(_exports) if isinstance(it, Export)]
+    _exports = leak({export.address: export for export in inherited})
+    _allocations = {export.allocation for export in inherited}
+
+
 call_when_woken(_when_woken)
+if sys.platform != "win32" and "t" in sys.abiflags:
+    os.register_at_fork(after_in_child=_renew_in_child)

@@ -141,7 +141,7 @@ def lend_tensor(tensor: Tensor, struct: type = DLManagedTensorVersioned) -> Lent
 
 
 def _own_struct(capsule: object) -> Lent | None:
-    """The capsule's own struct, unless it needs what only an import checks or adds."""
+    """The capsule's struct if it is versioned and on the CPU. Others need an import."""
     if type(capsule) is not _cpython.CAPSULE_TYPE:
         return None
     if _cpython.capsule_name(capsule) != _NAME:

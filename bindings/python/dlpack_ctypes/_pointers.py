@@ -277,7 +277,8 @@ def tensor_pointer(
     `access` is what the side that receives the tensor does with its elements. A
     managed struct also needs `ownership`: that side calls the deleter of one that is
     "given", and not of one that is "lent". A lent result is copied. A given argument
-    leaks if ctypes refuses a later argument, which a generated wrapper never lets it.
+    leaks if ctypes refuses a later one, since ctypes does not tell us. A generated
+    wrapper has no such leak.
 
     The other keywords are checked. None allows anything, as an extent too. `device` is
     a type of device, such as "cpu" or "cuda".

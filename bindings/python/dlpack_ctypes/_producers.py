@@ -16,6 +16,8 @@ _VERSION = {"max_version": (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION)}
 
 
 class Answer(NamedTuple):
+    """What a producer's `__dlpack__` returned."""
+
     capsule: object
     # The keywords that the producer accepted.
     keywords: dict[str, Any]
@@ -24,7 +26,7 @@ class Answer(NamedTuple):
 def _device_of(producer: Any) -> Device:
     try:
         return Device(*producer.__dlpack_device__())
-    except Exception:  # noqa: BLE001 (if it matters, `__dlpack__` says it better)
+    except Exception:  # noqa: BLE001 (`__dlpack__` gives the better error)
         return CPU
 
 

@@ -80,7 +80,7 @@ class Tensor:
     __slots__ = ("__weakref__", "_held", "_layout", "_loan")
     _held: Memory | None
     _layout: Metadata
-    # The struct that is lent to C functions. It is made once, and keeps no memory.
+    # The struct that is lent to C functions. It is cached, and does not own the memory.
     _loan: Export | None
     # Without this, Python would iterate by indexing, and find a matrix empty.
     __iter__ = None
@@ -300,7 +300,7 @@ class Tensor:
         # PyTorch refuses some strides even where there is no element to apply them to.
         if metadata.element_count == 0:
             metadata = metadata.in_c_order()
-        # Some consumers ignore the offset, so it is kept apart only beside a handle.
+        # Some consumers ignore the offset, so it is added to `data` unless that is a handle.
         if metadata.is_addressable:
             data, offset = (memory.first if metadata.element_count else data), 0
         if memory.backing is None:

@@ -2,8 +2,8 @@
 The allocation behind a source, which an export does not always pin.
 
 NumPy's `resize` and `__setstate__`, `ctypes.resize` and PyTorch's `resize_` and
-`share_memory_` free memory that is exported. What can be held is held, and the rest is
-looked at before each use.
+`share_memory_` free memory that is exported. We pin the allocation where that is
+possible, and otherwise check its address and size before each use.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def _behind_tensor(tensor: Any, held: object) -> Backing | None:
         with torch._C.DisableTorchFunction():
             alias = torch.Tensor.detach(tensor)
         return Backing(functools.partial(_place_of_storage, alias), held, alias)
-    except Exception:  # noqa: BLE001 (a wrapper with no storage, whose code just ran)
+    except Exception:  # noqa: BLE001 (a wrapper subclass may raise anything)
         return None
 
 

@@ -29,12 +29,12 @@ _SEARCHED = {"win32": "a folder given to os.add_dll_directory"}
 
 
 class Function(Protocol):
-    # It returns what the wrapper around it is declared to.
+    # The return type is inferred from the generated function that calls it.
     def __call__(self, *values: object) -> _T: ...  # type: ignore[type-var]
 
 
 class Library:
-    """It stays loaded for good, since the deleters of its tensors point into it."""
+    """A shared library. It is never unloaded, since its tensors' deleters point into it."""
 
     def __init__(self, name: str, module_file: str, whole_message: str = "") -> None:
         """`whole_message` is the symbol that gives a failure's text at any length."""
@@ -70,7 +70,7 @@ class Library:
         fields: Sequence[kinds.Kind] = (),
         reading: Reading = 0,
     ) -> Function:
-        """One that takes `arguments`, a pointer to any `fields`, and one to a message."""
+        """Binds a function of `arguments`, a pointer to any `fields`, and an error."""
         try:
             function = self._library[symbol]
             text_of = self._library[self._whole_message]

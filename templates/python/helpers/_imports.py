@@ -27,9 +27,10 @@ from ._tensor import Memory, Tensor, new_tensor
 from ._types import CPU, Device, DeviceLike, DType, as_device
 
 _Managed = DLManagedTensor | DLManagedTensorVersioned
-# It keeps the interpreter's lock, as the destructor of the producer's capsule would.
+# A deleter is called with the GIL held, as the destructor of its capsule would do.
 _Deleter = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
-# The capsules that threads are consuming now, by `id`. A fork could leave a lock held.
+# The capsules that threads are consuming now, by `id`. It stands in for a lock, which
+# a fork could leave held.
 _consuming: dict[int, list[object]] = {}
 _USED_NAMES = {
     _cpython.VERSIONED: _cpython.USED_VERSIONED,
@@ -117,7 +118,7 @@ def _consume(capsule: object) -> _Managed:
     name, claim = _cpython.capsule_name(capsule), [capsule]
     if name not in _USED_NAMES and name not in _USED_NAMES.values():
         raise TypeError(f"expected a DLPack capsule, got one named {name!r}")
-    # The claim keeps our own threads apart where there is no GIL to do it.
+    # Without the GIL, the entry in `_consuming` lets only one of our threads go on.
     try:
         if name in _USED_NAMES and _consuming.setdefault(id(capsule), claim) is claim:
             address = _cpython.take_pointer(capsule, name, _USED_NAMES[name])
@@ -144,7 +145,7 @@ def wait_for_host(producer: Any) -> bool:
 def _complete(
     tensor: Tensor, source: Any, answer: Answer, stream: int | None
 ) -> Memory:
-    """The tensor's memory, with what only its source and our request can tell."""
+    """Adds what the struct does not say: the source's allocation, and the stream."""
     memory = tensor._memory
     ours = source._memory if isinstance(source, Tensor) else None
     backing = ours.backing if ours else backing_of(source)

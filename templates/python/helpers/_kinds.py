@@ -18,7 +18,7 @@ _INFINITIES = (math.inf, -math.inf)
 
 
 class Kind(NamedTuple):
-    # Checks an argument, and gives what ctypes passes with no `argtypes`. Those would
+    # Checks an argument, and converts it for ctypes. We set no `argtypes`, which would
     # cost time, wrap integers around, and turn any exception into an `ArgumentError`.
     to_c: Callable[[Any], Any]
     # The type of a result's field.

@@ -1,4 +1,4 @@
-"""What can be said about a tensor on any device, validated."""
+"""The validated dtype, device, shape and strides of a tensor on any device."""
 
 from __future__ import annotations
 
@@ -151,7 +151,7 @@ class Metadata:
         return kind.is_cpu_readable and kind.is_addressable
 
     def significant(self, strides: Sequence[int]) -> tuple[int, ...]:
-        """These strides, with 0 for each that no index of this shape multiplies."""
+        """These strides, with 0 for axes of extent 1, and for all if there is no element."""
         is_empty = self.element_count == 0
         return tuple(
             0 if is_empty or extent == 1 else stride

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import sys
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
 from ._exports import Export, sweep_if_due
-from ._frameworks import mark_written
 from ._holding import Holder
 from ._tensor import Memory
 
@@ -16,33 +16,28 @@ _Self = TypeVar("_Self", bound="Object")
 
 
 class Handle(Holder):
-    """It has no lock and no closed flag, since the library keeps both."""
+    """The key or pointer of an object in a library, which it releases when dropped."""
 
     __slots__ = ("kept", "key")
 
     def __init__(self, key: int, release: Callable[..., object]) -> None:
         self.key = ctypes.c_void_p(key)
         self.__del__ = functools.partial(release, self.key)
-        # The writable PyTorch tensors that the object may have kept, by `id`.
-        self.kept: dict[int, Export] = {}
+        # The writable PyTorch tensors that the object may have kept, by their export's `id`.
+        self.kept: dict[int, Any] = {}
 
     def note_kept(self, export: Export) -> None:
-        if export.is_written and _torch_tensor_in(export) is not None:
-            self.kept[id(export)] = export
+        memory = export.owner
+        tensor = memory.torch_tensor if isinstance(memory, Memory) else None
+        if tensor is not None and export.is_written:
+            self.kept[id(export)] = tensor
+            export.listed_in += (self.kept,)
 
     def mark_kept_written(self) -> None:
         """Tells autograd, before a call that may write to the tensors."""
-        for key, export in self.kept.copy().items():
-            tensor = _torch_tensor_in(export)
-            if tensor is None:  # The library has released it.
-                self.kept.pop(key, None)
-            else:
-                mark_written(tensor)
-
-
-def _torch_tensor_in(export: Export) -> Any:
-    memory = export.owner
-    return memory.torch_tensor if isinstance(memory, Memory) else None
+        # An object may keep thousands. Each PyTorch with writable exports takes a list.
+        tensors = list(self.kept.copy().values())
+        sys.modules["torch"].autograd.graph.increment_version(tensors)
 
 
 class Object:

@@ -17,7 +17,7 @@ class Owner(Holder):
         self.__del__ = self._release = release
 
     def release(self) -> None:
-        """For an error, whose traceback would keep the memory as long as it lives."""
+        """Releases now. After an error, the traceback would otherwise keep the memory."""
         release, self._release, self.__del__ = self._release, NOTHING, NOTHING
         release()
 
@@ -28,7 +28,7 @@ class Owner(Holder):
 
 
 class PythonOwner(Owner):
-    """The same for any function. It is called soon after the last reference goes."""
+    """An owner that calls a Python function, soon after the last reference goes."""
 
     __slots__ = ("_wake",)
 

@@ -118,7 +118,7 @@ class Failure(NamedTuple):
     # The function that gives the text, and whether it takes the C result.
     message: str | None = None
     takes_status: bool = False
-    # The given tensors that are still ours after a failure.
+    # The given tensors that the function does not release if it fails.
     kept: Sequence[str] = ()
 
 

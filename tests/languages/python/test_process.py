@@ -279,6 +279,21 @@ def test_collections_leave_room_for_the_pending_calls_of_others():
     assert printed == ["0"]
 
 
+def test_a_child_releases_the_exports_that_it_inherits():
+    printed = run_alone("""
+        import os, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        source = cases.Counted(bytearray(4))
+        array = np.from_dlpack(source.take())
+        if os.fork() == 0:
+            del array
+            dl.sweep()
+            os._exit(source.released)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), source.released)
+    """)
+    assert printed == ["1", "0"]
+
+
 def test_a_child_works_wherever_another_thread_was_at_the_fork():
     printed = run_alone("""
         import os, signal, sys, threading, warnings
