@@ -148,6 +148,7 @@ def test_careless_use_keeps_values_and_releases_everything_once():
 
 
 def run(seed):
+    gc.freeze()  # Each collection would otherwise go through all of NumPy.
     user, before = User(), probe.live_buffers()
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(user.work, range(seed, seed + THREADS)))
