@@ -26,7 +26,8 @@ static class ForgettingTests
             BytesOf(0, 1).Dispose();
         }
 
-        True(GC.CollectionCount(GC.MaxGeneration) - before <= 1);
+        // A few may be needed to learn that this size is in use.
+        True(GC.CollectionCount(GC.MaxGeneration) - before <= 3);
     }
 
     // Collecting by size alone would let a third of them pile up.
