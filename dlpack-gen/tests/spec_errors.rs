@@ -236,6 +236,36 @@ fn extension(owner: &str, name: &str, value: i64) -> String {
 const RANGE: &str = "[[reserve.DLDeviceType]]\nfirst = 100\nlast = 109\n";
 
 #[test]
+fn an_extension_that_repeats_built_in_members_is_told_so_once_for_each() {
+    let members = ["kDLAOCL", "kDLSDAccel", "kDLOpenGL", "kDLMicroDev"];
+    let table =
+        |(name, value)| format!("[[extend.DLDeviceType]]\nname = '{name}'\nvalue = {value}\n");
+    let tables: String = members.into_iter().zip(32..).map(table).collect();
+    for owner in ["acme", "tvm"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.toml", format!("format = 1\nowner = '{owner}'\n{tables}"));
+        let run = sandbox
+            .run("--extend a.toml")
+            .exits(2)
+            .never_says("is free");
+        assert_eq!(run.stderr.matches("is built in").count(), 4);
+        assert_eq!(run.stderr.matches("`--without tvm`").count(), 4);
+        run.never_says("twice").never_says("collides");
+        sandbox
+            .run("--extend a.toml --without tvm --lang c")
+            .exits(0);
+    }
+    let sandbox = Sandbox::new();
+    let range = "[[reserve.DLDeviceType]]\nfirst = 30\nlast = 32\n";
+    sandbox.write("a.toml", extension("acme", "kDLAcme", 30) + range);
+    (sandbox.run("--extend a.toml").exits(2)).says("move the range, or pass `--without tvm`");
+    sandbox.write("a.toml", extension("acme", "kDLMetal", 8));
+    (sandbox.run("--extend a.toml").exits(2))
+        .says("is built in")
+        .never_says("--without");
+}
+
+#[test]
 fn a_collision_names_both_owners_and_a_free_number() {
     let sandbox = Sandbox::new();
     sandbox

@@ -1,6 +1,7 @@
 //! `[[enum]]` tables, with the members that vendors add.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use heck::ToSnakeCase;
 
@@ -98,8 +99,15 @@ impl Resolver<'_> {
 
         let mut scope = Scope::default();
         let mut claims = Vec::new();
+        // The spec's own members come first.
+        let mut in_spec = 0;
         let upstream = table.members.iter().map(|member| (None, member));
         for (owner, member) in upstream.chain(added.iter().map(|(owner, it)| (Some(*owner), *it))) {
+            let is_in_spec = Arc::ptr_eq(&member.name.place.source, &self.spec.name.place.source);
+            if !is_in_spec && self.repeats_built_in(&item, &item.members[..in_spec], member) {
+                continue;
+            }
+            in_spec += usize::from(is_in_spec);
             let resolved = self.member(&item, member, owner);
             scope.claim_cased(
                 &resolved.name,
@@ -111,6 +119,7 @@ impl Resolver<'_> {
                 claims.push(Claim {
                     name: &member.name.value.0,
                     owner,
+                    is_in_spec,
                     value: &member.value,
                 });
             }
@@ -144,6 +153,28 @@ impl Resolver<'_> {
         );
         item.settle();
         item
+    }
+
+    /// Reports a member of an extension that the spec already has, under much the same name.
+    fn repeats_built_in(&mut self, item: &Enum, built_in: &[Member], table: &MemberTable) -> bool {
+        let (name, value) = (text(&table.name), table.value.value);
+        let bare = |name: &str| Cased::stem(name, &item.prefixes).to_ascii_lowercase();
+        let is_same =
+            |it: &&Member| it.name == name || (it.value == value && bare(&it.name) == bare(&name));
+        let Some(member) = built_in.iter().find(is_same) else {
+            return false;
+        };
+        let (known, number) = (&member.name, member.value);
+        let (whose, help) = match &member.owner {
+            Some(owner) => (
+                format!("`{known}` of {owner}"),
+                format!("delete it here, or {}", numbers::leave_out(owner)),
+            ),
+            None => (format!("`{known}`"), "delete it here".into()),
+        };
+        let message = format!("`{name}` is built in: the spec has {whose}, which is {number}");
+        (self.problems).push(Problem::at(&table.name.place, message).help(help));
+        true
     }
 
     /// What fits the storage, and also a C enumerator, which is an `int`.

@@ -2,18 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use crate::base::document::Spanned;
 use crate::base::error::{Problem, Problems};
 
-/// A member's hold on its value.
+/// A member and its value.
 pub(super) struct Claim<'a> {
     pub(super) name: &'a str,
     pub(super) owner: Option<&'a str>,
+    /// Whether it is in the spec itself, and not in an extension.
+    pub(super) is_in_spec: bool,
     pub(super) value: &'a Spanned<i64>,
 }
 
-/// An owner's hold on a range.
+/// A range that an owner reserves.
 pub(super) struct Range<'a> {
     pub(super) owner: &'a str,
     pub(super) first: &'a Spanned<i64>,
@@ -70,18 +73,29 @@ pub(super) fn check(
         if !std::ptr::eq(holder, claim) {
             problems.push_with(|| {
                 let (this, other) = (describe(claim), describe(holder));
+                let mut help = numbers.propose(claim.owner);
+                if let Some(owner) = holder
+                    .owner
+                    .filter(|_| holder.is_in_spec && !claim.is_in_spec)
+                {
+                    help += &format!("; or {}", leave_out(owner));
+                }
                 Problem::at(
                     place,
                     format!("{this} collides with {other}: both are {value}"),
                 )
                 .label(&holder.value.place, format!("{other} has it"))
-                .help(numbers.propose(claim.owner))
+                .help(help)
             });
         } else if let Some(range) = range_with(&ranges, value)
             && claim.owner != Some(range.owner)
         {
             problems.push_with(|| {
+                let is_range_in_spec = Arc::ptr_eq(&range.first.place.source, &place.source);
                 let help = match claim.owner {
+                    Some(owner) if claim.is_in_spec && !is_range_in_spec => {
+                        format!("move the range, or {}", leave_out(owner))
+                    }
                     Some(_) => numbers.propose(claim.owner),
                     None => format!("upstream has taken {value}; move the range"),
                 };
@@ -94,6 +108,11 @@ pub(super) fn check(
             });
         }
     }
+}
+
+/// Advice for an extension that is at odds with a vendor in the spec.
+pub(super) fn leave_out(owner: &str) -> String {
+    format!("pass `--without {owner}` to leave out {owner}'s built-in values")
 }
 
 /// Searches ranges that are in order and apart.
