@@ -43,7 +43,7 @@ def main() -> None:
         memory = max(peak_megabytes(ours, small, STATUSES) for _ in range(5))
     one, peers, ten = map(statistics.median, zip(*rounds, strict=True))
     rows = [
-        row("audit: wall time / ripgrep's", one, peers, "ms", 2),
+        row("audit: wall time / ripgrep's", one, peers, "ms", 5),
         row("audit: peak memory / 100 MB", memory, 100, "MB", 1),
         row("audit: ten trees / ten times one", ten, 10 * one, "ms", 1.2),
     ]

@@ -171,6 +171,9 @@ pub fn audit(bytes: &[u8]) {
     let Ok(audited) = AUDITOR.audit(&name, bytes) else {
         return;
     };
+    if let Ok(unfiltered) = AUDITOR.audit_unfiltered(&name, bytes) {
+        assert_eq!(audited.checked, unfiltered.checked);
+    }
     let fixes = Vec::from_iter(audited.findings.iter().filter_map(|it| it.fix.as_ref()));
     fix::apply(&AUDITOR, &name, bytes, &audited, &fixes);
     let adopter = Adopter {

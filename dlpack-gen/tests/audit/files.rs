@@ -46,7 +46,11 @@ fn other_encodings_are_read() {
     sandbox.write("latin.h", [b"/* caf\xe9 */ ", WRONG.as_bytes()].concat());
     sandbox.write(
         "little.h",
-        units().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        [0xfeff]
+            .into_iter()
+            .chain(units())
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
     );
     let marked = [0xfeff, 0xd800, 0x3b].into_iter().chain(units());
     sandbox.write(
@@ -72,7 +76,8 @@ fn what_is_skipped_is_counted_and_listed() {
     let huge = std::fs::File::create(sandbox.path("huge.h")).unwrap();
     huge.set_len(17 << 20).unwrap();
     (sandbox.run("audit").exits(0))
-        .says("skipped 1 not source code, 1 binary, 1 too large, 1 minified")
+        .says("skipped 1 not source code, 1 binary")
+        .says("1 too large, 1 minified")
         .never_says("blob.h");
     (sandbox.run("audit --list-skipped"))
         .says("skipped blob.h: binary")

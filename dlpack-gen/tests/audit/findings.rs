@@ -11,6 +11,14 @@ fn findings_in(name: &str, text: &str, severity: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_dtype_under_an_older_code_is_a_warning() {
+    let table = "TYPES = {'int8': (kDLInt, 8), 'bool': (kDLUInt, 8), 'bfloat16': (kDLUInt, 16)}";
+    (Sandbox::new().write("a.py", table).run("audit").exits(0))
+        .says("warning[loose-type]: `bool` has code 1 (`kDLUInt`) and width 8")
+        .says("0 errors, 2 warnings");
+}
+
+#[test]
 fn an_error_has_its_place_both_sides_and_an_excerpt() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a.h", WRONG);

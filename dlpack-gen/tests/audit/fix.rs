@@ -105,6 +105,52 @@ fn a_number_that_is_taken_is_left_with_the_reason() {
 }
 
 #[test]
+fn a_number_that_other_code_may_rely_on_is_left_with_the_reason() {
+    let table = "DLPACK_CODES = {0: 'int', 1: 'uint', 2: 'float', 4: 'handle'}\n";
+    let member = "enum { kDLCPU = 1, kDLMetal = 7 };\n";
+    let cases = [
+        ("a.py", table, "if name.startswith('handle'): self.code = 4"),
+        ("a.py", table, "def opaque(): return 4"),
+        ("a.py", table, "print(DLPACK_CODES[4])"),
+        ("a.py", table, "POINTER = Type(4, 64, 1)"),
+        ("a.py", table, "if t.code in (2, 4): pass"),
+        ("a.py", table, "BACK = {'handle': 4}"),
+        ("a.py", table, "kDLOpaqueHandle = 4  # dlpack-gen: allow"),
+        ("a.c", member, "int f(int t) { return t == 7; }"),
+        (
+            "a.c",
+            member,
+            "void f(int t) { switch (t) { case 7: g(); } }",
+        ),
+        ("a.c", member, "void f() { tensor.device_type = 7; }"),
+        ("a.c", member, "enum { kDLVPI = 6 + 3, kDLMetal = 3 + 4 };"),
+        (
+            "a.c",
+            "#define DLPACK_FLAG_BITMASK_IS_COPIED 4\n",
+            "int c = t.flags & 4;",
+        ),
+    ];
+    for (name, copy, usage) in cases {
+        let (sandbox, text) = (Sandbox::new(), format!("{copy}{usage}\n"));
+        (sandbox.write(name, &text).run("audit --fix").exits(1))
+            .says("--fix leaves it, since line 2 may rely on");
+        assert_eq!(sandbox.read(name), text);
+    }
+}
+
+#[test]
+fn the_same_number_in_other_roles_does_not_hold_a_fix_back() {
+    let text = |code: u8| {
+        format!(
+            "DLPACK_CODES = {{0: 'int', 1: 'uint', 2: 'float', {code}: 'handle'}}\n\
+             kDLOpaqueHandle = {code}\nkDLBfloat = 4\n\
+             self.lanes = 4\nsize = count * 4\nVECTOR = Type(2, 32, 4)\n"
+        )
+    };
+    assert_fixed("a.py", text(4), text(3));
+}
+
+#[test]
 fn two_numbers_can_change_places() {
     let text = |one: u8, other: u8| format!("enum {{ kDLVulkan = {one}, kDLMetal = {other} }};");
     assert_fixed("a.h", text(8, 7), text(7, 8));

@@ -7,18 +7,19 @@
 mod files;
 mod findings;
 mod fix;
-mod sieve;
+mod search;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support::{Run, Sandbox, repository};
 
-const FIXTURES: [&str; 5] = [
+const FIXTURES: [&str; 6] = [
     include_str!("constants.txt"),
     include_str!("tables.txt"),
     include_str!("structs.txt"),
     include_str!("unrelated.txt"),
     include_str!("look_alikes.txt"),
+    include_str!("dtypes.txt"),
 ];
 
 /// A copy with one error, on its second line.
@@ -126,6 +127,11 @@ fn enums_and_constants() {
 #[test]
 fn tables() {
     check(FIXTURES[1], "\n");
+}
+
+#[test]
+fn dtypes_with_a_wrong_code_or_width() {
+    check(FIXTURES[5], "\n");
 }
 
 #[test]

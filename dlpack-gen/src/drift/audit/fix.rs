@@ -1,8 +1,8 @@
 //! Rewrites wrong literals, and no other byte.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use super::values::{Clash, digits};
+use super::values::{Conflict, Reason, digits};
 use super::{Audited, Auditor};
 use crate::base::encoding::decode;
 use crate::drift::report::{Finding, Fix, Rule, Severity};
@@ -17,30 +17,50 @@ pub(crate) struct Fixed {
     pub(super) audited: Audited,
 }
 
-/// The byte of an entry that would still have a fix's number after all of `fixes`.
-fn obstacle(fix: &Fix, fixes: &[&Fix], clashes: &[Clash]) -> Option<usize> {
-    let start = |fix: &Fix| fix.place.range.start;
-    let moves = |at: usize| (fixes.iter()).any(|it| start(it) == at && it.value != fix.value);
-    let own = clashes.iter().filter(|it| it.literal == start(fix));
-    own.map(|it| it.rival).find(|rival| !moves(*rival))
+/// For each fix, by the byte of its literal, the value that it writes.
+fn by_byte<'f>(fixes: impl Iterator<Item = &'f Fix>) -> HashMap<usize, i64> {
+    fixes.map(|it| (it.place.range.start, it.value)).collect()
 }
 
-/// Takes away each fix that would repeat a key or a member's number, and says why.
-pub(super) fn withdraw(findings: &mut [Finding], clashes: &[Clash]) {
-    loop {
-        let fixes: Vec<&Fix> = findings.iter().filter_map(|it| it.fix.as_ref()).collect();
-        let blocked =
-            |(at, it): (usize, &Finding)| Some((at, obstacle(it.fix.as_ref()?, &fixes, clashes)?));
-        let blocked: Vec<_> = findings.iter().enumerate().filter_map(blocked).collect();
-        if blocked.is_empty() {
-            return;
+/// A conflict that a fix would still have after all of `fixes`.
+fn obstacle<'c>(
+    fix: &Fix,
+    fixes: &HashMap<usize, i64>,
+    conflicts: &'c [Conflict],
+) -> Option<&'c Conflict> {
+    let remains = |conflict: &&Conflict| {
+        let other = fixes.get(&conflict.other);
+        match conflict.reason {
+            Reason::Taken => other.is_none_or(|value| *value == fix.value),
+            Reason::StillUsed => other != Some(&fix.value),
         }
-        for (at, rival) in blocked {
-            let finding = &mut findings[at];
-            let (line, value) = (finding.place.source.line_at(rival).0, &finding.expected);
-            finding.message +=
-                &format!("; --fix leaves it, since line {line} already takes {value}");
-            finding.fix = None;
+    };
+    let mut own = conflicts
+        .iter()
+        .filter(|it| it.literal == fix.place.range.start);
+    own.find(remains)
+}
+
+/// Takes away each fix that would repeat a number or leave the old one in use, and says why.
+pub(super) fn withdraw(findings: &mut [Finding], conflicts: &[Conflict]) {
+    loop {
+        let fixes = by_byte(findings.iter().filter_map(|it| it.fix.as_ref()));
+        let mut is_settled = true;
+        for finding in &mut *findings {
+            let fix = finding.fix.as_ref();
+            let Some(conflict) = fix.and_then(|fix| obstacle(fix, &fixes, conflicts)) else {
+                continue;
+            };
+            let line = finding.place.source.line_at(conflict.other).0;
+            let reason = match conflict.reason {
+                Reason::Taken => format!("already takes {}", finding.expected),
+                Reason::StillUsed => format!("may rely on {}", finding.found),
+            };
+            finding.message += &format!("; --fix leaves it, since line {line} {reason}");
+            (finding.fix, is_settled) = (None, false);
+        }
+        if is_settled {
+            return;
         }
     }
 }
@@ -56,7 +76,8 @@ pub(crate) fn apply(
 ) -> Option<Fixed> {
     let known = (!wanted.is_empty()).then(|| errors(&before.findings))?;
     let attempt = |fixes: &[&Fix]| {
-        let is_free = |fix: &&Fix| obstacle(fix, fixes, &before.clashes).is_none();
+        let values = by_byte(fixes.iter().copied());
+        let is_free = |fix: &&Fix| obstacle(fix, &values, &before.conflicts).is_none();
         let count = (!fixes.is_empty() && fixes.iter().all(is_free)).then_some(fixes.len())?;
         let bytes = rewritten(bytes, fixes)?;
         let audited = auditor.audit(name, &bytes).ok()?;

@@ -1,12 +1,12 @@
 //! `dlpack-gen audit`: finds hand-written copies of the ABI in source files, and judges them.
 //!
-//! A file goes through the sieve, the lexer, and the two finders, `layouts` and `values`. They
-//! decide what is a copy of what; whether it is right is for `compare` to say.
+//! A file goes through a word search, the lexer, and the finders: `layouts`, `values` and `dtypes`.
+//! They decide what is a copy of what, and `compare` decides whether it is right.
 
+mod dtypes;
 pub(crate) mod fix;
-mod glance;
 mod layouts;
-mod sieve;
+mod search;
 mod silence;
 mod syntax;
 mod tree;
@@ -18,10 +18,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use self::sieve::Sieve;
+use self::search::{Found, WordSearch};
 use self::syntax::{Feature, Language, Tokens};
 pub(crate) use self::tree::{Exemption, Settings, Survey, survey};
-use self::values::Clash;
+use self::values::{Conflict, Obstacles};
 use self::vocabulary::{Reading, Vocabulary, plain};
 use crate::base::encoding::{decode, has_cr_line_ends, is_utf16};
 use crate::base::limits::{
@@ -51,7 +51,7 @@ impl Skip {
     pub(crate) fn words(self) -> &'static str {
         match self {
             Self::OtherKind => "not source code",
-            Self::Binary => "binary",
+            Self::Binary => "binary, or UTF-16 with no byte order mark",
             Self::TooLarge => "too large",
             Self::Minified => "minified",
             Self::CrLineEnds => "with CR line ends, not LF or CRLF",
@@ -73,13 +73,17 @@ pub(crate) struct Audited {
     /// The copies, and what starts a comment among them. `adopt` works from these.
     pub(crate) observed: Option<Observed>,
     pub(crate) comment_leader: &'static str,
-    clashes: Vec<Clash>,
+    /// The strings of C that are given to `cdef`.
+    pub(crate) embedded_c: Vec<Range<usize>>,
+    /// The bytes at which the members start whose implicit numbers depend on the build.
+    pub(crate) depends_on_build: HashSet<usize>,
+    conflicts: Vec<Conflict>,
 }
 
 /// A model, prepared for auditing many files.
 pub(crate) struct Auditor<'m> {
     vocabulary: Vocabulary<'m>,
-    sieve: Sieve,
+    search: WordSearch,
 }
 
 /// A file that is being read for copies.
@@ -89,15 +93,18 @@ struct File<'a> {
     source: &'a Arc<Source>,
     /// Whether its name or its text, comments included, speaks of the ABI.
     mentions: bool,
+    /// Whether the word search found something like one of the ABI's names.
+    may_have_abi_name: bool,
     /// The plain form of each word in its code.
     words: OnceCell<HashSet<String>>,
+    names_abi_in_code: OnceCell<bool>,
 }
 
 impl<'m> Auditor<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let vocabulary = Vocabulary::new(model);
-        let sieve = Sieve::new(&vocabulary);
-        Self { vocabulary, sieve }
+        let search = WordSearch::new(&vocabulary);
+        Self { vocabulary, search }
     }
 
     /// Audits any bytes as the file `name`, whose extension tells the language. It does no I/O.
@@ -106,7 +113,7 @@ impl<'m> Auditor<'m> {
         if bytes.len() as u64 > AUDIT_FILE_BYTES {
             return Err(Skip::TooLarge);
         }
-        // Most files end at the sieve, which reads any other encoding as it is.
+        // Most files end at the word search, for which only UTF-16 needs decoding.
         let text = LazyCell::new(|| decode(bytes).text);
         let is_wide = is_utf16(bytes);
         let narrow = if is_wide { text.as_bytes() } else { bytes };
@@ -116,40 +123,67 @@ impl<'m> Auditor<'m> {
         if has_cr_line_ends(narrow) {
             return Err(Skip::CrLineEnds);
         }
-        let comment = language.comments[0];
-        let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name);
-        let is_named = self.vocabulary.mentions_in(file_name.as_bytes()) > 0;
-        if !is_named && !self.sieve.passes(&self.vocabulary, narrow, comment) {
-            return Ok(Audited::default());
+        match self.search.run(narrow) {
+            _ if self.is_named_after_abi(name) => self.parse(name, &text, language, true),
+            Found::AbiName => self.parse(name, &text, language, true),
+            Found::EverydayNames => self.parse(name, &text, language, false),
+            Found::Nothing => Ok(Audited::default()),
         }
-        if narrow.len() > AUDIT_LINE_BYTES && text.lines().any(|it| it.len() > AUDIT_LINE_BYTES) {
+    }
+
+    /// Audits a text without the word search, which changes no result.
+    #[cfg(feature = "__fuzz")]
+    pub(crate) fn audit_unfiltered(&self, name: &str, bytes: &[u8]) -> Result<Audited, Skip> {
+        let language = Language::of(name).ok_or(Skip::OtherKind)?;
+        self.parse(name, &decode(bytes).text, language, true)
+    }
+
+    fn is_named_after_abi(&self, path: &str) -> bool {
+        let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        self.vocabulary.mentions_in(file_name.as_bytes()) > 0
+    }
+
+    fn parse(
+        &self,
+        name: &str,
+        text: &str,
+        language: Language,
+        may_have_abi_name: bool,
+    ) -> Result<Audited, Skip> {
+        if text.len() > AUDIT_LINE_BYTES && text.lines().any(|it| it.len() > AUDIT_LINE_BYTES) {
             return Err(Skip::Minified);
         }
-        let source = Source::new(printable(name), &**text);
+        let source = Source::new(printable(name), text);
         let tokens = Tokens::new(&source.text, 0..text.len(), language).ok_or(Skip::TooLarge)?;
-        let mentions = is_named || self.vocabulary.mentions_in(narrow) > 1;
-        let mut observed = Observed::new(Origin::Copy);
-        let embedded =
-            c_declarations(&tokens).filter_map(|part| Tokens::new(&source.text, part, Language::C));
-        let mut clashes = Vec::new();
+        let mentions = self.is_named_after_abi(name)
+            || (may_have_abi_name && self.vocabulary.mentions_in(text.as_bytes()) > 1);
+        let (mut observed, mut obstacles) = (Observed::new(Origin::Copy), Obstacles::default());
         let mut observe = |tokens: &Tokens<'_>| {
-            let (vocabulary, source, words) = (&self.vocabulary, &source, OnceCell::new());
             let file = File {
                 tokens,
-                vocabulary,
-                source,
+                vocabulary: &self.vocabulary,
+                source: &source,
                 mentions,
-                words,
+                may_have_abi_name,
+                words: OnceCell::new(),
+                names_abi_in_code: OnceCell::new(),
             };
-            let anchors = layouts::observe(&file, &mut observed);
-            clashes.extend(values::observe(&file, &anchors, &mut observed));
+            let enum_types = layouts::observe(&file, &mut observed);
+            values::observe(&file, &enum_types, &mut observed, &mut obstacles);
         };
         observe(&tokens);
-        embedded.for_each(|tokens| observe(&tokens));
-        if observed.constants.len() + observed.enums.len() + observed.structs.len() > AUDIT_COPIES {
+        let embedded_c: Vec<_> = c_declarations(&tokens).collect();
+        let lexed = |part: &Range<usize>| Tokens::new(&source.text, part.clone(), Language::C);
+        (embedded_c.iter().filter_map(lexed)).for_each(|tokens| observe(&tokens));
+        let values = observed.constants.len() + observed.enums.len() + observed.dtypes.len();
+        if values + observed.structs.len() > AUDIT_COPIES {
             return Err(Skip::TooLarge);
         }
-        Ok(self.judge(observed, &tokens, &source, clashes))
+        Ok(Audited {
+            embedded_c,
+            depends_on_build: obstacles.depends_on_build,
+            ..self.judge(observed, &tokens, &source, obstacles.conflicts)
+        })
     }
 
     fn judge(
@@ -157,7 +191,7 @@ impl<'m> Auditor<'m> {
         observed: Observed,
         tokens: &Tokens<'_>,
         source: &Source,
-        clashes: Vec<Clash>,
+        conflicts: Vec<Conflict>,
     ) -> Audited {
         let model = self.vocabulary.model;
         let mut findings = compare(&observed, model, &model.targets[0]);
@@ -178,15 +212,16 @@ impl<'m> Auditor<'m> {
             findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
             findings.truncate(AUDIT_FINDINGS);
         }
-        fix::withdraw(&mut findings, &clashes);
+        fix::withdraw(&mut findings, &conflicts);
         Audited {
             findings,
-            checked: checked(&observed),
+            checked: checked(&observed, model),
             remarks,
             silenced,
             observed: Some(observed),
             comment_leader: tokens.language.comments[0],
-            clashes,
+            conflicts,
+            ..Audited::default()
         }
     }
 }
@@ -205,7 +240,7 @@ fn c_declarations<'t>(tokens: &'t Tokens<'t>) -> impl Iterator<Item = Range<usiz
 }
 
 /// The copies, so that a clean report shows what it covers.
-fn checked(observed: &Observed) -> Vec<Checked> {
+fn checked(observed: &Observed, model: &Model) -> Vec<Checked> {
     let enums =
         (observed.enums.iter()).map(|it| (&it.name, Some(counted(it.members.len(), "value"))));
     let structs =
@@ -224,7 +259,20 @@ fn checked(observed: &Observed) -> Vec<Checked> {
             what,
         }
     };
-    enums.chain(structs).chain(constants).map(line).collect()
+    let copies = enums.chain(structs).chain(constants).map(line);
+    // A table whose codes are in a copy of the enum already has a line.
+    let tables = observed.dtypes.iter().map(|it| &it.rows);
+    let tables = tables.filter(|rows| !rows.iter().any(|it| it.is_code_checked));
+    let dtypes = tables.filter_map(|rows| {
+        let written = model.dtypes.as_ref()?.struct_name.clone();
+        let name = Name {
+            item: Some(written.clone()),
+            written,
+            ..rows.first()?.name.clone()
+        };
+        Some(line((&name, Some(counted(rows.len(), "dtype")))))
+    });
+    copies.chain(dtypes).collect()
 }
 
 impl File<'_> {
@@ -276,7 +324,9 @@ impl File<'_> {
     fn names_abi_in_code(&self) -> bool {
         let structs = &self.vocabulary.model.structs;
         let marks = &self.vocabulary.full_marks;
-        (self.words().iter()).any(|word| marks.iter().any(|mark| word.contains(mark)))
-            || structs.iter().any(|it| self.has_word(&plain(&it.name)))
+        *self.names_abi_in_code.get_or_init(|| {
+            (self.words().iter()).any(|word| marks.iter().any(|mark| word.contains(mark)))
+                || structs.iter().any(|it| self.has_word(&plain(&it.name)))
+        })
     }
 }

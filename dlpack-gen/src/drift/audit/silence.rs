@@ -50,8 +50,8 @@ pub(super) fn allowances(
         let rules = list.map(|list| {
             let ids = list.split(')').next().unwrap_or_default().split(',');
             let ids = ids.map(str::trim);
-            let strangers = ids.clone().filter(|id| Rule::named(id).is_none());
-            unknown.extend(strangers.map(|id| (at, id.into())));
+            let misspelled = ids.clone().filter(|id| Rule::named(id).is_none());
+            unknown.extend(misspelled.map(|id| (at, id.into())));
             ids.filter_map(Rule::named).collect()
         });
         all.push(Allowance { bytes, rules });

@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
+use super::dtypes::ScalarNames;
 use crate::base::limits::NAME_BYTES;
-use crate::model::{Cased, Enum, Member, Model};
+use crate::model::{Cased, Enum, Member, Model, Type};
 
 /// Words that people put between the ABI's mark and a member's name, besides those of the enums.
 const FILLERS: [&str; 7] = ["k", "dev", "dtype", "kind", "enum", "to", "s"];
@@ -20,7 +21,7 @@ pub(super) fn plain(name: &str) -> String {
     plain
 }
 
-/// Whether a name has the ABI's mark: its name, or a prefix such as `kDL`.
+/// How clearly a name belongs to the ABI. A mark is the ABI's name, or a prefix such as `kDL`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     None,
@@ -32,7 +33,7 @@ pub(super) enum Mark {
     Full,
 }
 
-/// One way to end a member's name.
+/// One spelling of a member, without a prefix: `cudahost`, `cpupinned`, `f32`.
 #[derive(Debug)]
 pub(super) struct Spelling<'m> {
     pub(super) stem: String,
@@ -46,7 +47,7 @@ pub(super) struct Spelling<'m> {
     pub(super) is_sized: bool,
 }
 
-/// What a name in a file may mean.
+/// A name in a file, split into a member's spelling and the words around it.
 #[derive(Debug)]
 pub(super) struct Reading<'v> {
     pub(super) spelling: &'v Spelling<'v>,
@@ -64,7 +65,9 @@ pub(super) struct Vocabulary<'m> {
     pub(super) full_marks: Vec<String>,
     /// The capitals of those prefixes, which the names of types start with too.
     pub(super) short_marks: Vec<String>,
-    fillers: Vec<String>,
+    /// Words that may stand between a mark and a member's name, the longest first.
+    pub(super) fillers: Vec<String>,
+    pub(super) scalars: ScalarNames<'m>,
     /// The names of the enums and structs.
     types: Vec<&'m str>,
     pub(super) prefixes: BTreeSet<&'m str>,
@@ -103,6 +106,7 @@ impl<'m> Vocabulary<'m> {
             full_marks: std::iter::once(plain(&model.name)).chain(marks).collect(),
             short_marks,
             fillers,
+            scalars: ScalarNames::new(model),
             types: enums.chain(structs).collect(),
             prefixes,
         }
@@ -119,7 +123,7 @@ impl<'m> Vocabulary<'m> {
 
     /// The member that a name ends with, if any.
     pub(super) fn read(&self, written: &str) -> Option<Reading<'_>> {
-        // Most names end as no spelling or filler does, and need no plain form.
+        // The last two letters rule out most names, before any allocation.
         let mut end = written.bytes().rev().filter(u8::is_ascii_alphanumeric);
         let [last, before] = [end.next()?, end.next()?].map(|it| it.to_ascii_lowercase());
         (written.len() <= NAME_BYTES && self.spellings.contains_key(&[before, last]))
@@ -220,7 +224,16 @@ impl<'m> Vocabulary<'m> {
         self.read(kinds.iter().find(|kind| kind[..1] == *letter)?)
     }
 
-    /// Whether a prefix says nothing, as in `kCPU` or `DEVICE_TYPE_CPU`.
+    /// The plain names of the other fields of the struct that holds an enum, such as `device_id`.
+    pub(super) fn sibling_fields(&self, item: &Enum) -> Option<Vec<String>> {
+        let holds = |ty: &Type| matches!(ty, Type::Enum { name, .. } if *name == item.name);
+        let mut structs = self.model.structs.iter();
+        let holder = structs.find(|it| it.fields.iter().any(|field| holds(&field.ty)))?;
+        let others = holder.fields.iter().filter(|field| !holds(&field.ty));
+        Some(others.map(|field| plain(&field.name)).collect())
+    }
+
+    /// Whether a prefix has only marks and filler words, as in `kCPU` or `DEVICE_TYPE_CPU`.
     pub(super) fn is_filler(&self, prefix: &str) -> bool {
         let marked = format!("{}{prefix}", self.full_marks[0]);
         self.mark(&marked) == Mark::Full
@@ -265,7 +278,7 @@ fn scalars_of<'m>(model: &'m Model, item: &Enum, member: &Member) -> Vec<(&'m st
 }
 
 /// `f32` for `float32`, `u8` for `uint8`, `bf16` for `bfloat16`.
-fn abbreviated(scalar: &str) -> Option<String> {
+pub(super) fn abbreviated(scalar: &str) -> Option<String> {
     let (word, digits) = scalar.split_at(scalar.find(|it: char| it.is_ascii_digit())?);
     let letters = word.strip_suffix("loat").or(word.get(..1))?;
     let is_number = word.ends_with("float") || word.ends_with("int");

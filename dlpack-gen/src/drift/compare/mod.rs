@@ -1,5 +1,6 @@
 //! Judges what a file says against the model. `verify`, `sync` and `audit` all come through here.
 
+mod dtypes;
 mod interface;
 mod structs;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub(crate) fn compare(observed: &Observed, model: &Model, target: &Target) -> Ve
     };
     comparison.constants();
     comparison.enums();
+    comparison.dtypes();
     comparison.structs();
     comparison.functions();
     comparison.findings

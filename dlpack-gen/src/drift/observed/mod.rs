@@ -17,6 +17,7 @@ pub(crate) struct Observed {
     pub(crate) origin: Origin,
     pub(crate) constants: Vec<Value>,
     pub(crate) enums: Vec<Group>,
+    pub(crate) dtypes: Vec<DtypeTable>,
     pub(crate) structs: Vec<Record>,
     pub(crate) functions: Vec<Function>,
 }
@@ -73,6 +74,26 @@ pub(crate) struct Group {
     pub(crate) certainty: Certainty,
 }
 
+/// Dtypes that stand together, each with a name, a code and a width.
+#[derive(Clone, Debug)]
+pub(crate) struct DtypeTable {
+    /// There is at least one.
+    pub(crate) rows: Vec<Dtype>,
+    pub(crate) certainty: Certainty,
+}
+
+/// The numbers that a file gives to a scalar type's name.
+#[derive(Clone, Debug)]
+pub(crate) struct Dtype {
+    pub(crate) name: Name,
+    pub(crate) code: i64,
+    pub(crate) bits: i64,
+    /// Whether the name is also in a [`Group`], whose comparison covers the code.
+    pub(crate) is_code_checked: bool,
+    /// Whether it has an older type's code, as projects do on purpose: `bool` as `uint8`.
+    pub(crate) is_stand_in: bool,
+}
+
 /// A struct.
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
@@ -122,6 +143,7 @@ impl Observed {
             origin,
             constants: Vec::new(),
             enums: Vec::new(),
+            dtypes: Vec::new(),
             structs: Vec::new(),
             functions: Vec::new(),
         }

@@ -59,6 +59,7 @@ impl Rule {
 
 rules! {
     WrongValue, "wrong-value", Error, "A constant or a member has another value than in the spec.";
+    WrongWidth, "wrong-width", Error, "A copy gives a dtype another width than its name has.";
     ValueCollision, "value-collision", Error, "A copy's private value is one that upstream has assigned.";
     VendorCollision, "vendor-collision", Error, "A header assigns a value that a vendor claims.";
     ReservedRange, "reserved-range", Error, "A header assigns a value in a range that a vendor reserves.";

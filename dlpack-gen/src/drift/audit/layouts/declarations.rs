@@ -5,13 +5,18 @@ use std::ops::Range;
 
 use super::types::Local;
 use crate::drift::audit::syntax::Feature::*;
-use crate::drift::audit::syntax::{Promise, Tokens};
+use crate::drift::audit::syntax::{LayoutRule, Tokens};
+
+/// Each declaration of a struct has one of these, as a word or as a part of one.
+pub(crate) const STRUCT_KEYWORDS: [&str; 3] = ["struct", "class", "_fields_"];
 
 /// How a struct's fields are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Style {
     /// `int64_t *shape;`
     TypeFirst,
+    /// `long* shape, strides;`
+    WholeTypeFirst,
     /// `shape: *mut i64,`
     NameFirst,
     /// `("shape", POINTER(c_int64)),`
@@ -27,7 +32,7 @@ pub(super) struct Declaration {
     pub(super) header: Range<usize>,
     pub(super) body: Range<usize>,
     pub(super) style: Style,
-    pub(super) promise: Promise,
+    pub(super) layout_rule: LayoutRule,
 }
 
 pub(super) struct Declarations<'a> {
@@ -118,13 +123,15 @@ impl<'a> Declarations<'a> {
         let header = tokens.decorated(tokens.header(scope));
         let has = |word: &str| header.clone().take(256).any(|at| tokens.text(at) == word);
         let fits = |words: &str| words.split_whitespace().all(has);
-        let (_, promise) = *tokens.language.structs.iter().find(|it| fits(it.0))?;
+        let (_, layout_rule) = *tokens.language.structs.iter().find(|it| fits(it.0))?;
         // A base class brings fields that are not listed here, and C supplies an extern layout.
         let is_function = tokens.before(scope) == ")" && !has("__attribute__");
-        let is_other = tokens.has(CDeclarations) && (has("enum") || has(":") || is_function);
+        let has_base = has(":") && !tokens.has(WholeTypes);
+        let is_other = tokens.has(CDeclarations) && (has("enum") || has_base || is_function);
         (!(is_other || (tokens.has(Indented) && tokens.is_extern(scope)))).then_some(())?;
         let style = match tokens.has(NameFirstFields) {
             true => Style::NameFirst,
+            false if tokens.has(WholeTypes) => Style::WholeTypeFirst,
             false => Style::TypeFirst,
         };
         // `struct { ... } device;` goes by its field's name.
@@ -140,7 +147,7 @@ impl<'a> Declarations<'a> {
             header,
             body: tokens.body(scope),
             style,
-            promise,
+            layout_rule,
         };
         self.add(tag.as_slice(), declaration)
     }
@@ -234,7 +241,7 @@ impl<'a> Declarations<'a> {
             header: class.map_or(0..0, |class| class..open),
             body: tokens.inside(open),
             style: Style::Ctypes,
-            promise: Promise::Requested,
+            layout_rule: LayoutRule::Requested,
         };
         self.add(&[], declaration)
     }
@@ -257,7 +264,7 @@ impl<'a> Declarations<'a> {
             header: 0..0,
             body: tokens.inside(call + 1),
             style: Style::JavaLayout,
-            promise: Promise::Requested,
+            layout_rule: LayoutRule::Requested,
         };
         self.add(&names, declaration)
     }

@@ -31,6 +31,7 @@ pub(super) fn read(types: &Types<'_>, declaration: &Declaration) -> Option<Vec<F
         let count = reader.fields.len();
         _ = match declaration.style {
             Style::TypeFirst => reader.type_first(part, true),
+            Style::WholeTypeFirst => reader.whole_type_first(part, true),
             Style::NameFirst => reader.name_first(part),
             Style::Ctypes => reader.ctypes(part),
             Style::JavaLayout => reader.java_layout(part),
@@ -234,6 +235,71 @@ impl Reader<'_> {
                 _ => ty,
             };
             self.push(name, ty, offset);
+        }
+        Some(())
+    }
+
+    /// A statement of D. Of `version (X) { ... } else { ... }`, it reads the names in the first
+    /// branch. Their types are unknown, since either branch may be built.
+    fn whole_type_first(&mut self, statement: Range<usize>, may_nest: bool) -> Option<()> {
+        let tokens = self.tokens;
+        let mut start = statement.start;
+        let mut is_conditional = false;
+        while start < statement.end {
+            start = match (tokens.text(start), tokens.text(start + 1)) {
+                ("static", "if") => start + 1,
+                ("version" | "if" | "align" | "extern" | "deprecated", "(") => {
+                    is_conditional |= matches!(tokens.text(start), "version" | "if");
+                    tokens.after(start + 1)
+                }
+                ("@", _) => tokens.undecorated(start).max(start + 1),
+                (":" | "nothrow" | "pure" | "deprecated" | "package", _) => start + 1,
+                _ => break,
+            };
+        }
+        if may_nest && (tokens.text(start) == "{" || tokens.text(start) == "union") {
+            let is_union = tokens.text(start) == "union";
+            let inside = tokens.inside(start + usize::from(is_union));
+            let count = if is_union { 1 } else { AUDIT_FIELDS };
+            let earlier = self.fields.len();
+            for inner in statements(tokens, inside).take(count) {
+                self.whole_type_first(inner, false);
+            }
+            if is_conditional {
+                (self.fields[earlier..].iter_mut()).for_each(|field| field.ty = Ty::Unknown);
+            }
+            return Some(());
+        }
+        let is_excluded = |at: usize| {
+            let text = tokens.text(at);
+            matches!(text, "else" | "alias" | "enum" | "import" | "mixin" | "{")
+                || NOT_FIELDS.split(' ').any(|it| it == text)
+        };
+        let mut declarators = tokens.items(start..statement.end).map(|item| {
+            let end = tokens.find(item.clone(), "=").unwrap_or(item.end);
+            end.saturating_sub(1)
+        });
+        let first = declarators
+            .next()
+            .filter(|it| *it > start && tokens.is_word(*it))?;
+        // A method has its name before its parameters.
+        let is_method = tokens.level(start..first).any(|at| {
+            let before = tokens.before(at);
+            tokens.text(at) == "(" && !is_qualifier(before) && !matches!(before, "function" | "!")
+        });
+        if is_method || tokens.level(start..first).any(is_excluded) {
+            return None;
+        }
+        let ty = match is_conditional {
+            true => Ty::Unknown,
+            false => self.types.read(start..first),
+        };
+        for name in [first]
+            .into_iter()
+            .chain(declarators)
+            .take(AUDIT_FIELDS + 1)
+        {
+            self.push(name, ty.clone(), None);
         }
         Some(())
     }

@@ -2,7 +2,7 @@
 
 use super::Copy;
 use crate::drift::audit::File;
-use crate::drift::audit::syntax::Promise;
+use crate::drift::audit::syntax::LayoutRule;
 use crate::drift::audit::vocabulary::{Mark, plain, words};
 use crate::drift::observed::{Certainty, Field, Ty, Width};
 use crate::model::{self, Struct, Type};
@@ -11,7 +11,9 @@ use crate::model::{self, Struct, Type};
 const SYNONYMS: &str = "context=ctx dev=device idx=id index=id lane=lanes mgr=manager ndims=ndim \
     rank=ndim shapes=shape stride=strides";
 /// With this many fields, their names alone can show a copy.
-const MANY: usize = 5;
+pub(crate) const MANY_FIELDS: usize = 5;
+/// A struct with fewer fields is known only by its name, or by the copy that holds it.
+pub(crate) const FEWEST_FIELDS: usize = 3;
 
 /// The model's field that a name stands for.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +50,17 @@ fn counterpart(item: &Struct, written: &str) -> Option<Counterpart> {
     let mut alike = item.fields.iter().enumerate().filter(is_like);
     let (index, _) = alike.next().filter(|_| alike.next().is_none())?;
     Some(found(index, false, false))
+}
+
+/// Each name that [`counterpart`] takes for a field has one of these, in plain form.
+pub(crate) fn field_endings(field: &model::Field) -> Vec<String> {
+    let names = field.former_names.iter().chain([&field.name]);
+    let mut endings: Vec<String> = names.filter_map(|name| words(name).pop()).collect();
+    let synonyms = SYNONYMS.split(' ').filter_map(|it| it.split_once('='));
+    let synonyms = synonyms.filter(|(_, word)| endings.iter().any(|it| it == word));
+    let synonyms: Vec<String> = synonyms.map(|(synonym, _)| synonym.into()).collect();
+    endings.extend(synonyms);
+    endings
 }
 
 /// For each field, the model's. No two share one, and an exact name comes first.
@@ -96,8 +109,8 @@ impl Naming {
     }
 }
 
-/// Whether all the fields pair up, how the names relate, and by how much the pairs outnumber the
-/// rest. More is better.
+/// How well a declaration fits a struct, to be compared in order: whether all the fields match,
+/// how its name relates to the struct's, and the matched fields less the unmatched.
 pub(super) type Fit = (bool, Naming, isize);
 
 /// How well fields fit a struct, if well enough for a copy.
@@ -106,25 +119,26 @@ pub(super) fn fit(
     item: &Struct,
     fields: &[Field],
     naming: Naming,
-    promise: Promise,
+    layout_rule: LayoutRule,
 ) -> Option<Fit> {
     let is_high_level = fields.iter().any(|it| matches!(it.ty, Ty::Other(_)));
     let is_exact = |it: &Field| matches!(it.ty, Ty::Int { width, .. } if width != Width::Pointer);
     let is_declared = naming == Naming::Same
-        && (promise == Promise::Requested
-            || (promise == Promise::Customary && fields.iter().all(is_exact)));
-    (is_declared || (is_for_c(item, fields, promise) && !is_high_level)).then_some(())?;
+        && (layout_rule == LayoutRule::Requested
+            || (layout_rule == LayoutRule::Customary && fields.iter().all(is_exact)));
+    (is_declared || (is_for_ffi(item, fields, layout_rule) && !is_high_level)).then_some(())?;
     let all = counterparts(item, fields);
     let (wanted, matched) = (item.fields.len(), all.iter().flatten().count());
     let is_copy = match naming {
         Naming::Same => {
-            let is_unlabelled = fields.len() == wanted && promise == Promise::Requested;
+            let is_unlabelled = fields.len() == wanted && layout_rule == LayoutRule::Requested;
             (matched > 0 && 2 * matched >= wanted.min(fields.len()))
                 || is_unlabelled
                 || is_merged_version(item, fields)
         }
         _ => {
-            promise != Promise::None && is_told_by_fields(file, item, fields, &all, naming, promise)
+            layout_rule != LayoutRule::None
+                && is_known_by_fields(file, item, fields, &all, naming, layout_rule)
         }
     };
     let is_whole = matched == wanted && fields.len() == wanted;
@@ -133,36 +147,36 @@ pub(super) fn fit(
 }
 
 /// Whether a struct is meant for foreign code, and is not only the project's own record.
-fn is_for_c(item: &Struct, fields: &[Field], promise: Promise) -> bool {
+fn is_for_ffi(item: &Struct, fields: &[Field], layout_rule: LayoutRule) -> bool {
     let is_pointer = |it: &Field| matches!(it.ty, Ty::Pointer { .. } | Ty::Function { .. });
-    matches!(promise, Promise::Requested | Promise::Implied)
+    matches!(layout_rule, LayoutRule::Requested | LayoutRule::Implied)
         || fields.iter().any(is_pointer)
         || is_merged_version(item, fields)
 }
 
 /// Certain if it is for foreign code, and has the struct's name, a field named like `dl_tensor`,
 /// or many fields with all their names in order.
-pub(super) fn certainty(file: &File<'_>, copy: &Copy<'_>, promise: Promise) -> Certainty {
+pub(super) fn certainty(file: &File<'_>, copy: &Copy<'_>, layout_rule: LayoutRule) -> Certainty {
     let all = counterparts(copy.item, &copy.fields);
     let exact = all.iter().flatten().filter(|it| it.is_exact);
     let is_marked = |it: &Counterpart| {
         let first = copy.item.fields[it.index].cased.snake.split('_').next();
         file.vocabulary.mark(first.unwrap_or_default()) >= Mark::Short
     };
-    let is_whole = all.len() >= MANY && exact.clone().map(|it| it.index).eq(0..all.len());
+    let is_whole = all.len() >= MANY_FIELDS && exact.clone().map(|it| it.index).eq(0..all.len());
     let is_named = Naming::of(file, &copy.name.written, copy.item) != Naming::Other;
     let is_tied = is_named || is_whole || exact.into_iter().any(is_marked);
-    Certainty::given(is_tied && is_for_c(copy.item, &copy.fields, promise))
+    Certainty::given(is_tied && is_for_ffi(copy.item, &copy.fields, layout_rule))
 }
 
 /// A struct under another name may be the project's own, so it may have only a few faults.
-fn is_told_by_fields(
+fn is_known_by_fields(
     file: &File<'_>,
     item: &Struct,
     fields: &[Field],
     all: &[Option<Counterpart>],
     naming: Naming,
-    promise: Promise,
+    layout_rule: LayoutRule,
 ) -> bool {
     let wanted = item.fields.len();
     let Some(head) = all.get(..wanted) else {
@@ -194,20 +208,20 @@ fn is_told_by_fields(
     if (0..wanted).any(|at| head[at].is_none() && order.contains(&at)) {
         return false;
     }
-    let is_for_others = promise == Promise::Requested && file.mentions;
+    let is_for_foreign_code = layout_rule == LayoutRule::Requested && file.mentions;
     match wanted {
         _ if naming == Naming::Marked && is_whole && !is_extended => true,
-        MANY.. => {
+        MANY_FIELDS.. => {
             let is_named = exact == wanted
                 || ((file.mentions || holds_copy)
                     && order.len() + 1 >= wanted
                     && exact + 2 >= wanted);
-            let is_in_any_order = is_for_others && exact == wanted && wanted == MANY;
+            let is_in_any_order = is_for_foreign_code && exact == wanted && wanted == MANY_FIELDS;
             is_in_any_order || (is_named && is_nearly_sorted(&order) && misfits <= 2)
         }
-        3.. if is_whole && !is_extended => match holds_copy {
+        FEWEST_FIELDS.. if is_whole && !is_extended => match holds_copy {
             true => exact + 1 >= wanted || order.is_sorted(),
-            false => is_for_others && misfits + usize::from(!order.is_sorted()) <= 1,
+            false => is_for_foreign_code && misfits + usize::from(!order.is_sorted()) <= 1,
         },
         _ => false,
     }

@@ -5,17 +5,19 @@ mod fields;
 mod matching;
 mod types;
 
+pub(super) use self::declarations::STRUCT_KEYWORDS;
 use self::declarations::{Declaration, Declarations};
+pub(super) use self::matching::{FEWEST_FIELDS, MANY_FIELDS, field_endings};
 use self::matching::{Fit, Naming, certainty, counterparts, is_merged_version, is_version, size};
 use self::types::Types;
 use super::File;
-use super::syntax::Promise;
+use super::syntax::LayoutRule;
 use super::values::integer;
 use super::vocabulary::plain;
 use crate::drift::observed::{Certainty, Field, Name, Observed, Record, Ty};
 use crate::model::{Struct, Type};
 
-/// One of the file's structs, taken for one of the model's.
+/// A struct in the file that is recognised as one of the model's.
 #[derive(Clone)]
 struct Copy<'m> {
     item: &'m Struct,
@@ -44,7 +46,7 @@ enum Held {
     Whole,
 }
 
-/// Adds the copies of structs. Gives the types that they use for enums, each with the enum's name.
+/// Adds the copies of structs. Returns the types of their enum fields, each with the enum's name.
 pub(super) fn observe(file: &File<'_>, observed: &mut Observed) -> Vec<(String, String)> {
     let mut declarations = Declarations::scan(file.tokens);
     let types = Types {
@@ -74,22 +76,22 @@ pub(super) fn observe(file: &File<'_>, observed: &mut Observed) -> Vec<(String, 
         }
     }
     finder.follow_fields();
-    let mut anchors = Vec::new();
+    let mut enum_types = Vec::new();
     for (index, copy) in finder.copies.iter().enumerate() {
         let Some(copy) = copy else { continue };
         let declaration = &finder.declarations.structs[index];
         let certainty = finder.certainty[index];
-        let mut record = finder.record(copy, finder.held[index], certainty, &mut anchors);
+        let mut record = finder.record(copy, finder.held[index], certainty, &mut enum_types);
         record.pack = setting(file, declaration, &["Pack", "_pack_"]);
         record.size = setting(file, declaration, &["Size"]);
-        record.reorderable = declaration.promise == Promise::None;
+        record.reorderable = declaration.layout_rule == LayoutRule::None;
         observed.structs.push(record);
-        let record = |inlined| finder.record(inlined, Held::Whole, certainty, &mut anchors);
+        let record = |inlined| finder.record(inlined, Held::Whole, certainty, &mut enum_types);
         observed.structs.extend(copy.inlined.iter().map(record));
     }
-    anchors.sort();
-    anchors.dedup();
-    anchors
+    enum_types.sort();
+    enum_types.dedup();
+    enum_types
 }
 
 /// A number such as `Pack = 1` in a struct's header or attributes. 0 stands for the default.
@@ -201,7 +203,7 @@ impl<'a> Finder<'a> {
                 if naming != Naming::Same && fields.len() < item.fields.len() {
                     continue;
                 }
-                let fit = matching::fit(file, item, fields, naming, declaration.promise);
+                let fit = matching::fit(file, item, fields, naming, declaration.layout_rule);
                 if fit > best.map(|(fit, ..)| fit) {
                     best = fit.map(|fit| (fit, item, at));
                 }
@@ -220,8 +222,8 @@ impl<'a> Finder<'a> {
             let Some(copy) = self.copies[index].clone() else {
                 continue;
             };
-            let promise = self.declarations.structs[index].promise;
-            let certainty = self.certainty[index].max(certainty(self.file, &copy, promise));
+            let layout_rule = self.declarations.structs[index].layout_rule;
+            let certainty = self.certainty[index].max(certainty(self.file, &copy, layout_rule));
             self.certainty[index] = certainty;
             let is_cut_short = copy.fields.len() < copy.item.fields.len();
             let open_end = copy.fields.last().filter(|_| is_cut_short);
@@ -261,7 +263,7 @@ impl<'a> Finder<'a> {
         copy: &Copy<'_>,
         held: Held,
         certainty: Certainty,
-        anchors: &mut Vec<(String, String)>,
+        enum_types: &mut Vec<(String, String)>,
     ) -> Record {
         let (file, item) = (self.file, copy.item);
         let all = counterparts(item, &copy.fields);
@@ -274,7 +276,7 @@ impl<'a> Finder<'a> {
             if let (Some(Type::Enum { name, .. }), Ty::Enum { written, .. }) = (expected, &field.ty)
                 && certainty == Certainty::Certain
             {
-                anchors.push((written.clone(), name.clone()));
+                enum_types.push((written.clone(), name.clone()));
             }
             fields.push(field);
         }
@@ -286,9 +288,9 @@ impl<'a> Finder<'a> {
         let is_start = (all.iter().enumerate()).all(|(at, it)| it.is_some_and(|it| it.index == at));
         let lacking = item.fields.get(fields.len()..).unwrap_or_default();
         let is_unused = lacking.iter().all(|it| !file.has_word(&plain(&it.name)));
-        let is_slip = lacking.len() == 1 && fields.len() > 2;
+        let lacks_only_last = lacking.len() == 1 && fields.len() > 2;
         let may_stop = match held {
-            Held::No => is_unused && !is_slip,
+            Held::No => is_unused && !lacks_only_last,
             Held::AtOpenEnd => true,
             Held::Whole => false,
         };

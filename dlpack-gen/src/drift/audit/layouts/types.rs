@@ -13,7 +13,8 @@ use crate::drift::observed::{Field, Ty, Width};
 const MOST_DEPTH: usize = 12;
 const MOST_TOKENS: usize = 64;
 const QUALIFIERS: &str = "? :: const mut volatile struct enum unsafe restrict __restrict \
-    __restrict__ mutable final public private protected internal readonly pub _Nullable fixed";
+    __restrict__ mutable final public private protected internal readonly pub _Nullable fixed \
+    immutable shared";
 const FUNCTIONS: &str = "fn func delegate CFUNCTYPE PYFUNCTYPE extern";
 pub(super) const FUNCTION: Ty = Ty::Function {
     item: None,
@@ -66,6 +67,11 @@ impl Types<'_> {
         let tokens = self.file.tokens;
         if depth > MOST_DEPTH || range.len() > MOST_TOKENS {
             return Ty::Unknown;
+        }
+        if tokens.has(WholeTypes)
+            && let Some(ty) = self.postfix_type(range.clone(), depth)
+        {
+            return ty;
         }
         while !range.is_empty()
             && is_qualifier(tokens.text(range.start))
@@ -120,6 +126,24 @@ impl Types<'_> {
             _ if tokens.is_word(last + 1) => c_integer(tokens, range).unwrap_or(Ty::Unknown),
             _ => Ty::Unknown,
         }
+    }
+
+    /// D's `R function(A)`, `T*`, `T[2]` and `const(T)`.
+    fn postfix_type(&self, range: Range<usize>, depth: usize) -> Option<Ty> {
+        let tokens = self.file.tokens;
+        let inner = |range: Range<usize>| self.nested(range, depth + 1);
+        let last = range.clone().next_back()?;
+        if tokens.find(range.clone(), "function").is_some() {
+            return Some(FUNCTION);
+        }
+        Some(match (tokens.text(last), tokens.opener(last)) {
+            ("*", _) => pointer(inner(range.start..last)),
+            ("]", Some(open)) if open + 1 < last => {
+                array(tokens, inner(range.start..open), open + 1)
+            }
+            (")", Some(open)) if is_qualifier(tokens.before(open)) => inner(open + 1..last),
+            _ => return None,
+        })
     }
 
     /// The type that a path names.
@@ -246,9 +270,11 @@ pub(super) fn primitive(written: &str, language: Language) -> Option<Ty> {
             pointer_sized(true)
         }
         (_, "intptr") => pointer_sized(is_signed),
-        ("char", _) if language.has(FixedWidths) && !is_c => int(2, None),
+        ("char", _) if language.has(FixedWidths) && !is_c && !language.has(WholeTypes) => {
+            int(2, None)
+        }
         ("char", _) => int(1, None),
-        ("byte", _) => int(1, sign(is_c)),
+        ("byte", _) => int(1, sign(is_c || language.has(WholeTypes))),
         ("sbyte" | "schar", _) | (_, "char" | "byte") => int(1, sign(is_signed)),
         (_, "short") => int(2, sign(is_signed)),
         (_, "int") if language.has(WideInt) && !is_c => pointer_sized(is_signed),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Feature::*;
-use super::Tokens;
+use super::{Tokens, directive_in};
 
 /// The most tokens that a header or an attribute is followed for.
 const REACH: usize = 48;
@@ -141,6 +141,24 @@ impl Tokens<'_> {
         let is_call = move |at: &usize| self.text(*at) == name && self.text(at + 1) == "(";
         let calls = range.take(8 * REACH).filter(is_call);
         calls.map(|at| self.inside(at + 1))
+    }
+
+    /// The directives just before some tokens that add or remove code: `if`, `else`, `include`.
+    pub(crate) fn conditional_directives(&self, range: Range<usize>) -> Vec<&[u8]> {
+        let is_conditional = |name: &&[u8]| {
+            name.starts_with(b"if")
+                || name.starts_with(b"el")
+                || matches!(*name, b"endif" | b"include")
+        };
+        let starts = range.filter(|at| self.has(Preprocessor) && *at > 0 && self.starts_line(*at));
+        let gaps = starts.filter_map(|at| {
+            self.source
+                .get(self.bytes(at - 1).end..self.bytes(at).start)
+        });
+        let names = gaps
+            .flat_map(str::lines)
+            .map(|line| directive_in(line.as_bytes()).0);
+        names.filter(is_conditional).collect()
     }
 
     /// The first token of the line that `at` is on.

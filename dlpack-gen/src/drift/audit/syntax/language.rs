@@ -1,7 +1,7 @@
 //! The table of languages. The rest of `audit` asks for a feature, and never for a language.
 
 use self::Feature::*;
-use self::Promise::{Customary, Implied, Requested};
+use self::LayoutRule::{Customary, Implied, Requested};
 
 /// A piece of syntax, or a rule, that some languages have.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,7 @@ pub(crate) enum Feature {
     Indented,           // indentation, and not braces, ends a block
     Preprocessor,       // `#if`, `#define`
     NestedComments,
+    PlusComments,       // `/+ text +/`, which nest
     SingleQuotes,       // `'text'`
     TripleQuotes,       // `"""text"""`
     LongStrings,        // a `"` string can hold a line break
@@ -43,11 +44,13 @@ pub(crate) enum Feature {
     ClosedEnums,        // numbers only with `repr` or `=`, and other values are undefined
     ObjectEnums,        // numbers only through `ordinal`
     EnumArguments,      // `CUDA(2)`
+    SymbolEnums,        // `enum :name, [:cpu, 1, :cuda]`
     FieldsByLine,
     FieldsByComma,
     NameFirstFields,    // `shape: *mut i64`
     TupleStructs,       // `struct Code(u8);`
     Delegates,          // `delegate void F();`; also `const` is static, and `int* a, b` two pointers
+    WholeTypes,         // the type is all before the name: `void function(int) f`, `const(int)* p`
     Ctypes,             // `_fields_ = [...]`
     Cdef,               // strings of C, given to `cdef`
     ForeignLayouts,     // `structLayout(...)`
@@ -56,11 +59,12 @@ pub(crate) enum Feature {
     SignedOnly,
     FixedWidths,        // `char` has 16 bits, and `long` 64
     WideInt,            // `int` is as wide as a pointer
+    ComplexByPart,      // `Complex32` has two parts of 32 bits
 }
 
 /// Whether a language promises that a struct is laid out as C would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Promise {
+pub(crate) enum LayoutRule {
     /// The author asked for it, and so means the struct for foreign code.
     Requested,
     /// Every struct is.
@@ -77,33 +81,35 @@ pub(crate) struct Language {
     extensions: &'static str,
     /// What starts a line comment, and what opens and closes a block comment.
     pub(crate) comments: [&'static str; 3],
-    features: u64,
+    features: u128,
     /// The keywords before the name of a type's alias.
     pub(crate) aliases: &'static [&'static str],
-    /// The first whose words are all in a struct's header holds. With none, it is not read.
-    pub(crate) structs: &'static [(&'static str, Promise)],
+    /// The layout rule of a struct is that of the first row whose words are all in its header. A
+    /// struct that fits no row is not read.
+    pub(crate) structs: &'static [(&'static str, LayoutRule)],
 }
 
 const SLASHES: [&str; 3] = ["//", "/*", "*/"];
 
 #[rustfmt::skip]
-const LANGUAGES: [Language; 17] = [
-    row("c h cc cpp cxx c++ hh hpp hxx h++ cu cuh hip inc inl ipp tcc cppm ixx m mm d", SLASHES, &[Preprocessor, TaggedStrings, BareOctal, Casts, CDeclarations], &["using", "alias"], &[("", Implied)]),
-    row("cs", SLASHES, &[Preprocessor, TripleQuotes, VerbatimStrings, Casts, BracketAttributes, Delegates, CapitalTypes, FixedWidths], &["using"], &[("Sequential", Requested), ("Explicit", Requested), ("Auto", Promise::None), ("struct", Implied)]),
-    row("py pyi mojo", ["#", "", ""], &[Indented, SingleQuotes, TripleQuotes, PrefixedStrings, ManyTargets, Ctypes, Cdef], &[], &[]),
+const LANGUAGES: [Language; 18] = [
+    row("c h cc cpp cxx c++ hh hpp hxx h++ cu cuh hip inc inl ipp tcc tpp txx cppm ixx m mm", SLASHES, &[Preprocessor, TaggedStrings, BareOctal, Casts, CDeclarations], &["using"], &[("", Implied)]),
+    row("d di", SLASHES, &[PlusComments, Backticks, LongStrings, CDeclarations, WholeTypes, FixedWidths], &["alias"], &[("struct", Implied)]),
+    row("cs csx", SLASHES, &[Preprocessor, TripleQuotes, VerbatimStrings, Casts, BracketAttributes, Delegates, CapitalTypes, FixedWidths], &["using"], &[("Sequential", Requested), ("Explicit", Requested), ("Auto", LayoutRule::None), ("struct", Implied)]),
+    row("py pyi pyw mojo", ["#", "", ""], &[Indented, SingleQuotes, TripleQuotes, PrefixedStrings, ManyTargets, Ctypes, Cdef], &[], &[]),
     row("pyx pxd pxi", ["#", "", ""], &[Indented, SingleQuotes, TripleQuotes, PrefixedStrings, ManyTargets, Ctypes, IndentedEnums, FieldsByLine], &[], &[("struct", Implied)]),
-    row("rs", SLASHES, &[NestedComments, LongStrings, HashStrings, ClosedEnums, FieldsByComma, NameFirstFields, TupleStructs], &["type"], &[("repr C", Requested), ("", Promise::None)]),
+    row("rs", SLASHES, &[NestedComments, LongStrings, HashStrings, ClosedEnums, FieldsByComma, NameFirstFields, TupleStructs, ComplexByPart], &["type"], &[("repr C", Requested), ("", LayoutRule::None)]),
     row("go", SLASHES, &[Backticks, BareOctal, BareTypes, ManyTargets, ConstBlocks, FieldsByLine, NameFirstFields, CapitalTypes, WideInt], &["type"], &[("", Customary)]),
     row("java kt kts scala groovy", SLASHES, &[TripleQuotes, BareOctal, Casts, ObjectEnums, EnumArguments, ForeignLayouts, CapitalTypes, SignedOnly, FixedWidths], &[], &[("extends Structure", Requested)]),
     row("js jsx mjs cjs ts tsx mts cts dart php", SLASHES, &[SingleQuotes, TripleQuotes, Templates, BareKeys, EnumArguments], &[], &[]),
     row("jl", ["#", "#=", "=#"], &[Indented, NestedComments, TripleQuotes, LongStrings, ColonColon, ManyTargets, CountsFromOne, MacroEnums, FieldsByLine, NameFirstFields, CapitalTypes, CapitalC, WideInt], &["const"], &[("", Customary)]),
     row("zig", ["//", "", ""], &[LineStrings, TaggedEnums, FieldsByComma, NameFirstFields], &["const"], &[("extern", Requested)]),
     row("swift", SLASHES, &[NestedComments, TripleQuotes, CaseEnums], &[], &[]),
-    row("rb r nim ex exs cr pm", ["#", "=begin", "=end"], &[Indented, SingleQuotes, TripleQuotes, ExportStars, LeftArrows, ManyTargets, IndentedEnums], &[], &[]),
+    row("rb rake r nim nims ex exs cr pm", ["#", "=begin", "=end"], &[Indented, SingleQuotes, TripleQuotes, ExportStars, LeftArrows, ManyTargets, IndentedEnums, SymbolEnums], &[], &[]),
     row("lua", ["--", "--[[", "]]"], &[Indented, SingleQuotes, BracketStrings, ManyTargets, CountsFromOne, Cdef], &[], &[]),
     row("hs hsc lean", ["--", "{-", "-}"], &[Indented, NestedComments, Equations], &[], &[]),
-    row("ml fs", ["//", "(*", "*)"], &[Indented, NestedComments, TripleQuotes, LongStrings, BarArms], &[], &[]),
-    row("clj cljc lisp scm rkt", [";", "", ""], &[Indented, LongStrings, SExpressions], &[], &[]),
+    row("ml mli fs fsi fsx", ["//", "(*", "*)"], &[Indented, NestedComments, TripleQuotes, LongStrings, BarArms], &[], &[]),
+    row("clj cljc cljs lisp scm rkt", [";", "", ""], &[Indented, LongStrings, SExpressions], &[], &[]),
     row("f90 f95 f03 f08", ["!", "", ""], &[Indented, SingleQuotes, ColonColon], &[], &[]),
 ];
 
@@ -112,7 +118,7 @@ const fn row(
     comments: [&'static str; 3],
     mut listed: &[Feature],
     aliases: &'static [&'static str],
-    structs: &'static [(&'static str, Promise)],
+    structs: &'static [(&'static str, LayoutRule)],
 ) -> Language {
     let mut features = 0;
     while let [first, rest @ ..] = listed {

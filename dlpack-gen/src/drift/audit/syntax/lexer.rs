@@ -72,12 +72,12 @@ pub(super) fn lex(text: &str, part: Range<usize>, language: Language) -> Option<
     Some(lexer.tokens)
 }
 
-pub(crate) fn is_word_byte(byte: u8) -> bool {
+fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
 /// The first bytes that pass a test, and the rest.
-pub(crate) fn split(bytes: &[u8], holds: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+fn split(bytes: &[u8], holds: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
     bytes.split_at(bytes.iter().take_while(|byte| holds(**byte)).count())
 }
 
@@ -136,7 +136,11 @@ impl<'a> Lexer<'a> {
 
     fn skip_comment(&mut self) -> bool {
         let rest = self.rest();
-        let [line, open, close] = self.language.comments;
+        let is_plus_comment = self.language.has(PlusComments) && rest.starts_with(b"/+");
+        let [line, open, close] = match is_plus_comment {
+            true => ["", "/+", "+/"],
+            false => self.language.comments,
+        };
         if !open.is_empty() && rest.starts_with(open.as_bytes()) && !rest.starts_with(b"(*)") {
             let mut depth = 1;
             self.at += open.len();
@@ -145,7 +149,7 @@ impl<'a> Lexer<'a> {
                     self.at = self.bytes.len();
                     break;
                 };
-                if self.language.has(NestedComments) {
+                if self.language.has(NestedComments) || is_plus_comment {
                     depth += memmem::find_iter(&self.rest()[..length], open).count();
                 }
                 depth -= 1;
@@ -216,7 +220,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes a string. One that cannot be long ends with its line, so a stray quote costs little.
+    /// Reads a string. Unless it is `long`, it ends with its line, so a stray quote spoils one line.
     fn delimited(&mut self, start: usize, opener: usize, close: &[u8], escapes: bool, long: bool) {
         self.at += opener;
         while let Some(&byte) = self.bytes.get(self.at) {
@@ -260,7 +264,9 @@ impl<'a> Lexer<'a> {
                     self.skip_branch(true);
                 }
             }
-            b"else" | b"elif" if self.conditions.last() != Some(&self.open.len()) => {
+            b"else" | b"elif" | b"elifdef" | b"elifndef"
+                if self.conditions.last() != Some(&self.open.len()) =>
+            {
                 self.skip_branch(false);
             }
             b"endif" => _ = self.conditions.pop(),

@@ -2,10 +2,12 @@
 //! code gives tokens that match no pattern.
 
 mod blocks;
+mod heads;
 mod language;
 mod lexer;
 mod tokens;
 
-pub(super) use self::language::{Feature, Language, Promise};
-pub(super) use self::lexer::{Kind, directive_in, is_word_byte, split};
+pub(super) use self::heads::Head;
+pub(super) use self::language::{Feature, Language, LayoutRule};
+pub(super) use self::lexer::{Kind, directive_in};
 pub(super) use self::tokens::Tokens;

@@ -8,16 +8,25 @@ use crate::drift::audit::vocabulary::Mark;
 /// The most tokens that are searched on each side of a key.
 const REACH: usize = 2048;
 
-/// Two places, as bytes of the file, that would have one number.
+/// A place that forbids a fix, unless another fix changes that place too.
 #[derive(Debug)]
-pub(crate) struct Clash {
-    /// The literal that is wrong.
+pub(crate) struct Conflict {
+    /// The byte at which the wrong literal starts.
     pub(crate) literal: usize,
-    /// What has its right number, or would be given it by another fix.
-    pub(crate) rival: usize,
+    /// The byte of the place.
+    pub(crate) other: usize,
+    pub(crate) reason: Reason,
 }
 
-pub(super) fn of(file: &File<'_>, candidate: &Candidate<'_>, lists: &[List]) -> Vec<Clash> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// The place has the right number, or would be given it by another fix.
+    Taken,
+    /// The place may use the wrong number for the same thing.
+    StillUsed,
+}
+
+pub(super) fn of(file: &File<'_>, candidate: &Candidate<'_>, lists: &[List]) -> Vec<Conflict> {
     let (tokens, list) = (file.tokens, candidate.list);
     let place = |it: &Entry| it.literal.as_ref().map_or(it.name, |it| it.start);
     let mut clashes = Vec::new();
@@ -28,23 +37,27 @@ pub(super) fn of(file: &File<'_>, candidate: &Candidate<'_>, lists: &[List]) -> 
         }
         let others = (candidate.entries()).map(|it| (it.0, it.1.spelling.member.value == right));
         let mut others: Vec<_> = others.collect();
-        // Loose constants are rivals only within the group, and a member's other name is none.
+        // Separate constants conflict only within the group, and not with an alias of the member.
         match list.form {
-            Form::Constants => others.retain(|(_, is_namesake)| !is_namesake),
+            Form::Constants => others.retain(|(_, is_same_member)| !is_same_member),
             _ => others.extend(list.entries.iter().take(REACH).map(|it| (it, false))),
         }
-        others.extend(candidate.strangers.iter().map(|it| (*it, false)));
-        others.retain(|(it, is_namesake)| {
-            (it.value == right || *is_namesake) && it.tuple == entry.tuple
+        others.extend(candidate.unknown_entries.iter().map(|it| (*it, false)));
+        others.retain(|(it, is_same_member)| {
+            (it.value == right || *is_same_member) && it.tuple == entry.tuple
         });
-        let mut rivals: Vec<usize> = others.iter().map(|it| place(it.0)).collect();
+        let mut holders: Vec<usize> = others.iter().map(|it| place(it.0)).collect();
         if list.form == Form::ToName && entry.tuple.is_none() {
-            rivals.extend(keys(file, lists, list, place(entry), right));
+            holders.extend(keys(file, lists, list, place(entry), right));
         }
         let literal = tokens.bytes(place(entry)).start;
-        let rivals = rivals.iter().take(8).map(|at| tokens.bytes(*at).start);
-        let rivals = rivals.filter(|rival| *rival != literal);
-        clashes.extend(rivals.map(|rival| Clash { literal, rival }));
+        let holders = holders.iter().take(8).map(|at| tokens.bytes(*at).start);
+        let holders = holders.filter(|holder| *holder != literal);
+        clashes.extend(holders.map(|other| Conflict {
+            literal,
+            other,
+            reason: Reason::Taken,
+        }));
     }
     clashes
 }

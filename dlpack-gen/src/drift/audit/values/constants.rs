@@ -4,7 +4,7 @@ use super::lists::{List, Numbering};
 use crate::drift::audit::File;
 use crate::drift::audit::vocabulary::{Mark, plain};
 use crate::drift::observed::{Observed, Value};
-use crate::model::Constant;
+use crate::model::{Constant, Model};
 
 pub(super) fn observe(file: &File<'_>, list: &List, observed: &mut Observed) {
     if !list.form.defines() {
@@ -38,22 +38,33 @@ pub(super) fn observe(file: &File<'_>, list: &List, observed: &mut Observed) {
     }
 }
 
+/// The words that a flag's name shares with all the others', and the rest in plain form.
+fn flag_words<'m>(model: &Model, flag: &'m Constant) -> (Vec<&'m str>, String) {
+    let mut words: Vec<&str> = flag.cased.snake.split('_').collect();
+    let flags = model.constants.iter().filter(|it| it.bit.is_some());
+    let is_shared = |at: &usize| {
+        (flags.clone()).all(|it| it.cased.snake.split('_').nth(*at) == Some(words[*at]))
+    };
+    let shared = (0..words.len() - 1).take_while(is_shared).count();
+    let own = words.split_off(shared).concat();
+    (words, own)
+}
+
+/// What each name of a flag ends with, in plain form: `readonly`, `copied`.
+pub(crate) fn flag_ending(model: &Model, flag: &Constant) -> String {
+    let (_, own) = flag_words(model, flag);
+    own.strip_prefix("is").unwrap_or(&own).into()
+}
+
 /// `DLPACK_FLAG_BITMASK_READ_ONLY` is also `FlagBitmaskReadOnly`, `DLPACK_FLAG_READ_ONLY`, and
 /// `READ_ONLY` inside `DLPackFlags`.
 fn names_flag(file: &File<'_>, name: &str, title: &str, flag: &Constant) -> bool {
     if name.as_bytes().last() != flag.cased.snake.as_bytes().last() {
         return false;
     }
-    let words: Vec<&str> = flag.cased.snake.split('_').collect();
-    let constants = &file.vocabulary.model.constants;
-    let flags = constants.iter().filter(|it| it.bit.is_some());
-    let is_shared = |at: &usize| {
-        (flags.clone()).all(|it| it.cased.snake.split('_').nth(*at) == Some(words[*at]))
-    };
-    let (shared, own) = words.split_at((0..words.len() - 1).take_while(is_shared).count());
-    let own = own.concat();
-    let bare = own.strip_prefix("is").unwrap_or(&own);
-    let Some(prefix) = name.strip_suffix(&own).or_else(|| name.strip_suffix(bare)) else {
+    let (shared, own) = flag_words(file.vocabulary.model, flag);
+    let bare = flag_ending(file.vocabulary.model, flag);
+    let Some(prefix) = name.strip_suffix(&own).or_else(|| name.strip_suffix(&bare)) else {
         return false;
     };
     let mark = |text: &str| {

@@ -1,4 +1,4 @@
-//! Enums and constants. Each pattern gives the token after what it took.
+//! Enums and constants. Each pattern returns the token after those that it read.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::drift::audit::syntax::Feature::*;
 use crate::drift::audit::syntax::Kind;
 
 /// Words after which a name is used, and not declared.
-const USERS: [&str; 12] = [
+const USE_KEYWORDS: [&str; 12] = [
     "case", "if", "elif", "while", "is", "in", "not", "and", "or", "return", "as", "lambda",
 ];
 /// The most tokens in a declared type.
@@ -23,6 +23,9 @@ impl Scanner<'_> {
             }
             "enum" | "cenum" if tokens.has(MacroEnums) && tokens.before(keyword) == "@" => {
                 Some(self.julia_enum(keyword))
+            }
+            "enum" | "new" if tokens.has(SymbolEnums) && self.is_symbol_enum(keyword) => {
+                Some(self.symbol_enum(keyword))
             }
             "enum" if tokens.has(IndentedEnums) && tokens.text(keyword + 1) != "." => {
                 let scope = tokens.line_start(keyword);
@@ -58,7 +61,7 @@ impl Scanner<'_> {
         }
     }
 
-    /// Whether an enum's first member is 0 to other code. Otherwise its members are mere symbols.
+    /// Whether an enum's members have numbers that count from 0, and are not only symbols.
     fn is_counted(&self, open: usize) -> bool {
         let tokens = self.tokens;
         let header = tokens.header(open);
@@ -86,7 +89,7 @@ impl Scanner<'_> {
     ) -> usize {
         let tokens = self.tokens;
         let by_line = tokens.has(IndentedEnums) || tokens.has(CaseEnums);
-        let mut at = body.start;
+        let (mut at, mut depends_on_build) = (body.start, false);
         while at < body.end {
             let is_case = tokens.text(at) == "case";
             let name = tokens.undecorated(at) + usize::from(is_case);
@@ -102,12 +105,25 @@ impl Scanner<'_> {
                     || (tokens.has(MacroEnums) && tokens.is_word(*at) && is_next_word)
             };
             let end = tokens.until(name..body.end, is_end);
+            let directives = tokens.conditional_directives(at..name + 1);
+            // Only one branch is built, so counting on through both would be wrong.
+            if directives.iter().any(|it| it.starts_with(b"el")) && at > body.start {
+                next = None;
+            }
+            let is_cython_if = by_line && tokens.text(name) == "IF";
+            let is_optional = is_cython_if || (at..name).any(|it| tokens.text(it) == "cfg");
+            depends_on_build |= !directives.is_empty();
             if tokens.is_word(name) {
                 let entry = self.member(name..end, scope, next);
                 next = entry.as_ref().and_then(|entry| entry.value.checked_add(1));
-                if let Some(entry) = entry {
+                if let Some(mut entry) = entry {
+                    depends_on_build &= entry.literal.is_none();
+                    entry.depends_on_build =
+                        depends_on_build && entry.numbering == Numbering::Counted;
                     self.add(Form::Members, Some(scope), title, entry);
                 }
+                let inside = tokens.conditional_directives(name + 1..end + 1);
+                depends_on_build |= is_optional || !inside.is_empty();
             } else if !tokens.is_text(name) {
                 next = None;
             }
@@ -210,7 +226,7 @@ impl Scanner<'_> {
             _ if tokens.starts_line(name) => true,
             "," | ";" | "{" | "(" | ")" | ">" | "]" | "." => true,
             "::" => tokens.has(ColonColon),
-            _ => tokens.is_word(name - 1) && !USERS.contains(&before),
+            _ => tokens.is_word(name - 1) && !USE_KEYWORDS.contains(&before),
         };
         let is_keyword = matches!(tokens.text(name), "const" | "var" | "else" | "default");
         (is_declared && !is_keyword).then_some(())?;

@@ -1,8 +1,10 @@
 //! Whether a group is a copy of an enum, and how sure that is.
 //!
 //! `is_copy` decides whether to compare a group at all. A group with DLPack's names needs few right
-//! numbers, and one with everyday names needs many. `is_certain` then looks at code and numbers
-//! alone, so a comment can make a group likely, and nothing more.
+//! numbers, and one with everyday names needs many. `is_certain` then decides between an error and
+//! a warning. It ignores comments, so a comment that mentions DLPack can only cause a warning.
+//!
+//! `search` lists the words that these rules need in a file. A new rule must be covered there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,28 +13,34 @@ use super::lists::{Form, Numbering};
 use crate::drift::audit::File;
 use crate::drift::audit::syntax::Feature;
 use crate::drift::audit::vocabulary::{Mark, plain};
-use crate::model::Type;
 
 /// The most bytes of a group that are searched for a mention.
 const REACH: usize = 4096;
-/// How many of the enum's names, in its order, show a copy whatever its numbers.
+/// A group with this many of the enum's names, in its order, is a copy even if its numbers are off.
 const LONG_RUN: usize = 7;
+/// How many right numbers it takes to know a copy by them alone.
+pub(crate) const FEWEST_RIGHT: usize = 3;
+/// Any list of devices or of kinds of number may have the members up to this value, by chance.
+pub(crate) const LAST_EVERYDAY_VALUE: i64 = 3;
 
 /// How a candidate's numbers compare with the model's. Each name counts once.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tally {
     pub(super) right: usize,
     pub(super) wrong: usize,
+    /// Vendors' members with another number, which do not count as wrong.
     vendors: usize,
-    pub(super) strangers: usize,
+    /// Entries that the enum has no name for.
+    pub(super) unknown_entries: usize,
     /// Whether any number is spelled out.
     pub(super) is_written: bool,
     /// Whether a right value follows a gap, where counting would not have led.
-    skips_rightly: bool,
-    /// Whether a right value is above 4 and out of reach of counting or doubling.
-    jumps_rightly: bool,
-    /// Whether each wrong value follows a gap or repeats another.
-    errs_oddly: bool,
+    is_right_after_gap: bool,
+    /// Whether a right value is above 4, and neither counting nor doubling would give it.
+    has_right_high_value: bool,
+    /// Whether each wrong value follows a gap or repeats another. That suggests a slip in a copy,
+    /// while wrong values that count on from their neighbours suggest a numbering of its own.
+    has_only_isolated_errors: bool,
     /// Whether the values are powers of two, as in a set of flags.
     is_flags: bool,
     /// Whether the values are all 0 or 1, as those of switches are.
@@ -41,8 +49,10 @@ pub(super) struct Tally {
     /// Whether one name has several values, as it does in a list of devices with their indices.
     is_ambiguous: bool,
     /// Whether two names rightly share a value, as `int8` and `int16` do.
-    shares_rightly: bool,
+    has_right_shared_value: bool,
     has_tuples: bool,
+    /// Whether it names a member past [`LAST_EVERYDAY_VALUE`].
+    has_later_member: bool,
 }
 
 impl Tally {
@@ -54,11 +64,12 @@ impl Tally {
             let first = by_name.entry(stem).or_insert((entry, reading));
             tally.is_ambiguous |= first.0.value != entry.value;
             tally.is_written |= entry.numbering != Numbering::Counted;
+            tally.has_later_member |= reading.spelling.member.value > LAST_EVERYDAY_VALUE;
             tally.has_tuples |= entry.tuple.is_some();
         }
         let mut uses: BTreeMap<i64, usize> = BTreeMap::new();
         let named = by_name.values().map(|(entry, _)| entry.value);
-        for value in named.chain(candidate.strangers.iter().map(|entry| entry.value)) {
+        for value in named.chain(candidate.unknown_entries.iter().map(|entry| entry.value)) {
             *uses.entry(value).or_default() += 1;
         }
         let follows_gap = |value: i64| {
@@ -67,27 +78,28 @@ impl Tally {
         };
         let is_dense = (uses.keys()).is_sorted_by(|one, next| one.saturating_add(1) == **next);
         let mut right = BTreeSet::new();
-        tally.errs_oddly = true;
+        tally.has_only_isolated_errors = true;
         for (entry, reading) in by_name.values() {
             let member = reading.spelling.member;
             if entry.value == member.value {
                 let is_new = right.insert(member.value);
                 tally.right += usize::from(is_new || candidate.is_sized);
-                tally.shares_rightly |= !is_new;
-                tally.skips_rightly |= follows_gap(entry.value);
+                tally.has_right_shared_value |= !is_new;
+                tally.is_right_after_gap |= follows_gap(entry.value);
                 let counted = uses.range(..=entry.value).count() as i64;
-                tally.jumps_rightly |= entry.value > counted.max(4) && !is_dense;
+                tally.has_right_high_value |= entry.value > counted.max(4) && !is_dense;
             } else if member.owner.is_some() {
                 tally.vendors += 1;
             } else {
                 tally.wrong += 1;
-                tally.errs_oddly &= follows_gap(entry.value) || uses[&entry.value] > 1;
+                tally.has_only_isolated_errors &=
+                    follows_gap(entry.value) || uses[&entry.value] > 1;
             }
         }
-        tally.shares_rightly &= right.len() > 1;
-        tally.strangers = candidate.strangers.len();
+        tally.has_right_shared_value &= right.len() > 1;
+        tally.unknown_entries = candidate.unknown_entries.len();
         let powers = uses.keys().filter(|it| it.count_ones() == 1).count();
-        tally.jumps_rightly &= powers < uses.len();
+        tally.has_right_high_value &= powers < uses.len();
         // `0, 1, 2, 4` may be a copy, so flags with a 0 for "none" need four bits.
         let has_each = (0..powers).all(|bit| uses.get(&(1 << bit.min(62))) == Some(&1));
         tally.is_flags =
@@ -105,11 +117,11 @@ impl Tally {
     }
 
     fn is_mostly_right(&self) -> bool {
-        self.right >= 2 && self.right >= self.wrong && self.strangers <= self.matched()
+        self.right >= 2 && self.right >= self.wrong && self.unknown_entries <= self.matched()
     }
 }
 
-/// What the surroundings of a candidate say.
+/// What the code and the comments around a candidate suggest.
 #[derive(Debug, Default)]
 pub(super) struct Context {
     pub(super) title: Option<usize>,
@@ -120,7 +132,7 @@ pub(super) struct Context {
     /// Whether it stands in a block such as `impl DLDeviceType`.
     is_inside: bool,
     /// Whether its name ends as the enum's does, as `DataTypeCode`.
-    is_namesake: bool,
+    has_like_name: bool,
     /// Whether its comments, or the declarations that it is inside, mention the ABI.
     is_near: bool,
     in_mentioning_file: bool,
@@ -136,7 +148,7 @@ impl Context {
     pub(super) fn of(
         file: &File<'_>,
         candidate: &Candidate<'_>,
-        anchors: &[(String, String)],
+        enum_types: &[(String, String)],
     ) -> Self {
         let (tokens, vocabulary) = (file.tokens, file.vocabulary);
         let (list, item) = (candidate.list, candidate.item);
@@ -146,9 +158,9 @@ impl Context {
         let title = list.title_in(tokens);
         let names_enum = |at: usize| {
             let written = tokens.text(at);
-            let is_anchor = |it: &(String, String)| it.0 == written && it.1 == item.name;
+            let is_field_type = |it: &(String, String)| it.0 == written && it.1 == item.name;
             (vocabulary.names_type(written, &item.name, &item.former_names)).is_some()
-                || anchors.iter().any(is_anchor)
+                || enum_types.iter().any(is_field_type)
         };
         let is_typed = first.ty.is_some_and(names_enum) && candidate.members.len() > 1;
         let plain_title = title.map(|at| plain(tokens.text(at))).unwrap_or_default();
@@ -167,7 +179,7 @@ impl Context {
                 header.any(|at| matches!(tokens.text(at), "class" | "impl" | "instance"))
                     && header.any(names_enum)
             }),
-            is_namesake: plain_title.ends_with(vocabulary.unmarked(&name).unwrap_or(&name)),
+            has_like_name: plain_title.ends_with(vocabulary.unmarked(&name).unwrap_or(&name)),
             is_near: is_near(file, candidate),
             in_mentioning_file: file.mentions,
             siblings: siblings(file, candidate).unwrap_or(0),
@@ -198,12 +210,9 @@ fn is_near(file: &File<'_>, candidate: &Candidate<'_>) -> bool {
 }
 
 fn siblings(file: &File<'_>, candidate: &Candidate<'_>) -> Option<usize> {
-    let holds = |ty: &Type| matches!(ty, Type::Enum { name, .. } if *name == candidate.item.name);
     (candidate.members.len() > 2).then_some(())?;
-    let mut structs = file.vocabulary.model.structs.iter();
-    let holder = structs.find(|item| item.fields.iter().any(|it| holds(&it.ty)))?;
-    let mut others = holder.fields.iter().filter(|field| !holds(&field.ty));
-    (others.all(|field| file.has_word(&plain(&field.name)))).then(|| holder.fields.len() - 1)
+    let names = file.vocabulary.sibling_fields(candidate.item)?;
+    (names.iter().all(|name| file.has_word(name))).then_some(names.len())
 }
 
 /// Whether the code ties a copy to the ABI, or its right numbers could not be chance.
@@ -222,26 +231,27 @@ pub(super) fn is_certain(
     };
     // `kInt = kDLInt`
     let borrowed = (candidate.entries()).filter(|it| it.0.numbering == Numbering::Alias);
-    // Codes beside `bits` and `lanes`, where no wrong one comes from counting on.
-    let is_in_struct = context.siblings > 1 && tally.right >= 3 && tally.errs_oddly;
+    // Codes in a file that also has `bits` and `lanes`.
+    let is_in_struct = context.siblings > 1 && tally.right >= 3 && tally.has_only_isolated_errors;
     (owns_names && has_our_names)
         || context.is_named
         || context.is_marked
         || (context.is_inside && candidate.list.form == Form::ToName)
         || borrowed.count() > 1
         || is_beyond_chance(candidate, tally)
-        || (is_in_struct && (tally.strangers == 0 || candidate.is_sized))
+        || (is_in_struct && (tally.unknown_entries == 0 || candidate.is_sized))
 }
 
-/// Any enum that starts with `CPU = 1, CUDA` agrees for a while, and so does a set of flags. It
-/// takes a right jump, as to `METAL = 8`, or a long run of the enum's names with none left out.
+/// Whether the right numbers are too many or too odd to be chance. Any enum that starts with
+/// `CPU = 1, CUDA` has a few, and so does a set of flags. This needs a right value after a jump, as
+/// in `METAL = 8`, or a long run of the enum's names with none left out.
 fn is_beyond_chance(candidate: &Candidate<'_>, tally: &Tally) -> bool {
     let places = candidate.entries().map(|it| it.1.spelling.member.value);
     let upstream = (candidate.item.members.iter()).filter(|it| it.owner.is_none());
     let run = (upstream.zip(places)).take_while(|(it, value)| it.value == *value);
     run.count() >= LONG_RUN
-        || (tally.jumps_rightly && tally.right >= 3 && tally.right >= 2 * tally.wrong)
-        || (tally.right > 4 && tally.errs_oddly && !candidate.is_sized)
+        || (tally.has_right_high_value && tally.right >= 3 && tally.right >= 2 * tally.wrong)
+        || (tally.right > 4 && tally.has_only_isolated_errors && !candidate.is_sized)
         || (tally.right >= 4 && candidate.list.form == Form::Positions)
 }
 
@@ -252,29 +262,34 @@ pub(super) fn is_copy(candidate: &Candidate<'_>, tally: &Tally, context: &Contex
     } else if candidate.is_sized {
         return is_table_of_scalars(tally, context);
     }
-    let is_told = match form.defines() {
+    let is_identified = match form.defines() {
         true => is_named_as_copy(mark, tally, context),
         false => is_titled_as_table(form, mark, tally, context),
     };
     // Tuples such as `(2, 0)` are too common to be judged by their numbers alone.
-    is_told || ((form.defines() || !tally.has_tuples) && is_numbered_as_copy(form, tally, context))
+    is_identified
+        || ((form.defines() || !tally.has_tuples) && is_numbered_as_copy(form, tally, context))
 }
 
 fn is_named_as_copy(mark: Mark, tally: &Tally, context: &Context) -> bool {
-    let (right, wrong, strangers) = (tally.right, tally.wrong, tally.strangers);
+    let (right, wrong, unknown_entries) = (tally.right, tally.wrong, tally.unknown_entries);
     let (matched, is_written) = (tally.matched(), tally.is_written);
     let is_mostly_right = tally.is_mostly_right();
-    let is_half_right =
-        right >= wrong.max(1) && strangers == 0 && is_written && matched > 1 && !tally.is_boolean;
-    let is_listed = matched >= 5 && tally.is_in_order && 3 * strangers <= matched && is_written;
+    let is_half_right = right >= wrong.max(1)
+        && unknown_entries == 0
+        && is_written
+        && matched > 1
+        && !tally.is_boolean;
+    let is_listed =
+        matched >= 5 && tally.is_in_order && 3 * unknown_entries <= matched && is_written;
     match mark {
         Mark::Full => true,
-        _ if context.is_named => strangers <= 2 * matched,
+        _ if context.is_named => unknown_entries <= 2 * matched,
         Mark::Short if context.in_mentioning_file && (is_written || matched > 1) => true,
         Mark::Short if is_half_right || (right >= 3 && is_mostly_right) => true,
         Mark::Buried => is_mostly_right || is_half_right,
-        _ if context.is_marked && is_written && strangers == 0 && matched > 1 => true,
-        _ if context.is_namesake && context.in_mentioning_file && is_half_right => true,
+        _ if context.is_marked && is_written && unknown_entries == 0 && matched > 1 => true,
+        _ if context.has_like_name && context.in_mentioning_file && is_half_right => true,
         _ => {
             context.is_near && (is_mostly_right || (is_half_right && context.is_bare) || is_listed)
         }
@@ -282,7 +297,7 @@ fn is_named_as_copy(mark: Mark, tally: &Tally, context: &Context) -> bool {
 }
 
 fn is_titled_as_table(form: Form, mark: Mark, tally: &Tally, context: &Context) -> bool {
-    let (right, wrong, strangers) = (tally.right, tally.wrong, tally.strangers);
+    let (right, wrong, unknown_entries) = (tally.right, tally.wrong, tally.unknown_entries);
     let matched = tally.matched();
     let is_titled = context.is_named || context.is_marked;
     // `kDLCUDA => 1` converts to some other numbering, and `(kDLCUDA, 1)` is a device.
@@ -291,7 +306,7 @@ fn is_titled_as_table(form: Form, mark: Mark, tally: &Tally, context: &Context) 
     match form {
         Form::Positions => right >= 3 && (context.is_near || mark >= Mark::Short),
         Form::Pairs if is_titled && !context.has_labels => is_mostly_right,
-        _ if is_titled && matched > 1 && strangers <= matched && !tally.has_tuples => {
+        _ if is_titled && matched > 1 && unknown_entries <= matched && !tally.has_tuples => {
             right >= 1 || context.has_labels || (context.is_named && form == Form::ToNumber)
         }
         _ if is_use => form == Form::ToName && is_mostly_right && context.is_near && right > wrong,
@@ -301,38 +316,48 @@ fn is_titled_as_table(form: Form, mark: Mark, tally: &Tally, context: &Context) 
 }
 
 fn is_numbered_as_copy(form: Form, tally: &Tally, context: &Context) -> bool {
-    let (right, wrong, strangers) = (tally.right, tally.wrong, tally.strangers);
+    let (right, wrong, unknown_entries) = (tally.right, tally.wrong, tally.unknown_entries);
     let matched = tally.matched();
-    if tally.is_flags || strangers > matched {
+    if tally.is_flags || unknown_entries > matched {
         return false;
     }
-    let is_long_run =
-        matched >= LONG_RUN && right >= 3 && tally.is_in_order && 3 * strangers <= matched;
-    if is_long_run || (tally.skips_rightly && right >= 3 && right >= 2 * wrong) {
+    let is_long_run = matched >= LONG_RUN && tally.is_in_order && 3 * unknown_entries <= matched;
+    let has_right_gap = tally.is_right_after_gap && right >= 2 * wrong;
+    let is_distinctive =
+        tally.has_later_member || context.in_mentioning_file || context.siblings > 0;
+    if (is_long_run || has_right_gap) && right >= FEWEST_RIGHT && is_distinctive {
         return true;
     }
-    let is_odd = tally.errs_oddly && tally.is_written && right > wrong;
+    let has_isolated_errors = tally.has_only_isolated_errors && tally.is_written && right > wrong;
     match form {
-        Form::Pairs => right >= 3 && is_odd && context.in_mentioning_file && context.has_labels,
+        Form::Pairs => {
+            right >= 3 && has_isolated_errors && context.in_mentioning_file && context.has_labels
+        }
         Form::Positions => right >= 4 && (context.in_mentioning_file || context.siblings > 0),
         _ if context.in_mentioning_file => {
-            let is_namesake = context.is_namesake && tally.is_written && right >= 3;
-            let is_few = 2 * strangers <= matched;
+            let has_like_name = context.has_like_name && tally.is_written && right >= 3;
+            let is_few = 2 * unknown_entries <= matched;
             (right >= 2
                 && is_few
-                && ((is_odd && matched > 2) || (tally.skips_rightly && right >= wrong)))
-                || (is_few && right > wrong && (is_namesake || (right >= 4 && tally.is_written)))
+                && ((has_isolated_errors && matched > 2)
+                    || (tally.is_right_after_gap && right >= wrong)))
+                || (is_few && right > wrong && (has_like_name || (right >= 4 && tally.is_written)))
         }
-        _ => context.siblings > 0 && right >= 3 && is_odd && strangers == 0,
+        _ => {
+            context.siblings > 0
+                && right >= FEWEST_RIGHT
+                && has_isolated_errors
+                && unknown_entries == 0
+        }
     }
 }
 
 fn is_table_of_scalars(tally: &Tally, context: &Context) -> bool {
     let Tally { right, wrong, .. } = *tally;
-    let is_told = context.is_near || context.is_marked;
-    match (tally.shares_rightly, tally.has_tuples) {
+    let is_identified = context.is_near || context.is_marked;
+    match (tally.has_right_shared_value, tally.has_tuples) {
         (false, false) => false,
-        _ if is_told => right >= 2 && right > wrong,
+        _ if is_identified => right >= 2 && right > wrong,
         (true, true) if context.siblings > 0 && right >= 4 * wrong => true,
         _ => context.in_mentioning_file && right >= 3 && right >= 2 * wrong,
     }

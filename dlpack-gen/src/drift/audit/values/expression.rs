@@ -83,6 +83,9 @@ impl Evaluator<'_> {
         let depth = (depth < MOST_DEPTH).then_some(depth + 1)?;
         match (tokens.kind(at)?, tokens.text(at)) {
             (Kind::Number, _) => Number::literal(tokens, at),
+            (Kind::Word, "cast") if tokens.text(at + 1) == "(" => {
+                self.operand(tokens.after(at + 1), depth)
+            }
             (Kind::Word, "new") | (Kind::Symbol, ".") => self.operand(at + 1, depth),
             (Kind::Word, _) => {
                 let last = tokens.path_end(at);
@@ -166,6 +169,13 @@ impl Number {
             ..Self::default()
         }
     }
+}
+
+/// The value of an expression without names or tuples, and the token after it.
+pub(crate) fn constant_at(tokens: &Tokens<'_>, at: usize) -> Option<(i64, usize)> {
+    let lookup = &|_| None;
+    let number = Evaluator { tokens, lookup }.number(at)?;
+    number.tuple.is_none().then_some((number.value, number.end))
 }
 
 /// A literal's radix, and the bytes that are its digits.

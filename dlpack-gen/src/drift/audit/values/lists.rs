@@ -25,7 +25,7 @@ pub(super) enum Form {
 }
 
 impl Form {
-    /// Whether it declares its names. A table only relates them to numbers, of any kind.
+    /// Whether it declares its names. A table only maps them to numbers, which may mean anything.
     pub(super) fn defines(self) -> bool {
         matches!(self, Self::Members | Self::Constants)
     }
@@ -49,16 +49,19 @@ pub(super) struct Entry {
     pub(super) value: i64,
     pub(super) numbering: Numbering,
     pub(super) literal: Option<Range<usize>>,
+    /// If the value is the first of a tuple: the second, where that is a number.
     pub(super) tuple: Option<Option<i64>>,
     /// The last word of its declared type.
     pub(super) ty: Option<usize>,
+    /// Whether it is counted across conditional code, so that its value depends on the build.
+    pub(super) depends_on_build: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct List {
     pub(super) form: Form,
     pub(super) scope: Option<usize>,
-    /// Its name, where its scope's does not serve.
+    /// Its own name, if that is not the name of its scope.
     pub(super) title: Option<usize>,
     pub(super) entries: Vec<Entry>,
 }

@@ -6,18 +6,24 @@ mod definitions;
 mod evidence;
 mod expression;
 mod lists;
+mod old_numbers;
 mod private;
+mod symbol_enums;
 mod symbols;
 mod tables;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub(super) use self::clashes::Clash;
+pub(super) use self::clashes::{Conflict, Reason};
+pub(super) use self::constants::flag_ending;
 use self::evidence::{Context, Tally};
-pub(super) use self::expression::{digits, integer};
+pub(super) use self::evidence::{FEWEST_RIGHT, LAST_EVERYDAY_VALUE};
+pub(super) use self::expression::{constant_at, digits, integer};
 use self::lists::{Entry, Form, List, Numbering};
-use super::File;
-use super::vocabulary::{Mark, Reading};
+use self::old_numbers::WrongValue;
+pub(super) use self::symbols::Symbols;
+use super::vocabulary::{Mark, Reading, plain};
+use super::{File, dtypes};
 use crate::base::limits::AUDIT_GROUP;
 use crate::drift::observed::{Certainty, Group, Observed, Value};
 use crate::model::Enum;
@@ -29,24 +35,34 @@ struct Candidate<'a> {
     /// Each with its index in the list.
     members: Vec<(usize, &'a Reading<'a>)>,
     /// The entries among and beside them that the enum has no name for.
-    strangers: Vec<&'a Entry>,
-    /// Whether no more of the list's entries are named alike in another way.
+    unknown_entries: Vec<&'a Entry>,
+    /// Whether it is the largest candidate in its list.
     is_dominant: bool,
     /// Whether it lists scalar types, several to a member, as in `"float32": (2, 32)`.
     is_sized: bool,
 }
 
-/// Adds the copies of enums and constants. `anchors` pairs the file's types with the enums that
-/// they stand for in copies of structs. Gives what stands in the way of fixes.
+/// What stands in the way of rewriting a file's values.
+#[derive(Debug, Default)]
+pub(super) struct Obstacles {
+    pub(super) conflicts: Vec<Conflict>,
+    /// The bytes at which the members start whose implicit numbers depend on the build.
+    pub(super) depends_on_build: HashSet<usize>,
+}
+
+/// Adds the copies of enums, constants and dtypes. `enum_types` pairs the file's types with the enums
+/// that they stand for in copies of structs.
 pub(super) fn observe(
     file: &File<'_>,
-    anchors: &[(String, String)],
+    enum_types: &[(String, String)],
     observed: &mut Observed,
-) -> Vec<Clash> {
-    let (mut copies, mut clashes) = (Vec::new(), Vec::new());
+    obstacles: &mut Obstacles,
+) {
+    let mut copies = Vec::new();
+    let earlier_constants = observed.constants.len();
     let lists = lists::scan(file.tokens, file.vocabulary);
     for list in &lists {
-        // A call that stands alone makes no table.
+        // One call such as `put("cpu", 1)` is no table.
         if list.entries.len() < 2 && !list.form.defines() {
             continue;
         }
@@ -60,10 +76,10 @@ pub(super) fn observe(
             if tally.right < 2 && is_lone && candidate.mark() == Mark::None {
                 continue;
             }
-            let context = Context::of(file, &candidate, anchors);
+            let context = Context::of(file, &candidate, enum_types);
             if evidence::is_copy(&candidate, &tally, &context) {
                 let group = candidate.group(file, &tally, &context);
-                clashes.extend(clashes::of(file, &candidate, &lists));
+                (obstacles.conflicts).extend(clashes::of(file, &candidate, &lists));
                 copies.extend(group.map(|group| (group, list.form, tally)));
             }
         }
@@ -71,7 +87,7 @@ pub(super) fn observe(
             observed.enums.extend(private::additions(file, list));
         }
     }
-    // Where a right table gives the numbers, those that an enum merely counts up are not used.
+    // If a right table maps an enum to the ABI's numbers, the enum's implicit numbers do not matter.
     let is_right_table = |(_, form, tally): &&(Group, Form, Tally)| {
         matches!(form, Form::ToNumber | Form::ToName) && tally.wrong == 0
     };
@@ -81,10 +97,52 @@ pub(super) fn observe(
         let is_miscounted = form.defines() && !tally.is_written && tally.wrong > 0;
         !(is_miscounted && tabled.contains(&group.name.item))
     });
+    let wrong = wrong_values(file, &copies, &observed.constants[earlier_constants..]);
+    (obstacles.conflicts).extend(old_numbers::conflicts(file, &lists, &wrong));
+    let entries = lists.iter().flat_map(|it| &it.entries);
+    let dependent = entries.filter(|it| it.depends_on_build);
+    (obstacles.depends_on_build).extend(dependent.map(|it| file.tokens.bytes(it.name).start));
     (observed.enums).extend(copies.into_iter().map(|(group, ..)| group));
-    let tables = symbols::wrong_tables(file, &observed.enums);
-    observed.enums.extend(tables);
-    clashes
+
+    // A symbol has one of the ABI's names, or belongs to a copy.
+    if file.may_have_abi_name || !observed.enums.is_empty() {
+        let symbols = Symbols::new(file, &observed.enums);
+        let dtypes = dtypes::faulty_tables(file, &symbols, &observed.enums);
+        (observed.enums).extend(symbols::wrong_tables(&symbols, &dtypes));
+        observed.dtypes.extend(dtypes);
+    }
+}
+
+/// The members and constants whose numbers are not the model's.
+fn wrong_values<'a>(
+    file: &File<'_>,
+    copies: &'a [(Group, Form, Tally)],
+    constants: &'a [Value],
+) -> Vec<WrongValue<'a>> {
+    let model = file.vocabulary.model;
+    let mut wrong = Vec::new();
+    for (group, form, _) in copies {
+        let enums = model.enums.iter().filter(|it| group.name.is(&it.name));
+        for seen in &group.members {
+            let mut members = enums.clone().flat_map(|it| &it.members);
+            let member = members.find(|it| seen.name.is(&it.name) && seen.value != Some(it.value));
+            wrong.extend(member.map(|member| WrongValue {
+                seen,
+                stem: plain(member.short_name.trim_start_matches("opaque_")),
+                is_in_table: !form.defines(),
+            }));
+        }
+    }
+    for seen in constants {
+        let mut flags = model.constants.iter().filter(|it| it.bit.is_some());
+        let flag = flags.find(|it| seen.name.is(&it.name) && seen.value != Some(it.value));
+        wrong.extend(flag.map(|flag| WrongValue {
+            seen,
+            stem: flag_ending(model, flag),
+            is_in_table: false,
+        }));
+    }
+    wrong
 }
 
 fn candidates<'a>(
@@ -120,12 +178,12 @@ fn candidates<'a>(
             item: &file.vocabulary.model.enums[item],
             is_dominant: members.len() == most && (most > 1 || ties == 1),
             is_sized: sized > spellings.filter(|it| it.bits.is_none()).count(),
-            strangers: Vec::new(),
+            unknown_entries: Vec::new(),
             members,
         };
         candidate.drop_aliases(file);
         if candidate.members.len() > 1 || candidate.is_dominant || candidate.mark() == Mark::Full {
-            candidate.strangers = private::strangers(file, &candidate, readings);
+            candidate.unknown_entries = private::unknown_entries(file, &candidate, readings);
         }
         candidate
     };
@@ -133,7 +191,8 @@ fn candidates<'a>(
     all.filter(|it| !it.members.is_empty()).collect()
 }
 
-/// Whether the first number of an entry's tuple, if it has one, can be the member's value.
+/// Whether the first number of an entry's tuple, if it has one, can be the member's value. A row
+/// with a wrong width is left to `dtypes`.
 fn fits_tuple(list: &List, entry: &Entry, reading: &Reading<'_>) -> bool {
     match (entry.tuple, reading.spelling.bits) {
         (None, _) => true,
@@ -169,13 +228,13 @@ impl<'a> Candidate<'a> {
         let is_alias = |entry: &Entry, reading: &Reading<'_>| {
             let (spelling, member) = (reading.spelling, reading.spelling.member);
             let holder = item.members.iter().find(|it| it.value == entry.value);
-            // A bare `gpu` can be any maker's.
-            let is_vague = spelling.former && reading.mark < Mark::Short;
-            let has_twin = present.contains(&(spelling.index, false));
+            // A bare `gpu` can mean any vendor's GPU, and not only CUDA.
+            let is_generic_name = spelling.former && reading.mark < Mark::Short;
+            let has_present_name = present.contains(&(spelling.index, false));
             let is_shared = right.iter().any(|it| it.member.value == entry.value);
             let is_word = file.tokens.is_word(entry.name);
             // Tables often give `cuda_managed` the number of `cuda`, and `cuda_host` that of `cpu`.
-            let is_kin = holder.is_some_and(|holder| {
+            let is_related = holder.is_some_and(|holder| {
                 let is_first = holder.value == item.members[0].value;
                 let name = &member.short_name;
                 name.starts_with(&format!("{}_", holder.short_name))
@@ -183,15 +242,19 @@ impl<'a> Candidate<'a> {
             });
             let is_raw_bits = holder.is_some_and(|holder| holder.short_name.ends_with("int"));
             match list.form {
-                _ if entry.numbering == Numbering::Alias || (is_vague && has_twin) => true,
+                _ if entry.numbering == Numbering::Alias
+                    || (is_generic_name && has_present_name) =>
+                {
+                    true
+                }
                 _ if is_sized => is_raw_bits && !spelling.is_sized,
                 _ if spelling.is_sized => true,
                 Form::Members | Form::Constants => false,
-                _ if is_vague => true,
+                _ if is_generic_name => true,
                 Form::ToName | Form::Positions => right.iter().any(|it| it.index == spelling.index),
                 Form::ToNumber | Form::Pairs => {
                     let is_bits = is_raw_bits && spelling.bits.is_some();
-                    is_shared && (is_kin || is_bits || member.owner.is_some())
+                    is_shared && (is_related || is_bits || member.owner.is_some())
                 }
             }
         };
@@ -210,11 +273,12 @@ impl<'a> Candidate<'a> {
         let value = |(entry, reading): (&Entry, &Reading<'_>)| {
             let member = reading.spelling.member;
             let is_former = reading.spelling.former && defines && file.mentions;
-            let is_vague = reading.spelling.former && reading.mark < Mark::Short;
+            let is_generic_name = reading.spelling.former && reading.mark < Mark::Short;
             Value {
                 name: file.name(entry.name, Some(&member.name), is_former),
                 value: Some(entry.value),
-                literal: (entry.literal.clone().filter(|_| !is_vague)).map(|it| file.place(it)),
+                literal: (entry.literal.clone().filter(|_| !is_generic_name))
+                    .map(|it| file.place(it)),
             }
         };
         let first = self.entries().next()?.0.name;

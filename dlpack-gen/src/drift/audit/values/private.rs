@@ -60,9 +60,9 @@ fn may_mean(name: &str, member: &Member) -> bool {
         })
 }
 
-/// The other entries that belong with a candidate, without sentinels and without a table's
-/// further names for its members.
-pub(super) fn strangers<'a>(
+/// The entries among and beside a candidate's members that the model has no name for. Bounds such
+/// as `COUNT`, and a table's aliases such as `"llvm": 1`, are left out.
+pub(super) fn unknown_entries<'a>(
     file: &File<'_>,
     candidate: &Candidate<'a>,
     readings: &[Option<Reading<'_>>],
@@ -104,7 +104,7 @@ fn value(file: &File<'_>, entry: &Entry) -> Value {
 }
 
 /// Whether an entry is a new member, and not a bound or another name for a known one.
-fn is_claim(file: &File<'_>, entry: &Entry, members: &[Member]) -> bool {
+fn is_new_member(file: &File<'_>, entry: &Entry, members: &[Member]) -> bool {
     let name = file.tokens.name(entry.name);
     let holder = members.iter().find(|member| member.value == entry.value);
     let reading = file.vocabulary.read(name);
@@ -127,16 +127,16 @@ pub(super) fn members(
     let is_certain = candidate.mark() == Mark::Full || context.is_named;
     let is_plain = is_certain || (file.mentions && tally.right >= 4);
     // An enum that starts as DLPack's and is mostly something else has its own numbering.
-    let is_borrowing = tally.strangers > tally.matched() && !context.is_named;
+    let has_own_numbering = tally.unknown_entries > tally.matched() && !context.is_named;
     let is_table = !candidate.list.form.defines();
-    if !is_plain || is_borrowing || candidate.is_sized || (is_table && !is_certain) {
+    if !is_plain || has_own_numbering || candidate.is_sized || (is_table && !is_certain) {
         return Vec::new();
     }
     let is_own = |entry: &&&Entry| {
-        is_claim(file, entry, &candidate.item.members)
+        is_new_member(file, entry, &candidate.item.members)
             && (!is_table || has_member_prefix(file, entry))
     };
-    let own = candidate.strangers.iter().filter(is_own);
+    let own = candidate.unknown_entries.iter().filter(is_own);
     own.map(|entry| value(file, entry)).collect()
 }
 
@@ -168,7 +168,7 @@ pub(super) fn additions(file: &File<'_>, list: &List) -> Option<Group> {
         subject.is_some_and(|subject| title_words.iter().any(|word| word == subject))
     })?;
     let is_own = |entry: &&&Entry| {
-        is_claim(file, entry, &item.members)
+        is_new_member(file, entry, &item.members)
             && (list.form == Form::Members
                 || entry.ty.is_some_and(|ty| tokens.text(ty) == item.name))
     };

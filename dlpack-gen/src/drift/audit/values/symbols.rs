@@ -1,14 +1,14 @@
 //! Tables between names and the ABI's symbols, as in `"uint8": kDLUInt` and `kDLCUDA => "cuda"`.
 //! They hold no numbers, so only one with a wrong pair is listed as a copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::tables::{arrow, wrapped_name};
 use crate::base::limits::AUDIT_GROUP;
 use crate::drift::audit::File;
 use crate::drift::audit::syntax::Feature::{BareTypes, NameFirstFields};
 use crate::drift::audit::vocabulary::{Mark, Spelling};
-use crate::drift::observed::{Certainty, Group, Value};
+use crate::drift::observed::{Certainty, DtypeTable, Group, Value};
 use crate::model::Member;
 
 /// The most tokens of a value that are searched for a symbol.
@@ -21,12 +21,44 @@ struct Pair<'a> {
     symbol: &'a Member,
 }
 
-/// `copies` are the file's enums, whose members are symbols too.
-pub(super) fn wrong_tables(file: &File<'_>, copies: &[Group]) -> Vec<Group> {
+/// Tells which words of a file refer to the ABI's members.
+pub(crate) struct Symbols<'a> {
+    file: &'a File<'a>,
+    /// The names of the file's certain copies of enums, whose members are symbols too.
+    copies: HashSet<String>,
+}
+
+impl<'a> Symbols<'a> {
+    pub(super) fn new(file: &'a File<'a>, copies: &[Group]) -> Self {
+        let certain = copies
+            .iter()
+            .filter(|it| it.certainty == Certainty::Certain);
+        let copies = certain.map(|it| it.name.written.clone()).collect();
+        Self { file, copies }
+    }
+
+    /// The member that a token refers to, by a marked name or through its enum.
+    pub(crate) fn at(&self, at: usize) -> Option<&'a Spelling<'a>> {
+        let (tokens, vocabulary) = (self.file.tokens, self.file.vocabulary);
+        let reading = tokens.is_word(at).then(|| self.file.read(at))??;
+        let item = &vocabulary.model.enums[reading.spelling.index.0];
+        let path = tokens.text(at.wrapping_sub(2));
+        let is_of_enum = matches!(tokens.before(at), "." | "::")
+            && (vocabulary.names_type(path, &item.name, &[]).is_some()
+                || self.copies.contains(path));
+        (reading.mark >= Mark::Short || is_of_enum).then_some(reading.spelling)
+    }
+}
+
+/// Leaves out the names in `dtypes`, which are checked with their widths.
+pub(super) fn wrong_tables(symbols: &Symbols<'_>, dtypes: &[DtypeTable]) -> Vec<Group> {
+    let file = symbols.file;
+    let rows = dtypes.iter().flat_map(|it| &it.rows);
+    let checked: HashSet<usize> = rows.map(|it| it.name.place.range.start).collect();
     let mut tables: BTreeMap<_, Vec<Pair<'_>>> = BTreeMap::new();
     let may_be_name = |at: &usize| file.tokens.is_word(*at) || file.tokens.is_text(*at);
     for key in (0..file.tokens.len()).filter(may_be_name) {
-        if let Some((scope, name, symbol)) = pair(file, copies, key)
+        if let Some((scope, name, symbol)) = pair(symbols, key)
             && let Some(reading) = file.read(name)
             && reading.spelling.index.0 == symbol.index.0
         {
@@ -46,14 +78,21 @@ pub(super) fn wrong_tables(file: &File<'_>, copies: &[Group]) -> Vec<Group> {
         let right = pairs.iter().filter(|it| is_right(it));
         let right: Vec<_> = right.map(|it| &it.meant.stem).collect();
         let item = &file.vocabulary.model.enums[pairs[0].meant.index.0];
-        pairs.retain(|it| is_right(it) || !(right.contains(&&it.meant.stem) || is_stand_in(it)));
+        let is_excused = |it: &Pair<'_>| {
+            let is_checked = checked.contains(&file.tokens.bytes(it.name).start);
+            is_checked || right.contains(&&it.meant.stem) || is_stand_in(it)
+        };
+        pairs.retain(|it| is_right(it) || !is_excused(it));
         let wrong = pairs.len() - right.len();
+        // A quoted dtype, such as `"uint8"`, needs no right pairs beside it to be worth a warning.
+        let names_dtypes =
+            (pairs.iter()).all(|it| it.meant.bits.is_some() && file.tokens.is_text(it.name));
         let value = |it: &Pair<'_>| Value {
             name: file.name(it.name, Some(&it.meant.member.name), false),
             value: Some(it.symbol.value),
             literal: None,
         };
-        (wrong > 0 && right.len() >= wrong).then(|| Group {
+        (wrong > 0 && (right.len() >= wrong || names_dtypes)).then(|| Group {
             name: file.untitled(pairs[0].name, item),
             members: pairs.iter().map(value).collect(),
             partial: true,
@@ -63,26 +102,11 @@ pub(super) fn wrong_tables(file: &File<'_>, copies: &[Group]) -> Vec<Group> {
     tables.into_values().filter_map(group).collect()
 }
 
-/// The member that a token refers to, by a marked name or through its enum.
-fn symbol<'a>(file: &'a File<'_>, copies: &[Group], at: usize) -> Option<&'a Spelling<'a>> {
-    let (tokens, vocabulary) = (file.tokens, file.vocabulary);
-    let reading = tokens.is_word(at).then(|| file.read(at))??;
-    let item = &vocabulary.model.enums[reading.spelling.index.0];
-    let path = tokens.text(at.wrapping_sub(2));
-    let is_copy = |it: &Group| it.name.written == path && it.certainty == Certainty::Certain;
-    let is_of_enum = matches!(tokens.before(at), "." | "::")
-        && (vocabulary.names_type(path, &item.name, &[]).is_some() || copies.iter().any(is_copy));
-    (reading.mark >= Mark::Short || is_of_enum).then_some(reading.spelling)
-}
-
 /// The pair that starts at a token: its scope, its name's token, and its symbol.
-fn pair<'a>(
-    file: &'a File<'_>,
-    copies: &[Group],
-    key: usize,
-) -> Option<(Option<usize>, usize, &'a Spelling<'a>)> {
+fn pair<'a>(symbols: &Symbols<'a>, key: usize) -> Option<(Option<usize>, usize, &'a Spelling<'a>)> {
+    let file = symbols.file;
     let own = file.read(key)?.spelling;
-    let (tokens, symbol) = (file.tokens, |at| symbol(file, copies, at));
+    let (tokens, symbol) = (file.tokens, |at| symbols.at(at));
     let is_first = || matches!(tokens.before(tokens.path_start(key)), "(" | "{");
     let is_name = || symbol(key).is_none();
     // `CODE: u8 = kDLFloat`, and Go's `Code uint8 = kDLFloat`
@@ -108,22 +132,24 @@ fn pair<'a>(
         let is_other_name = tokens.name(name).len() > 1 && symbol(name).is_none();
         return is_other_name.then_some((scope, name, own));
     }
-    let mut symbols = (start..end).filter_map(symbol);
-    let only = symbols.next().filter(|_| symbols.next().is_none())?;
-    Some((scope, key, only))
+    let mut symbols = (start..end).filter_map(|at| Some((at, symbol(at)?)));
+    let (at, only) = symbols.next().filter(|_| symbols.next().is_none())?;
+    // In `float16 = empty(shape, kDLInt)`, the symbol describes something else.
+    let is_argument = tokens.text(key + 1) == "=" && (start..at).any(|it| tokens.text(it) == ",");
+    (!is_argument).then_some((scope, key, only))
 }
 
 /// Whether projects pair the two on purpose.
 fn is_stand_in(pair: &Pair<'_>) -> bool {
     let (meant, used) = (&*pair.meant.member.short_name, &*pair.symbol.short_name);
-    let is_kin = |one: &str, other: &str| one.starts_with(&format!("{other}_"));
+    let is_related = |one: &str, other: &str| one.starts_with(&format!("{other}_"));
     match used {
         _ if pair.meant.former || pair.meant.member.owner.is_some() => true,
-        _ if is_kin(meant, used) || is_kin(used, meant) => true,
+        _ if is_related(meant, used) || is_related(used, meant) => true,
         "ext_dev" | "opaque_handle" => true,
         // Types that came later travel as their bits, or under the older code.
         "int" | "uint" => !matches!(meant, "int" | "uint" | "float" | "complex"),
-        "float" => meant.contains("float"),
+        "float" => meant.starts_with("float"),
         "cpu" => meant.ends_with("_host"),
         "cuda_host" | "rocm_host" => meant == "cpu",
         // PyTorch's ROCm builds call their device "cuda".

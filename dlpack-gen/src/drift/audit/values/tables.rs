@@ -194,7 +194,7 @@ impl Scanner<'_> {
         Some((form, Entry::new(self.lone_name(name)?, number)))
     }
 
-    /// An array of names is a table if it holds places open, or if something indexes it.
+    /// An array of names is a table if it has placeholders for gaps, or if something indexes it.
     fn positions(&mut self, open: usize, items: &[Range<usize>]) -> Option<()> {
         let tokens = self.tokens;
         let name_in = |item: &Range<usize>| {
@@ -216,11 +216,11 @@ impl Scanner<'_> {
             next if tokens.text(next) == "[" => Some(next),
             _ => title.and_then(|title| self.index_of(tokens.text(title))),
         };
-        let has_room = first > 0
+        let has_placeholders = first > 0
             || (names.iter()).any(|name| name.is_none_or(|at| tokens.name(at).is_empty()));
         let subtracts = index.is_some_and(|at| tokens.before(tokens.inside(at).end - 1) == "-");
         let is_aligned = base == 0 || tokens.has(Feature::CountsFromOne) || subtracts;
-        (has_room || (index.is_some() && is_aligned)).then_some(())?;
+        (has_placeholders || (index.is_some() && is_aligned)).then_some(())?;
         for (value, name) in (base..).zip(names) {
             if let Some(name) = name {
                 let entry = Entry::counted(name, value);

@@ -1,0 +1,44 @@
+//! The names of scalar types: `float32`, `TYPE_FP32`, `kF32` and `float32_t` are all one.
+
+use std::collections::HashMap;
+
+use crate::drift::audit::vocabulary::{abbreviated, plain, words};
+use crate::model::{Model, ScalarType};
+
+/// Other words for a scalar type. `float`, `int` and `long` are none, since their widths vary.
+const SYNONYMS: [(&str, &str); 3] = [
+    ("boolean", "bool"),
+    ("double", "float64"),
+    ("half", "float16"),
+];
+/// Words after a name that add nothing to it.
+const TAGS: [&str; 3] = ["t", "type", "dtype"];
+
+pub(crate) struct ScalarNames<'m>(HashMap<String, &'m ScalarType>);
+
+impl<'m> ScalarNames<'m> {
+    pub(crate) fn new(model: &'m Model) -> Self {
+        let mut names = HashMap::new();
+        let scalars = model.dtypes.iter().flat_map(|it| &it.scalars);
+        // A handle is as wide as the target's pointers.
+        for scalar in scalars.filter(|it| it.name != "handle") {
+            let synonyms = SYNONYMS.iter().filter(|it| it.1 == scalar.name);
+            let spellings = [scalar.name.clone(), scalar.name.replace("float", "fp")]
+                .into_iter()
+                .chain(abbreviated(&scalar.name))
+                .chain(synonyms.map(|it| it.0.into()));
+            names.extend(spellings.map(|name| (plain(&name), scalar)));
+        }
+        Self(names)
+    }
+
+    /// The scalar type that a name ends with, and the plain form of the words before that.
+    pub(super) fn read(&self, written: &str) -> Option<(&'m ScalarType, String)> {
+        let mut words = words(written);
+        words.pop_if(|last| TAGS.contains(&&**last));
+        (0..words.len()).find_map(|start| {
+            let scalar = self.0.get(&plain(&words[start..].concat()))?;
+            Some((*scalar, plain(&words[..start].concat())))
+        })
+    }
+}
