@@ -64,11 +64,11 @@ pub(super) fn run(arguments: &Arguments, project: &Project) -> Result<Status> {
         let Some(old) = existing(&path)?.filter(|old| !crate::generate::is_generated(old)) else {
             continue;
         };
-        let (new, verdicts) = adopter.adopt(&path, old.clone());
-        for verdict in verdicts {
-            let copy = format!("{name}:{}: {}", verdict.line, verdict.item);
-            adopted += usize::from(verdict.refusal.is_none());
-            remarks.push(match verdict.refusal {
+        let (new, outcomes) = adopter.adopt(&path, old.clone());
+        for outcome in outcomes {
+            let copy = format!("{name}:{}: {}", outcome.line, outcome.item);
+            adopted += usize::from(outcome.refusal.is_none());
+            remarks.push(match outcome.refusal {
                 None => format!("{verb} {copy}\n"),
                 Some(why) => format!("left {copy}: {why}\n"),
             });

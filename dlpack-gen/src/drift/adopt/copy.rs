@@ -1,10 +1,12 @@
 //! Enums, structs and constants as `audit` observed them, in one shape.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::base::source::Place;
-use crate::drift::observed::{Certainty, Name, Observed, Value};
-use crate::drift::report::{Finding, Severity};
+use crate::drift::audit::Audited;
+use crate::drift::observed::{Certainty, Name, Value};
+use crate::drift::report::Severity;
 use crate::generate::region::rows::{CONSTANTS, FLAGS};
 use crate::model::Model;
 
@@ -30,11 +32,25 @@ pub(super) struct Member {
     /// Of the name, with its quotes if it is a string.
     pub(super) range: Range<usize>,
     pub(super) value: Option<i64>,
+    /// Whether its number is implicit, and conditional code before it can change that number.
+    pub(super) depends_on_build: bool,
 }
 
-/// A file's copies, in its order. `errors` are all that `audit` found in it.
-pub(super) fn all(observed: &Observed, mut errors: Vec<Finding>, model: &Model) -> Vec<Copy> {
-    errors.retain(|finding| finding.rule.severity() == Severity::Error);
+/// A file's copies, in its order.
+pub(super) fn all(audited: &Audited, model: &Model) -> Vec<Copy> {
+    let Some(observed) = &audited.observed else {
+        return Vec::new();
+    };
+    let errors = audited.findings.iter();
+    let errors: Vec<_> = errors
+        .filter(|it| it.rule.severity() == Severity::Error)
+        .collect();
+    // A row with a wrong width is no member of its table's copy, and still makes that copy wrong.
+    let dtype_rows = observed.dtypes.iter().flat_map(|table| {
+        let rows = &table.rows;
+        rows.iter().map(move |it| (it.name.place.range.start, rows))
+    });
+    let dtype_rows: HashMap<_, _> = dtype_rows.collect();
     let copy = |item: &str, title: &Name, certainty, names: Vec<(&Name, Option<i64>)>| {
         let member = |(name, value): &(&Name, Option<i64>)| {
             Some(Member {
@@ -42,12 +58,19 @@ pub(super) fn all(observed: &Observed, mut errors: Vec<Finding>, model: &Model) 
                 written: name.written.clone(),
                 range: name.place.range.clone(),
                 value: *value,
+                depends_on_build: audited.depends_on_build.contains(&name.place.range.start),
             })
         };
         let mut members: Vec<Member> = names.iter().filter_map(member).collect();
         members.sort_by_key(|member| member.range.start);
+        let table = members
+            .iter()
+            .find_map(|it| dtype_rows.get(&it.range.start));
         let is_here = |place: &Place| {
-            let mut names = names.iter().map(|it| it.0).chain([title]);
+            let rows = table
+                .into_iter()
+                .flat_map(|rows| rows.iter().map(|it| &it.name));
+            let mut names = names.iter().map(|it| it.0).chain([title]).chain(rows);
             names.any(|name| name.place.range == place.range)
         };
         let objection = errors.iter().find(|it| is_here(&it.place)).map(|error| {
@@ -96,13 +119,18 @@ fn named(values: &[Value]) -> Vec<(&Name, Option<i64>)> {
 }
 
 impl Copy {
+    /// From its first member to its last.
+    pub(super) fn span(&self) -> Range<usize> {
+        self.members[0].range.start..self.members[self.members.len() - 1].range.end
+    }
+
     pub(super) fn line(&self) -> usize {
         self.place.source.line_at(self.place.range.start).0
     }
 
     /// Whether it has another's names and numbers, in their order. It may have more, since a marker
     /// mentions the ABI, and `audit` then recognises more.
-    pub(super) fn says_all_of(&self, other: &Self) -> bool {
+    pub(super) fn has_members_of(&self, other: &Self) -> bool {
         let mut members = self.members.iter();
         let has =
             |old: &Member| members.any(|it| (&it.written, it.value) == (&old.written, old.value));

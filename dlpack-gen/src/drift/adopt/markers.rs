@@ -1,10 +1,12 @@
 //! Writes the markers for a copy: one region for each run of lines that a template gives.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::copy::Copy;
+use super::edits::Edit;
 use super::entries::{Entry, Line, Reading, line_ending, lines, tokens};
-use super::{Edits, fields, values};
+use super::{fields, values};
 use crate::generate::region::comments::Comments;
 use crate::generate::region::marker::TAG;
 use crate::generate::region::rows::{CONSTANTS, DTYPES, Of, Row, rows};
@@ -16,7 +18,30 @@ const WIDTH: usize = 80;
 /// Neighbouring lines, with only comments between them.
 type Run<'a> = Vec<(&'a Line<'a>, &'a Entry<'a>)>;
 
-pub(super) fn edits(copy: &Copy, model: &Model, comments: Comments<'_>) -> Result<Edits, String> {
+/// Lines of a file, and the edits that make a region of them.
+pub(super) struct NewRegion {
+    pub(super) lines: Range<usize>,
+    /// In order, from the first marker to the last.
+    pub(super) edits: Vec<Edit>,
+}
+
+impl NewRegion {
+    /// Its lines of a file's text, with the markers.
+    pub(super) fn text(&self, file: &str) -> String {
+        let (mut text, mut copied) = (String::new(), self.lines.start);
+        for (range, new) in &self.edits {
+            text.extend([&file[copied..range.start], new]);
+            copied = range.end;
+        }
+        text
+    }
+}
+
+pub(super) fn regions(
+    copy: &Copy,
+    model: &Model,
+    comments: Comments<'_>,
+) -> Result<Vec<NewRegion>, String> {
     let text = &*copy.place.source.text;
     let earlier = earlier_version(copy, model)?;
     let rows_of = |item| rows(earlier.as_ref().unwrap_or(model), item, &model.targets[0]);
@@ -45,7 +70,7 @@ pub(super) fn edits(copy: &Copy, model: &Model, comments: Comments<'_>) -> Resul
         return Err("other code stands between most of its members".into());
     }
 
-    let mut edits = Edits::new();
+    let mut regions = Vec::new();
     for run in &runs {
         let (first, last) = (run[0].0, run[run.len() - 1].0);
         let mut words = templates(run, &reading);
@@ -61,7 +86,7 @@ pub(super) fn edits(copy: &Copy, model: &Model, comments: Comments<'_>) -> Resul
         }
         let ending = line_ending(text, span.start);
         let margin = format!("{}{} {TAG}", first.indent, comments.leader);
-        edits.push((start..start, begin(&margin, item, &words, ending)));
+        let mut edits = vec![(start..start, begin(&margin, item, &words, ending))];
         for (line, entry) in run {
             let start = line.range.start + line.indent.len();
             let respelled = entry.respelled.clone();
@@ -72,8 +97,10 @@ pub(super) fn edits(copy: &Copy, model: &Model, comments: Comments<'_>) -> Resul
             false => format!("{ending}{margin} end"),
         };
         edits.push((span.end..span.end, end));
+        let lines = start..span.end;
+        regions.push(NewRegion { lines, edits });
     }
-    Ok(edits)
+    Ok(regions)
 }
 
 /// The model of the version that a copy of the version constants states, if that is not today's.

@@ -1,36 +1,38 @@
 //! `dlpack-gen adopt`: puts region markers around the copies that `audit` recognises.
 //!
 //! A template is guessed from a copy's lines. The guess is then proved: regenerating must give
-//! those lines back, and `audit` must read the same names and numbers from the result.
+//! those lines back, and `audit` must read the same names and numbers from the result. All of a
+//! file's copies take each step together, so the file is parsed only a few times.
 
 mod copy;
+mod draft;
+mod edits;
 mod entries;
 mod fields;
 mod markers;
 mod reflow;
 mod values;
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use self::copy::Copy;
-use crate::base::encoding::decode;
-use crate::base::error::Problems;
+use self::draft::Draft;
+use self::edits::{Edit, Edits};
+use self::markers::NewRegion;
 use crate::base::limits::REGIONS;
-use crate::base::text::shown;
 use crate::drift::audit::Auditor;
 use crate::drift::observed::Certainty;
-use crate::generate::region::comments::Comments;
-use crate::generate::region::merge::without_spacing;
-use crate::generate::region::{marker, refresh};
+use crate::generate::region::refresh;
 use crate::model::Model;
 use crate::spec::config::Config;
 
-/// Replacements of ranges of a file's text.
-type Edits = Vec<(Range<usize>, String)>;
+const MISREAD: &str = "with markers, `audit` would read other names or numbers";
+/// An attempt that fails leaves out the copies at fault. After this many, the file stays as it is.
+const MOST_ATTEMPTS: usize = 8;
 
 /// What became of one copy.
-pub(crate) struct Verdict {
+pub(crate) struct Outcome {
     /// Its line before any markers were added.
     pub(crate) line: usize,
     pub(crate) item: String,
@@ -46,125 +48,206 @@ pub(crate) struct Adopter<'a> {
     pub(crate) threshold: Certainty,
 }
 
-/// A file's bytes, and the copies in them.
-struct Draft {
+/// Why copies stay hand-written, by their indices in the original file.
+type Refusals = BTreeMap<usize, String>;
+
+/// A file with its new regions.
+struct Adopted {
     bytes: Vec<u8>,
-    copies: Vec<Copy>,
-    /// The bodies of its regions.
-    regions: Vec<Range<usize>>,
-    comment_leader: &'static str,
+    /// The copies that need no region, since another copy's region has their lines.
+    covered: Vec<usize>,
 }
 
 impl Adopter<'_> {
-    /// A file's bytes with markers, and a verdict on each copy that had none.
-    pub(crate) fn adopt(&self, path: &Path, bytes: Vec<u8>) -> (Vec<u8>, Vec<Verdict>) {
-        let mut draft = self.read(path, bytes);
-        let is_stale = !draft.regions.is_empty()
-            && refresh(path, &draft.bytes, self.model, self.config)
-                .ok()
-                .as_ref()
-                != Some(&draft.bytes);
-        let mut verdicts = Vec::new();
-        for copy in draft.unmarked().cloned().collect::<Vec<_>>() {
-            let next = if is_stale {
-                Err("the file's regions are stale; run dlpack-gen first".into())
-            } else if draft.regions.len() >= REGIONS {
-                Err(format!("a file can have at most {REGIONS} regions"))
-            } else if draft.find(&copy).is_none() {
-                // It shares its lines with a copy that has just been adopted.
-                continue;
-            } else {
-                self.with_markers(path, &draft, &copy)
-            };
-            verdicts.push(Verdict {
+    /// A file's bytes with markers, and the outcome for each copy that had none.
+    pub(crate) fn adopt(&self, path: &Path, bytes: Vec<u8>) -> (Vec<u8>, Vec<Outcome>) {
+        let original = Draft::read(self.auditor, self.model, path, bytes);
+        let is_stale = !original.regions.is_empty() && !self.is_fresh(path, &original.bytes);
+        let unmarked = original.unmarked();
+        let objection = |index: &usize| {
+            let objection = self.objection(&original.copies[*index], is_stale)?;
+            Some((*index, objection))
+        };
+        let mut refusals: Refusals = unmarked.iter().filter_map(objection).collect();
+        let adopted = (0..MOST_ATTEMPTS).find_map(|_| {
+            let mut wanted = unmarked.clone();
+            wanted.retain(|index| !refusals.contains_key(index));
+            self.attempt(path, &original, &wanted, &mut refusals)
+        });
+        let covered = adopted.as_ref().map_or(&[][..], |it| &it.covered);
+        let outcome = |index: &usize| {
+            let copy = &original.copies[*index];
+            let fallback = || adopted.is_none().then(|| MISREAD.into());
+            Outcome {
                 line: copy.line(),
-                item: copy.item,
-                refusal: next.map(|next| draft = next).err(),
-            });
-        }
-        (draft.bytes, verdicts)
-    }
-
-    fn read(&self, path: &Path, bytes: Vec<u8>) -> Draft {
-        let audited = self.auditor.audit(&shown(path), &bytes).unwrap_or_default();
-        let copies = (audited.observed).map_or(Vec::new(), |it| {
-            copy::all(&it, audited.findings, self.model)
-        });
-        let regions = copies.first().map_or(Vec::new(), |copy| {
-            let regions = marker::find(path, &copy.place.source, &mut Problems::default());
-            regions.into_iter().map(|region| region.body).collect()
-        });
-        Draft {
-            bytes,
-            copies,
-            regions,
-            comment_leader: audited.comment_leader,
-        }
-    }
-
-    /// The next draft, or why the copy cannot be in it.
-    fn with_markers(&self, path: &Path, draft: &Draft, wanted: &Copy) -> Result<Draft, String> {
-        const MISREAD: &str = "with markers, `audit` would read other names or numbers";
-        if let Some(objection) = &wanted.objection {
-            return Err(objection.clone());
-        }
-        if wanted.certainty < self.threshold {
-            return Err("it only resembles a copy; if it is one, pass --likely".into());
-        }
-        let mut copy = draft.find(wanted).ok_or(MISREAD)?;
-        let comments = Comments::of(leader_at(copy, draft.comment_leader));
-        let reflowed = reflow::edits(copy, comments)?;
-        let reflowed = reflowed.map(|edits| self.read(path, decode(&draft.bytes).spliced(&edits)));
-        if let Some(reflowed) = &reflowed {
-            copy = reflowed.find(wanted).ok_or(MISREAD)?;
-        }
-        let edits = markers::edits(copy, self.model, comments)?;
-        let marked = decode(&reflowed.as_ref().unwrap_or(draft).bytes).spliced(&edits);
-        let words = |bytes: &[u8]| without_spacing(&decode(bytes).text);
-        let fresh = refresh(path, &marked, self.model, self.config).ok();
-        let fresh = (fresh.filter(|fresh| words(fresh) == words(&marked)))
-            .ok_or("no template was found that gives its lines back")?;
-        let next = self.read(path, fresh);
-        let is_kept = |old: &Copy| next.copies.iter().any(|new| new.says_all_of(old));
-        match draft.copies.iter().all(is_kept) {
-            true => Ok(next),
-            false => Err(MISREAD.into()),
-        }
-    }
-}
-
-impl Draft {
-    /// The copies with no member in a region, and the wrong ones with a member outside.
-    fn unmarked(&self) -> impl Iterator<Item = &Copy> {
-        let is_inside = |at: usize| self.regions.iter().any(|body| body.contains(&at));
-        self.copies.iter().filter(move |copy| {
-            let mut outside = copy.members.iter().map(|it| !is_inside(it.range.start));
-            match copy.objection {
-                Some(_) => outside.any(|it| it),
-                None => outside.all(|it| it),
+                item: copy.item.clone(),
+                refusal: refusals.remove(index).or_else(fallback),
             }
-        })
+        };
+        let reported = unmarked
+            .iter()
+            .filter(|it| covered.binary_search(it).is_err());
+        let outcomes = reported.map(outcome).collect();
+        (adopted.map_or(original.bytes, |it| it.bytes), outcomes)
     }
 
-    /// A copy of an earlier draft, where it now stands.
-    fn find(&self, earlier: &Copy) -> Option<&Copy> {
-        let is_same = |it: &&Copy| it.says_all_of(earlier) && it.objection == earlier.objection;
-        self.unmarked().find(is_same)
+    fn is_fresh(&self, path: &Path, bytes: &[u8]) -> bool {
+        refresh(path, bytes, self.model, self.config).is_ok_and(|fresh| fresh == bytes)
+    }
+
+    fn objection(&self, copy: &Copy, is_stale: bool) -> Option<String> {
+        if is_stale {
+            Some("the file's regions are stale; run dlpack-gen first".into())
+        } else if copy.objection.is_none() && copy.certainty < self.threshold {
+            Some("it only resembles a copy; if it is one, pass --likely".into())
+        } else {
+            copy.objection.clone()
+        }
+    }
+
+    /// Adopts all of `wanted`. Returns `None` if it had to refuse some that had already changed
+    /// the text, so that the rest need another attempt.
+    fn attempt(
+        &self,
+        path: &Path,
+        original: &Draft,
+        wanted: &[usize],
+        refusals: &mut Refusals,
+    ) -> Option<Adopted> {
+        let (line_breaks, reflowed_copies) = line_breaks(original, wanted, refusals);
+        let reflowed = (!line_breaks.is_empty()).then(|| {
+            Draft::read(
+                self.auditor,
+                self.model,
+                path,
+                line_breaks.applied(&original.bytes),
+            )
+        });
+        let draft = reflowed.as_ref().unwrap_or(original);
+        let after_breaks = line_breaks.offsets();
+
+        let (mut markers, mut covered, mut marked) = (Edits::default(), Vec::new(), Vec::new());
+        let mut region_count = original.regions.len();
+        for &index in wanted {
+            if refusals.contains_key(&index) {
+                continue;
+            }
+            let copy = &original.copies[index];
+            let copy = draft.find(copy, after_breaks.moved(copy.span()));
+            if copy.is_some_and(|it| it.members.iter().any(|it| markers.covers(&it.range))) {
+                covered.push(index);
+                continue;
+            }
+            let copy = copy.ok_or_else(|| MISREAD.to_owned());
+            match copy.and_then(|copy| self.regions(path, draft, copy, &markers, region_count)) {
+                Ok(regions) => {
+                    region_count += regions.len();
+                    marked.push(index);
+                    (regions.into_iter()).for_each(|it| markers.insert(it.lines, it.edits));
+                }
+                Err(reason) => _ = refusals.insert(index, reason),
+            }
+        }
+        if reflowed_copies.iter().any(|it| refusals.contains_key(it)) {
+            return None;
+        } else if marked.is_empty() {
+            let bytes = original.bytes.clone();
+            return Some(Adopted { bytes, covered });
+        }
+
+        let bytes = refresh(
+            path,
+            &markers.applied(&draft.bytes),
+            self.model,
+            self.config,
+        )
+        .ok()?;
+        let result = Draft::read(self.auditor, self.model, path, bytes);
+        let (after_markers, mut is_proved) = (markers.offsets(), true);
+        for (index, copy) in original.copies.iter().enumerate() {
+            let span = after_markers.moved(after_breaks.moved(copy.span()));
+            if result.find(copy, span).is_none() {
+                // If the lost copy got no markers, those nearest to it are the likely cause.
+                let nearest = marked.iter().min_by_key(|it| it.abs_diff(index))?;
+                refusals.insert(*nearest, MISREAD.into());
+                is_proved = false;
+            }
+        }
+        let bytes = result.bytes;
+        is_proved.then_some(Adopted { bytes, covered })
+    }
+
+    /// A copy's regions, or why it can have none. `others` are the regions that the file has
+    /// gained, and `count` is how many it has with those.
+    fn regions(
+        &self,
+        path: &Path,
+        draft: &Draft,
+        copy: &Copy,
+        others: &Edits,
+        count: usize,
+    ) -> Result<Vec<NewRegion>, String> {
+        let regions = markers::regions(copy, self.model, draft.comments_at(copy))?;
+        if count + regions.len() > REGIONS {
+            return Err(format!("a file can have at most {REGIONS} regions"));
+        }
+        let gives_its_lines = |region: &NewRegion| {
+            let text = region.text(&copy.place.source.text);
+            let fresh = refresh(path, text.as_bytes(), self.model, self.config);
+            fresh.is_ok_and(|it| String::from_utf8_lossy(&it).lines().eq(text.lines()))
+        };
+        if !regions.iter().all(gives_its_lines) {
+            return Err("no template was found that gives its lines back".into());
+        } else if regions.iter().any(|it| others.covers(&it.lines)) {
+            return Err("it shares lines with another copy".into());
+        }
+        Ok(regions)
     }
 }
 
-/// C's comment leader inside the long string that cffi or LuaJIT is given, and else the file's.
-fn leader_at(copy: &Copy, of_file: &'static str) -> &'static str {
-    let before = &copy.place.source.text[..copy.members[0].range.start];
-    let count = |text: &str| before.matches(text).count();
-    let is_in_string = match of_file {
-        "#" => count("\"\"\"") % 2 == 1 || count("'''") % 2 == 1,
-        "--" => before.rfind("[[") > before.rfind("]]"),
-        _ => false,
-    };
-    if is_in_string && before.contains("cdef") {
-        "//"
-    } else {
-        of_file
+/// The edits that give each member a line of its own, and the copies that they are for.
+fn line_breaks(draft: &Draft, wanted: &[usize], refusals: &mut Refusals) -> (Edits, Vec<usize>) {
+    let (mut edits, mut copies) = (Edits::default(), Vec::new());
+    for &index in wanted {
+        let copy = &draft.copies[index];
+        let is_free = |(range, _): &Edit| !edits.covers(range);
+        match reflow::edit(copy, draft.comments_at(copy)).map(|it| it.filter(is_free)) {
+            Ok(Some(edit)) => {
+                edits.insert(edit.0.clone(), vec![edit]);
+                copies.push(index);
+            }
+            Ok(None) => {}
+            Err(reason) => _ = refusals.insert(index, reason),
+        }
+    }
+    (edits, copies)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::Inputs;
+
+    #[test]
+    fn the_number_of_parses_does_not_grow_with_the_copies() {
+        let model = Inputs::default().load().unwrap();
+        let adopter = Adopter {
+            auditor: &Auditor::new(&model),
+            model: &model,
+            config: None,
+            threshold: Certainty::Certain,
+        };
+        // One needs line breaks, one is ready, and one is refused after its line breaks.
+        let copies = "enum { kDLCPU = 1, kDLCUDA = 2 };\n\
+                      enum {\n  kDLInt = 0,\n  kDLUInt = 1,\n};\n\
+                      enum { kDLCPU = 0 + 1, kDLCUDA = 1 + 1 };\n";
+        let parses = |count: usize| {
+            draft::PARSES.set(0);
+            let (_, outcomes) = adopter.adopt(Path::new("a.h"), copies.repeat(count).into());
+            let adopted = outcomes.iter().filter(|it| it.refusal.is_none());
+            assert_eq!((adopted.count(), outcomes.len()), (2 * count, 3 * count));
+            draft::PARSES.get()
+        };
+        assert_eq!(parses(100), parses(1));
     }
 }

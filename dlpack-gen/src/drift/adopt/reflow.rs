@@ -2,28 +2,30 @@
 
 use std::ops::Range;
 
-use super::Edits;
 use super::copy::Copy;
+use super::edits::Edit;
 use super::entries::{depth_change, line_ending, tokens};
 use crate::base::text::joined;
 use crate::generate::region::comments::Comments;
 
 /// The line breaks that a copy needs, if it needs any.
-pub(super) fn edits(copy: &Copy, comments: Comments<'_>) -> Result<Option<Edits>, String> {
+pub(super) fn edit(copy: &Copy, comments: Comments<'_>) -> Result<Option<Edit>, String> {
     let source = &copy.place.source;
     let line = |at: usize| source.line_at(copy.members[at].range.start).0;
     if (1..copy.members.len()).any(|at| line(at - 1) == line(at)) {
         let refusal = "several of its members share a line; give each a line of its own first";
-        return broken(copy, comments)
+        return with_line_breaks(copy, comments)
             .map(Some)
             .ok_or_else(|| refusal.into());
     }
     let first = &source.text[source.line_at(copy.members[0].range.start).1];
     let opens_list = tokens(first).map(|it| depth_change(it.1)).sum::<i32>() > 0;
-    Ok(opens_list.then(|| broken(copy, comments)).flatten())
+    Ok(opens_list
+        .then(|| with_line_breaks(copy, comments))
+        .flatten())
 }
 
-fn broken(copy: &Copy, comments: Comments<'_>) -> Option<Edits> {
+fn with_line_breaks(copy: &Copy, comments: Comments<'_>) -> Option<Edit> {
     // Haskell, Fortran and Lisp have other rules for a list that goes over several lines.
     if !["//", "#"].contains(&comments.leader) {
         return None;
@@ -62,7 +64,7 @@ fn broken(copy: &Copy, comments: Comments<'_>) -> Option<Edits> {
         range.end = end;
         new += &format!(",{ending}{outer}");
     }
-    Some(vec![(range, new)])
+    Some((range, new))
 }
 
 /// Where the first member's entry starts: as many tokens before its name as the second's does.

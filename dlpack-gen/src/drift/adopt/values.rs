@@ -42,6 +42,13 @@ pub(super) fn read<'a>(
     rows: &'a [Row<'a>],
     is_enum: bool,
 ) -> Result<Reading<'a>, String> {
+    let mut members = lines.iter().filter_map(|it| it.member.as_ref());
+    if let Some((member, _)) = members.find(|it| it.0.depends_on_build) {
+        return Err(format!(
+            "the number of {} depends on the conditional code above it; write it out first",
+            quoted(&member.written)
+        ));
+    }
     let samples: Vec<_> = lines.iter().map(|it| sample(it, rows, is_enum)).collect();
     let all = || samples.iter().flatten();
     // In an array of names, the places are the numbers.

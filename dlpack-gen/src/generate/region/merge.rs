@@ -1,6 +1,6 @@
 //! Carries a project's comments and spacing over from a region's old lines to its new ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::comments::Line;
 use crate::base::text::joined;
@@ -10,15 +10,21 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| word.starts_with(|first: char| !first.is_numeric()))
 }
 
-pub(crate) fn without_spacing(text: &str) -> String {
+fn without_spacing(text: &str) -> String {
     joined(text.split_whitespace(), " ")
 }
 
 /// The new lines, each spaced as an old one that differs only in that. So a formatter can align
 /// the columns of a region without making it stale.
 pub(super) fn with_spacing(old: &str, new: &str) -> String {
-    let spaced: HashMap<_, _> = (old.lines().map(|it| (without_spacing(it), it.trim()))).collect();
+    let spaced: HashMap<_, _> =
+        (old.lines().map(|it| (without_spacing(it), it.trim_start()))).collect();
+    let unchanged: HashSet<&str> = old.lines().collect();
     let line = |new: &str| {
+        // Kept comments end here. Two of them may differ only in their spacing.
+        if unchanged.contains(new) {
+            return format!("{new}\n");
+        }
         let indent = &new[..new.len() - new.trim_start().len()];
         match spaced.get(&without_spacing(new)) {
             Some(old) => format!("{indent}{old}\n"),
