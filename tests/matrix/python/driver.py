@@ -144,7 +144,8 @@ class Framework:
 
         def hold(tensor, first):
             producer = Gives(tensor.__dlpack__()) if form == "legacy" else tensor
-            held.extend((self.module.from_dlpack(producer), first))
+            # PyTorch shares read-only memory only on request.
+            held.extend((self.module.from_dlpack(producer, copy=False), first))
             return finish
 
         def finish():
