@@ -138,8 +138,7 @@ def _checked(
             if owned:
                 given = _give_up(passed, owned)
                 note_given(given, values)
-            if struct is not None:
-                passed.append(ctypes.byref(struct))
+            passed.append(None if struct is None else ctypes.byref(struct))
             passed.append(message)
             if status := function(*passed):
                 raise failure_of(status, text_of(message))

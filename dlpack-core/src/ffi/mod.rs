@@ -40,7 +40,7 @@ pub use library::{Entry, lookup};
 pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use result::{Returned, call, free_text};
-pub use signature::{After, LastParameter, Otherwise, Probe};
+pub use signature::{After, Otherwise, Probe};
 pub use user_error::{BoxedError, DirectError, Inspect, NoCauses};
 
 /// Makes a [`Scalar`] an argument and a result. A blanket impl would conflict with the others.

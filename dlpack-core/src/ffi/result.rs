@@ -36,40 +36,28 @@ pub unsafe trait Returned {
     fn prepare(self) -> Result<Self::Prepared, Failure>;
 }
 
-/// A prepared result, or `()`. See [`LastParameter`](super::LastParameter) for the two parameters that it fills.
+/// A prepared result, or `()`.
 pub trait Output: Sized {
-    /// The last parameter.
-    type Last;
-
-    /// Writes the result, or zeros for `None`, and gives the error's pointer.
+    /// Writes the result, or zeros for `None`.
     ///
     /// # Safety
     ///
-    /// The two parameters meet the C convention.
-    unsafe fn deliver(result: Option<Self>, first: *mut c_void, last: Self::Last) -> *mut c_void;
+    /// `out` is null, or a struct of the result's fields that can be written.
+    unsafe fn deliver(result: Option<Self>, out: *mut c_void);
 }
 
 impl Output for () {
-    type Last = ();
-
     #[inline(always)]
-    unsafe fn deliver(_: Option<()>, error: *mut c_void, (): ()) -> *mut c_void {
-        error
-    }
+    unsafe fn deliver(_: Option<()>, _: *mut c_void) {}
 }
 
 impl<F: Fields> Output for F {
-    type Last = *mut c_void;
-
     #[inline(always)]
-    unsafe fn deliver(result: Option<F>, out: *mut c_void, error: *mut c_void) -> *mut c_void {
-        if out.is_null() {
-            drop(result);
-        } else {
-            // SAFETY: the C convention asks for a struct of these fields.
+    unsafe fn deliver(result: Option<F>, out: *mut c_void) {
+        if !out.is_null() {
+            // SAFETY: it is not null, so it is a struct of these fields.
             unsafe { F::write(result, &mut Cursor { out, offset: 0 }) };
         }
-        error
     }
 }
 
@@ -77,21 +65,25 @@ impl<F: Fields> Output for F {
 ///
 /// # Safety
 ///
-/// The function's last two parameters, `first` and `last`, meet the C convention.
+/// Each pointer is null or can be written: `out` is a struct of the result's fields, and `error` is
+/// a `dlpack_error`.
 #[inline(always)]
 pub unsafe fn call<O: Output>(
-    first: *mut c_void,
-    last: O::Last,
+    out: *mut c_void,
+    error: *mut c_void,
     body: impl FnOnce() -> Result<O, Failure>,
 ) -> c_int {
     match Failure::catching(body) {
         Ok(result) => {
-            // SAFETY: this is the function's own condition.
-            unsafe { O::deliver(Some(result), first, last) };
+            // SAFETY: this function asks the same of `out`.
+            unsafe { O::deliver(Some(result), out) };
             0
         }
-        // SAFETY: so is this, and `deliver` gives null or a `dlpack_error`.
-        Err(failure) => unsafe { report(failure, O::deliver(None, first, last).cast()) },
+        // SAFETY: this function asks the same of both pointers.
+        Err(failure) => unsafe {
+            O::deliver(None, out);
+            report(failure, error.cast())
+        },
     }
 }
 

@@ -1,6 +1,5 @@
 //! Types that the macro picks by a constant, since it cannot look at a type itself.
 
-use core::ffi::c_void;
 use core::marker::PhantomData;
 
 /// Gives a type back, once a constant that depends on it has been computed.
@@ -14,25 +13,6 @@ pub trait After<const CONSTANT: bool> {
 
 impl<T, const CONSTANT: bool> After<CONSTANT> for T {
     type Same = T;
-}
-
-/// A function's C parameters end with the result's pointer and the error's, or, if there is no
-/// result, with the error's alone. A macro cannot tell which from a type's spelling, so it always
-/// declares two.
-///
-/// A last parameter of `()` takes no place on most targets. On the others it is never read, and C's
-/// callers pop their own arguments, so they can leave it out.
-pub trait LastParameter<const HAS_RESULT: bool> {
-    /// The last parameter.
-    type Last;
-}
-
-impl LastParameter<true> for () {
-    type Last = *mut c_void;
-}
-
-impl LastParameter<false> for () {
-    type Last = ();
 }
 
 /// Answers questions about a type. An inherent constant is chosen where its impl applies, and

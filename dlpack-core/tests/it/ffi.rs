@@ -22,9 +22,14 @@ unsafe extern "C" {
     #[link_name = "dlpack_fn_it_negate"]
     fn it_negate(flag: u8, result: *mut u8, error: *mut Message) -> c_int;
     #[link_name = "dlpack_fn_it_misbehave"]
-    fn it_misbehave(how: u8, error: *mut Message) -> c_int;
+    fn it_misbehave(how: u8, result: *mut c_void, error: *mut Message) -> c_int;
     #[link_name = "dlpack_fn_it_swap"]
-    fn it_swap(left: *const Managed, right: *const Managed, error: *mut Message) -> c_int;
+    fn it_swap(
+        left: *const Managed,
+        right: *const Managed,
+        result: *mut c_void,
+        error: *mut Message,
+    ) -> c_int;
     #[link_name = "dlpack_fn_it_Bomb_new"]
     fn it_Bomb_new(result: *mut Handle, error: *mut Message) -> c_int;
     #[link_name = "dlpack_fn_it_Bomb_close"]
@@ -34,7 +39,13 @@ unsafe extern "C" {
     #[link_name = "dlpack_fn_it_Cell_add"]
     fn it_Cell_add(cell: Handle, result: *mut u32, error: *mut Message) -> c_int;
     #[link_name = "dlpack_fn_it_Cell_nest"]
-    fn it_Cell_nest(cell: Handle, handle: usize, depth: u8, error: *mut Message) -> c_int;
+    fn it_Cell_nest(
+        cell: Handle,
+        handle: usize,
+        depth: u8,
+        result: *mut c_void,
+        error: *mut Message,
+    ) -> c_int;
     #[link_name = "dlpack_close_it_Bomb"]
     safe fn it_free_Bomb(bomb: Handle);
     #[link_name = "dlpack_close_it_Cell"]
@@ -79,6 +90,13 @@ fn a_byte_that_is_no_bool_is_refused() {
     assert_eq!(result, 0);
 }
 
+#[test]
+fn a_function_with_no_result_ignores_the_result_pointer() {
+    let mut result = u64::MAX;
+    let outcome = call!(it_misbehave(0, (&raw mut result).cast()));
+    assert_eq!((outcome.0, result), (17, u64::MAX));
+}
+
 #[export]
 fn swap<'a>(left: &mut TensorMut<'a>, right: &mut TensorMut<'a>) {
     std::mem::swap(left, right);
@@ -88,7 +106,7 @@ fn swap<'a>(left: &mut TensorMut<'a>, right: &mut TensorMut<'a>) {
 #[test]
 fn lent_tensors_can_be_swapped_and_are_not_released() {
     let [left, right] = [1u8, 2].map(|value| vec![value].into_dltensor().unwrap().into_raw());
-    assert_eq!(call!(it_swap(left, right)).0, 0);
+    assert_eq!(call!(it_swap(left, right, null_mut())).0, 0);
     // SAFETY: they were only lent.
     let tensors = [left, right].map(|raw| unsafe { Tensor::from_raw(raw) }.unwrap());
     assert_eq!(tensors.map(|it| it.as_bytes().unwrap()[0]), [1, 7]);
@@ -136,8 +154,8 @@ fn misbehave(how: u8) -> Result<(), &'static dyn fmt::Display> {
 
 #[test]
 fn no_panic_gets_out() {
-    assert_eq!(call!(it_misbehave(0)), (17, "a\\0b".into()));
-    assert_eq!(call!(it_misbehave(2)), (18, "panicked".into()));
+    assert_eq!(call!(it_misbehave(0, null_mut())), (17, "a\\0b".into()));
+    assert_eq!(call!(it_misbehave(2, null_mut())), (18, "panicked".into()));
     assert_eq!(call!(it_Bomb_new(null_mut())).0, 0);
     let (mut bomb, mut result) = (ptr::null(), 9);
     call!(it_Bomb_new(&mut bomb));
@@ -145,7 +163,10 @@ fn no_panic_gets_out() {
     call!(it_Bomb_new(&mut bomb));
     assert_eq!(call!(it_Bomb_close(bomb, bomb.addr(), &mut result)).0, 18);
     assert_eq!((result, BOMBS_DROPPED.load(Ordering::SeqCst)), (0, 4));
-    assert_eq!(call!(it_misbehave(1)), (18, "panicked: in Display".into()));
+    assert_eq!(
+        call!(it_misbehave(1, null_mut())),
+        (18, "panicked: in Display".into())
+    );
 }
 
 #[export]
@@ -167,7 +188,10 @@ impl Cell {
         let this = ptr::without_provenance(handle);
         Err(match depth {
             0 => call!(it_Cell_add(this, null_mut())).1,
-            _ => format!("{depth} {}", call!(it_Cell_nest(this, handle, depth - 1)).1),
+            _ => format!(
+                "{depth} {}",
+                call!(it_Cell_nest(this, handle, depth - 1, null_mut())).1
+            ),
         })
     }
 }
@@ -177,7 +201,7 @@ fn calls_on_one_object_nest_while_they_read_and_take_turns_to_write() {
     let (mut cell, mut total) = (ptr::null(), 0);
     call!(it_Cell_new(&mut cell));
     let key = cell.addr();
-    let (_, message) = call!(it_Cell_nest(cell, key, 2));
+    let (_, message) = call!(it_Cell_nest(cell, key, 2, null_mut()));
     assert!(
         message.starts_with("2 1 argument `self`: the object is in use"),
         "{message}"

@@ -100,14 +100,14 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     let values: Vec<_> = (0..parameters.len())
         .map(|index| local(&format!("__value{index}"), Span::call_site()))
         .collect();
-    let has_result = format_ident!("__DLPACK_HAS_RESULT");
-    let result_check = check_result(&has_result, function);
-    let returned = as_trait(result, quote!(__ffi::Returned), &has_result);
+    let result_constant = format_ident!("__DLPACK_RESULT");
+    let result_check = check_result(&result_constant, function);
+    let returned = as_trait(result, quote!(__ffi::Returned), &result_constant);
     let signature = quote! {
         (
             #(#conditions #locals: #traits::Raw,)*
-            __first: *mut ::core::ffi::c_void,
-            __last: <() as __ffi::LastParameter<#has_result>>::Last,
+            __out: *mut ::core::ffi::c_void,
+            __error: *mut ::core::ffi::c_void,
         ) -> ::core::ffi::c_int
     };
     let symbol = quote!(::core::concat!("dlpack_fn_", #stem));
@@ -124,7 +124,7 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
 
         #[unsafe(export_name = #symbol)]
         extern "C" fn __dlpack_exported #signature {
-            __dlpack_entry(#(#conditions #locals,)* __first, __last)
+            __dlpack_entry(#(#conditions #locals,)* __out, __error)
         }
 
         #[inline(never)]
@@ -149,7 +149,7 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
                 #(#conditions #traits::finish(#locals)?;)*
                 ::core::result::Result::Ok(__prepared)
             };
-            unsafe { __ffi::call(__first, __last, __body) }
+            unsafe { __ffi::call(__out, __error, __body) }
         }
 
         #krate::__describe! {

@@ -1,7 +1,7 @@
 //! Constants that fail with one clear error if an argument or a result would outlive the call.
 //!
 //! The borrow checker refuses those too, and soundness rests on it. But it speaks of this macro's
-//! own variables, and it is silent once a constant in the function's signature has failed.
+//! own variables, and it is silent once a constant in one of the function's types has failed.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -26,8 +26,7 @@ pub(super) fn check_parameter(name: &Ident, parameter: &Parameter) -> TokenStrea
     }
 }
 
-/// Defines the constant `name`, which says whether there is a result. It fails if the result's
-/// type is unsupported or borrows.
+/// Defines the constant `name`, which fails if the result's type is unsupported or borrows.
 pub(super) fn check_result(name: &Ident, function: &Function<'_>) -> TokenStream {
     let Function {
         result, delivered, ..

@@ -16,13 +16,13 @@ const THREADS: usize = 4;
 const STEPS: usize = if cfg!(miri) { 40 } else { 3000 };
 
 entry_points! {
-    fn Account_new(bool, *mut Handle);
-    fn Account_pay(Handle, Handle, bool);
-    fn Account_is_steady(Handle, Handle, *mut bool);
-    fn Account_keep(Handle, *mut Managed);
-    fn Account_raise_kept(Handle);
-    fn raise_all(*const Managed);
-    fn is_level(*const Managed, *mut bool);
+    fn Account_new(bool) -> Handle;
+    fn Account_pay(Handle, Handle, bool) -> ();
+    fn Account_is_steady(Handle, Handle) -> bool;
+    fn Account_keep(Handle, *mut Managed) -> ();
+    fn Account_raise_kept(Handle) -> ();
+    fn raise_all(*const Managed) -> ();
+    fn is_level(*const Managed) -> bool;
     close Account as close;
 }
 

@@ -2,6 +2,7 @@
 
 use std::error::Error as StdError;
 use std::ffi::CStr;
+use std::ptr::null_mut;
 use std::{fmt, io};
 
 use dlpack_core::__private::ffi::whole_message;
@@ -11,14 +12,14 @@ use dlpack_core::{Error, ExportError, Layout, Tensor, TensorRef, dispatch, expor
 use super::*;
 
 entry_points! {
-    fn fail_at_length(usize);
-    fn panic_at_length(usize);
-    fn fail_directly(u8);
-    fn fail_in_a_box(u8);
-    fn view_plainly(*const Managed);
-    fn view_in_wrapper(*const Managed, u8);
-    fn view_as_text(*const Managed);
-    fn export_too_little();
+    fn fail_at_length(usize) -> ();
+    fn panic_at_length(usize) -> ();
+    fn fail_directly(u8) -> ();
+    fn fail_in_a_box(u8) -> ();
+    fn view_plainly(*const Managed) -> ();
+    fn view_in_wrapper(*const Managed, u8) -> ();
+    fn view_as_text(*const Managed) -> ();
+    fn export_too_little() -> ();
 }
 
 /// The message in the error, and the whole one.
@@ -43,7 +44,8 @@ fn panic_at_length(length: usize) {
 #[test]
 fn a_long_message_is_marked_as_cut_and_kept_whole() {
     // SAFETY: the declarations are what the C convention gives.
-    let failure = |length| messages(|error| unsafe { c::fail_at_length(length, error) });
+    let failure =
+        |length| messages(|error| unsafe { c::fail_at_length(length, null_mut(), error) });
     let cut = "x".repeat(508) + "...";
     assert_eq!(failure(600), [cut.clone(), "x".repeat(600)]);
     assert_eq!(failure(512), [cut, "x".repeat(512)]);
@@ -52,7 +54,7 @@ fn a_long_message_is_marked_as_cut_and_kept_whole() {
     }
 
     // SAFETY: as above.
-    let [short, whole] = messages(|error| unsafe { c::panic_at_length(600, error) });
+    let [short, whole] = messages(|error| unsafe { c::panic_at_length(600, null_mut(), error) });
     assert_eq!(short, format!("panicked: {}...", "é".repeat(249)));
     assert_eq!(whole, format!("panicked: {}", "é".repeat(600)));
 }
@@ -61,7 +63,7 @@ fn a_long_message_is_marked_as_cut_and_kept_whole() {
 fn each_thread_has_its_own_whole_message() {
     let [_, whole] = messages(|error| {
         // SAFETY: the declaration is what the C convention gives.
-        let status = unsafe { c::fail_at_length(600, error) };
+        let status = unsafe { c::fail_at_length(600, null_mut(), error) };
         let other = std::thread::spawn(|| call!(fail_at_length(700)));
         other.join().unwrap().unwrap_err();
         status

@@ -12,11 +12,11 @@ use super::*;
 pub(super) const BUSY: c_int = 16;
 
 entry_points! {
-    fn Gate_new(*mut Managed, *mut Handle);
-    fn Gate_touch(Handle);
-    fn Gate_stay_reading(Handle);
-    fn Gate_stay_writing(Handle);
-    fn Gate_fork_inside(Handle, usize, *mut c_int);
+    fn Gate_new(*mut Managed) -> Handle;
+    fn Gate_touch(Handle) -> ();
+    fn Gate_stay_reading(Handle) -> ();
+    fn Gate_stay_writing(Handle) -> ();
+    fn Gate_fork_inside(Handle, usize) -> c_int;
     close Gate as close;
 }
 

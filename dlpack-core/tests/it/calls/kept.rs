@@ -10,14 +10,14 @@ use super::*;
 use crate::support::Drops;
 
 entry_points! {
-    fn Keeper_new(*mut Managed, *mut Handle);
-    fn Keeper_write(Handle);
-    fn Keeper_write_through_borrow(Handle);
-    fn Keeper_copy_from(Handle, *const Managed);
-    fn Keeper_share(Handle, *mut *mut Managed);
-    fn write_and_return(*mut Managed, *mut *mut Managed);
-    fn write_lent(*const Managed);
-    fn read_lent(*const Managed, *mut i32);
+    fn Keeper_new(*mut Managed) -> Handle;
+    fn Keeper_write(Handle) -> ();
+    fn Keeper_write_through_borrow(Handle) -> ();
+    fn Keeper_copy_from(Handle, *const Managed) -> ();
+    fn Keeper_share(Handle) -> *mut Managed;
+    fn write_and_return(*mut Managed) -> *mut Managed;
+    fn write_lent(*const Managed) -> ();
+    fn read_lent(*const Managed) -> i32;
     close Keeper as close;
 }
 

@@ -9,9 +9,9 @@ use dlpack_core::abi::{DLDataType, DLManagedTensorVersioned as Managed};
 
 use crate::support::Foreign;
 
-/// Declares the C function of each exported one, without its last parameter, the error.
+/// Declares the C function of each exported one, from the C types of its arguments and result.
 macro_rules! entry_points {
-    ($(fn $name:ident($($parameter:ty),*);)+ $(close $class:ident as $close:ident;)*) => {
+    ($(fn $name:ident($($parameter:ty),*) -> $result:ty;)+ $(close $class:ident as $close:ident;)*) => {
         #[allow(non_snake_case)]
         mod c {
             use super::*;
@@ -19,7 +19,11 @@ macro_rules! entry_points {
             unsafe extern "C" {
                 $(
                     #[link_name = concat!("dlpack_fn_it_", stringify!($name))]
-                    pub fn $name($(_: $parameter,)* _: *mut [u8; 512]) -> std::ffi::c_int;
+                    pub fn $name(
+                        $(_: $parameter,)*
+                        result: *mut $result,
+                        error: *mut [u8; 512],
+                    ) -> std::ffi::c_int;
                 )+
                 $(
                     #[link_name = concat!("dlpack_close_it_", stringify!($class))]
@@ -30,11 +34,14 @@ macro_rules! entry_points {
     };
 }
 
-/// Calls one of the `entry_points!`, and gives its [`Outcome`].
+/// Calls one of the `entry_points!`, and gives its [`Outcome`]. The result's pointer is null by default.
 macro_rules! call {
     ($function:ident($($argument:expr),*)) => {
+        call!($function($($argument),*) => std::ptr::null_mut())
+    };
+    ($function:ident($($argument:expr),*) => $result:expr) => {
         // SAFETY: each declaration is what the C convention gives, and the pointers are live.
-        crate::calls::outcome(|error| unsafe { c::$function($($argument,)* error) })
+        crate::calls::outcome(|error| unsafe { c::$function($($argument,)* $result, error) })
     };
 }
 
@@ -42,7 +49,7 @@ macro_rules! call {
 macro_rules! result_of {
     ($function:ident($($argument:expr),*)) => {{
         let mut result = Default::default();
-        call!($function($($argument,)* &raw mut result)).map(|()| result)
+        call!($function($($argument),*) => &raw mut result).map(|()| result)
     }};
 }
 

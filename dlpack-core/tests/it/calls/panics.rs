@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::fmt;
 use std::panic::resume_unwind;
-use std::ptr::null_mut;
 
 use dlpack_core::{IntoDLTensor, export};
 
@@ -11,14 +10,14 @@ use super::*;
 use crate::allocations::assert_balanced;
 
 entry_points! {
-    fn Mine_new(*mut Handle);
-    fn Mine_close_both(Handle, Handle, usize, usize, u8, *mut *mut Managed);
-    fn two_mines(*mut [Handle; 2]);
-    fn mines_after_bad_text(*mut [Handle; 3]);
-    fn mine_as_error();
-    fn mine_as_text();
-    fn mined_tensor(usize, *mut *mut Managed);
-    fn endless_payload();
+    fn Mine_new() -> Handle;
+    fn Mine_close_both(Handle, Handle, usize, usize, u8) -> *mut Managed;
+    fn two_mines() -> [Handle; 2];
+    fn mines_after_bad_text() -> [Handle; 3];
+    fn mine_as_error() -> ();
+    fn mine_as_text() -> ();
+    fn mined_tensor(usize) -> *mut Managed;
+    fn endless_payload() -> ();
     close Mine as close;
 }
 
@@ -124,7 +123,7 @@ fn mines_after_bad_text() -> (String, Mine, Mine) {
 
 #[test]
 fn results_that_are_not_delivered() {
-    assert_eq!((call!(two_mines(null_mut())), DROPS.take()), (Ok(()), 2));
+    assert_eq!((call!(two_mines()), DROPS.take()), (Ok(()), 2));
     let (_, message) = result_of!(mines_after_bad_text()).unwrap_err();
     assert!(
         message.starts_with("the result: expected text"),

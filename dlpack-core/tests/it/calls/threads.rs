@@ -8,11 +8,11 @@ use dlpack_core::export;
 use super::*;
 
 entry_points! {
-    fn Tally_new(*mut Handle);
-    fn Tally_add(Handle, *mut usize);
-    fn Tally_read(Handle, *mut usize);
-    fn Tally_wait_for_readers(Handle);
-    fn Tally_meet(Handle, usize);
+    fn Tally_new() -> Handle;
+    fn Tally_add(Handle) -> usize;
+    fn Tally_read(Handle) -> usize;
+    fn Tally_wait_for_readers(Handle) -> ();
+    fn Tally_meet(Handle, usize) -> ();
     close Tally as close;
 }
 

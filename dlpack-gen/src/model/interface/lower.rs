@@ -37,7 +37,8 @@ pub(crate) struct CParameter {
 pub(crate) enum Role {
     /// It carries the function's parameter at `index`.
     Argument { index: usize },
-    /// It points to the fields, which are all 0 after a failure. Null discards the result.
+    /// It points to the fields, which are all 0 after a failure. Null discards the result. A
+    /// function with no result has this parameter too, and ignores it.
     Result,
     /// It points to the request's `error_bytes` for a failure's message, or is null.
     Error,
@@ -130,8 +131,8 @@ impl CFunction {
         }
         if let Some(returns) = returns {
             function.reading = Some(function.add_result(returns, "value")?);
-            function.add_parameter(Role::Result, CType::Fields);
         }
+        function.add_parameter(Role::Result, CType::Fields);
         function.add_parameter(Role::Error, CType::Error);
         Ok(function)
     }

@@ -1,19 +1,7 @@
 //! Plain C functions, which an interface file describes as they are.
 //!
-//! Such a library checks nothing for us, so its wrapper makes each call in these steps:
-//!
-//! 1. Check every argument: a number's range, an enum's value, text, that a handle is open, a
-//!    tensor against its [`PlainTensor`], and that the `disjoint` tensors share no memory. If one
-//!    is refused, no tensor has been given up and nothing is held.
-//! 2. Set the function's fields to zero, and call it. A handle that is closed meanwhile is released
-//!    only once the result has been built, and never twice. Calls are not serialised. Each [`Hold`]
-//!    by an argument takes effect even if the call fails.
-//! 3. If the C result meets the [`Failure`], get the message on the same thread before any other
-//!    call, release each `given_on_success` tensor, and raise. The fields are not read or released.
-//! 4. Build the result from the fields. An enum's unknown value, a null that is not optional and a
-//!    tensor that fails its checks are errors, after which every owned field has been released.
-//!    Each [`Hold`] by a field takes effect, and lent fields are copied, before any argument is
-//!    released.
+//! Such a library checks nothing, so its wrapper does. These are the facts from which `planner`
+//! makes those checks into steps.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -154,6 +154,7 @@ impl Wrapper<'_> {
                 Some("handle_.get()".into())
             }
             Role::Argument { index } => Some(self.pass(&function.parameters[index])),
+            Role::Result if function.c.fields.is_empty() => None,
             Role::Result | Role::Out { .. } => Some("&result".into()),
             Role::Error => None,
         });

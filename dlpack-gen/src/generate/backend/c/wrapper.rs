@@ -159,6 +159,7 @@ impl<'a> Header<'a> {
                 format!("{}{}*", constant(!mutable), self.global(name))
             }
             CType::Nullable { to } => format!("const {}*", self.spell(to, function)),
+            CType::Fields if function.c.fields.is_empty() => "void*".into(),
             CType::Fields => format!("{}*", self.result_type(function)),
             CType::Error => "dlpack_error*".into(),
             CType::PlainTensor(_) => unreachable!("C wraps no interface file"),
@@ -183,6 +184,16 @@ impl<'a> Header<'a> {
 
     /// `start`, and then the function's parameters with their types.
     fn signature(&self, start: &str, function: &Callable, indent: usize) -> String {
+        self.list(start, function, function.c.parameters.iter(), indent)
+    }
+
+    fn list<'p>(
+        &self,
+        start: &str,
+        function: &Callable,
+        parameters: impl Iterator<Item = &'p CParameter>,
+        indent: usize,
+    ) -> String {
         let declare = |it: &CParameter| {
             format!(
                 "{} {}",
@@ -190,7 +201,7 @@ impl<'a> Header<'a> {
                 self.parameter_name(it, function)
             )
         };
-        with_list(start, function.c.parameters.iter().map(declare), indent)
+        with_list(start, parameters.map(declare), indent)
     }
 
     fn declaration(&self, function: &Callable) -> String {
@@ -198,7 +209,13 @@ impl<'a> Header<'a> {
             "static inline dlpack_status {}",
             self.function_name(function)
         );
-        self.signature(&start, function, 0)
+        let parameters = function.c.parameters.iter();
+        self.list(
+            &start,
+            function,
+            parameters.filter(|it| !is_null(it, function)),
+            0,
+        )
     }
 
     /// `start`, and then the function's parameters as arguments.
@@ -206,7 +223,10 @@ impl<'a> Header<'a> {
         let parameters = function.c.parameters.iter();
         with_list(
             start,
-            parameters.map(|it| self.parameter_name(it, function)),
+            parameters.map(|it| match is_null(it, function) {
+                true => "NULL".into(),
+                false => self.parameter_name(it, function),
+            }),
             4,
         )
     }
@@ -249,6 +269,10 @@ impl<'a> Header<'a> {
             .trim()
             .into()
     }
+}
+
+fn is_null(parameter: &CParameter, function: &Callable) -> bool {
+    parameter.role == Role::Result && function.c.fields.is_empty()
 }
 
 fn escaped_if(is_taken: bool, name: &str) -> String {

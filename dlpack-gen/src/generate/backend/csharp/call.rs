@@ -178,6 +178,10 @@ impl Call<'_> {
         };
         let passing = move |CParameter { role, ty }: &CParameter| match role {
             Role::Argument { index } => self.passing(*index, ty),
+            Role::Result if scope.function.c.fields.is_empty() => Passing {
+                value: "null".into(),
+                ..Passing::default()
+            },
             Role::Result => out(
                 scope.names.result_type(scope.function),
                 scope.local("result"),

@@ -179,6 +179,7 @@ impl<'a> Names<'a> {
             CType::Tensor { .. } => self.helper("DLManagedTensorVersioned") + "*",
             CType::Handle { .. } | CType::PlainTensor(_) => "void*".into(),
             CType::Nullable { to } => self.c_type(to, function) + "*",
+            CType::Fields if function.c.fields.is_empty() => "void*".into(),
             CType::Fields => self.result_type(function) + "*",
             CType::Error => self.helper("NativeError") + "*",
         }

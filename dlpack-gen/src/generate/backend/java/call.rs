@@ -157,6 +157,9 @@ impl Call<'_> {
 
     fn pass(&self, parameter: &CParameter) -> Code {
         let index = match parameter.role {
+            Role::Result if self.function.c.fields.is_empty() => {
+                return "java.lang.foreign.MemorySegment.NULL".into();
+            }
             Role::Result => return "result".into(),
             Role::Out { field } => {
                 return format!("result.asSlice({})", self.function.c.fields[field].offset).into();

@@ -256,6 +256,7 @@ fn pass(parameter: &CParameter, function: &Callable) -> String {
     match parameter.role {
         Role::Argument { index: 0 } if function.kind == CallableKind::Method => "self.0".into(),
         Role::Argument { index } => snake(&function.parameters[index].cased),
+        Role::Result if function.c.fields.is_empty() => "std::ptr::null_mut()".into(),
         Role::Result | Role::Out { .. } => "result_.as_mut_ptr()".into(),
         Role::Error => "error_.as_mut_ptr()".into(),
     }
@@ -270,6 +271,7 @@ fn c_type(ty: &CType, function: &Callable) -> String {
         CType::Tensor { owned } => format!("{} call::Managed", pointer(owned)),
         CType::Handle { .. } => "call::Handle".into(),
         CType::Nullable { to } => format!("*const {}", c_type(to, function)),
+        CType::Fields if function.c.fields.is_empty() => "*mut std::ffi::c_void".into(),
         CType::Fields => format!("*mut {}_Result", function.c.symbol),
         CType::Error => "*mut call::Message".into(),
         CType::PlainTensor(_) => unreachable!("Rust wraps no interface file"),
