@@ -7,8 +7,13 @@
 #![forbid(unsafe_code)]
 
 mod status;
+mod symbols;
 
 pub use self::status::Status;
+
+/// The format of the descriptions in a library. It goes up if the C convention changes, or if an
+/// older `dlpack-gen` could misread a description.
+pub const DESCRIPTION_FORMAT: u64 = 2;
 
 /// The size of a `dlpack_error`: a message, and the zero byte that ends it.
 pub const ERROR_BYTES: usize = 512;

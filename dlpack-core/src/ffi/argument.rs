@@ -4,9 +4,11 @@ use alloc::string::String;
 use core::ffi::{CStr, c_char};
 use core::{mem, ptr};
 
+use dlpack_convention::Status;
+
 use super::borrows::Borrow;
 use super::description::Json;
-use super::failure::{Failure, Status};
+use super::failure::Failure;
 use crate::abi::{DLDataType, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPackVersion};
 use crate::memory::element::Viewed;
 use crate::shape::Shape;

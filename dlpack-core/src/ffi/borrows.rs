@@ -5,7 +5,9 @@ use core::mem::ManuallyDrop;
 
 use arrayvec::ArrayVec;
 
-use super::failure::{Failure, Status};
+use dlpack_convention::Status;
+
+use super::failure::Failure;
 use super::object_locks::{ObjectLocks, Request};
 use crate::TensorRef;
 use crate::layout::borrows::Access;

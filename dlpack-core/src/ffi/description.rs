@@ -1,9 +1,8 @@
 //! Writes the description of an exported item at compile time, for `dlpack-gen` to read.
 
-use crate::abi::DLDataType;
+use dlpack_convention::DESCRIPTION_FORMAT;
 
-/// Goes up if the C convention changes, or if an older `dlpack-gen` could misread a description.
-const FORMAT: i128 = 2;
+use crate::abi::DLDataType;
 
 /// A JSON value that constants can build.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +38,7 @@ impl Json {
     /// A hash of all but the docs.
     pub const fn checksum(&self) -> u32 {
         let mut writer = Writer::new(&mut [], true);
-        writer.number(FORMAT);
+        writer.number(DESCRIPTION_FORMAT as i128);
         writer.value(self);
         writer.hash
     }
@@ -59,7 +58,7 @@ impl Json {
     const fn write_record(&self, bytes: &mut [u8]) -> usize {
         let mut writer = Writer::new(bytes, false);
         writer.map(&[
-            ("format", Self::Number(FORMAT)),
+            ("format", Self::Number(DESCRIPTION_FORMAT as i128)),
             ("checksum", Self::Number(self.checksum() as i128)),
             ("item", *self),
         ]);

@@ -6,31 +6,10 @@ use core::any::Any;
 use core::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use dlpack_convention::Status;
+
 use crate::memory::unwind::drop_payload;
 use crate::{Error, ErrorKind};
-
-/// The values of `dlpack_status` in the C helpers that a library returns.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Status {
-    Version = 1,
-    Malformed = 2,
-    TooLarge = 3,
-    OutOfBounds = 4,
-    Mismatch = 5,
-    WrongDevice = 6,
-    ReadOnly = 7,
-    Misaligned = 8,
-    NotContiguous = 9,
-    InvalidValue = 10,
-    Unsupported = 11,
-    Parse = 12,
-    OutOfMemory = 13,
-    Released = 14,
-    Overlap = 15,
-    Busy = 16,
-    Failed = 17,
-    Panic = 18,
-}
 
 /// A failed call. It is boxed, so that the results of each step stay small.
 #[derive(Debug)]
@@ -101,28 +80,26 @@ impl Failure {
 impl From<Error> for Failure {
     #[cold]
     fn from(error: Error) -> Self {
-        Self::new(error.kind().into(), error)
+        Self::new(status_of(error.kind()), error)
     }
 }
 
-impl From<ErrorKind> for Status {
-    fn from(kind: ErrorKind) -> Self {
-        match kind {
-            ErrorKind::Version => Self::Version,
-            ErrorKind::Malformed => Self::Malformed,
-            ErrorKind::TooLarge => Self::TooLarge,
-            ErrorKind::OutOfBounds => Self::OutOfBounds,
-            ErrorKind::Overlap => Self::Overlap,
-            ErrorKind::Mismatch => Self::Mismatch,
-            ErrorKind::WrongDevice => Self::WrongDevice,
-            ErrorKind::ReadOnly => Self::ReadOnly,
-            ErrorKind::Misaligned => Self::Misaligned,
-            ErrorKind::NotContiguous => Self::NotContiguous,
-            ErrorKind::InvalidValue => Self::InvalidValue,
-            ErrorKind::Unsupported => Self::Unsupported,
-            ErrorKind::Parse => Self::Parse,
-            ErrorKind::OutOfMemory => Self::OutOfMemory,
-            ErrorKind::Device => Self::Failed,
-        }
+pub(super) fn status_of(kind: ErrorKind) -> Status {
+    match kind {
+        ErrorKind::Version => Status::Version,
+        ErrorKind::Malformed => Status::Malformed,
+        ErrorKind::TooLarge => Status::TooLarge,
+        ErrorKind::OutOfBounds => Status::OutOfBounds,
+        ErrorKind::Overlap => Status::Overlap,
+        ErrorKind::Mismatch => Status::Mismatch,
+        ErrorKind::WrongDevice => Status::WrongDevice,
+        ErrorKind::ReadOnly => Status::ReadOnly,
+        ErrorKind::Misaligned => Status::Misaligned,
+        ErrorKind::NotContiguous => Status::NotContiguous,
+        ErrorKind::InvalidValue => Status::InvalidValue,
+        ErrorKind::Unsupported => Status::Unsupported,
+        ErrorKind::Parse => Status::Parse,
+        ErrorKind::OutOfMemory => Status::OutOfMemory,
+        ErrorKind::Device => Status::Failed,
     }
 }

@@ -43,7 +43,7 @@ macro_rules! library {
 
             __ffi::link_dependencies!();
 
-            #[unsafe(export_name = $crate::__library_symbol!("dlpack_lookup_"))]
+            #[unsafe(export_name = $crate::__library_symbol!(lookup))]
             unsafe extern "C" fn lookup(
                 __symbol: *const c_char,
                 __checksum: ::core::primitive::u32,
@@ -52,13 +52,13 @@ macro_rules! library {
                 __ffi::lookup(unsafe { CStr::from_ptr(__symbol) }, __checksum)
             }
 
-            #[unsafe(export_name = $crate::__library_symbol!("dlpack_release_text_"))]
+            #[unsafe(export_name = $crate::__library_symbol!(release_text))]
             unsafe extern "C" fn release_text(__text: *mut c_char) {
                 // SAFETY: the C convention asks for null or text that this library returned.
                 unsafe { __ffi::free_text(__text) }
             }
 
-            #[unsafe(export_name = $crate::__library_symbol!("dlpack_whole_message_"))]
+            #[unsafe(export_name = $crate::__library_symbol!(whole_message))]
             unsafe extern "C" fn whole_message(__error: *const c_char) -> *const c_char {
                 // SAFETY: the C convention asks for null or a `dlpack_error` that holds a message.
                 unsafe { __ffi::whole_message(__error) }
@@ -74,12 +74,15 @@ macro_rules! library {
     };
 }
 
-/// A prefix, and then the library's name.
+/// The library's symbol of that kind.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __library_symbol {
-    ($prefix:literal) => {
-        ::core::concat!($prefix, ::core::env!("CARGO_CRATE_NAME"))
+    ($kind:ident) => {
+        ::core::concat!(
+            $crate::__private::ffi::symbol_prefix!($kind),
+            ::core::env!("CARGO_CRATE_NAME")
+        )
     };
 }
 
@@ -97,7 +100,9 @@ macro_rules! __describe {
             $(($key, $value),)+
         ]);
 
-        #[unsafe(export_name = ::core::concat!("dlpack_description_", $kind, "_", $stem))]
+        #[unsafe(export_name = ::core::concat!(
+            $crate::__private::ffi::symbol_prefix!(description), $kind, "_", $stem
+        ))]
         static __DLPACK_DESCRIPTION: [::core::primitive::u8; __DLPACK_ITEM.record_len()] =
             __DLPACK_ITEM.record();
     };

@@ -6,8 +6,8 @@ use alloc::format;
 use core::cell::RefCell;
 use core::ffi::{CStr, c_char};
 
-/// The size of `dlpack_error` in the C helpers.
-const MESSAGE_BYTES: usize = 512;
+use dlpack_convention::ERROR_BYTES;
+
 const CUT_MARK: &str = "...";
 
 std::thread_local! {
@@ -19,7 +19,7 @@ std::thread_local! {
 ///
 /// # Safety
 ///
-/// `error` is `MESSAGE_BYTES` that can be written.
+/// `error` is `ERROR_BYTES` that can be written.
 pub(super) unsafe fn write(message: &str, error: *mut u8) {
     let whole = message.replace('\0', "\\0");
     let short = shortened(&whole);
@@ -35,10 +35,10 @@ pub(super) unsafe fn write(message: &str, error: *mut u8) {
 }
 
 fn shortened(message: &str) -> Cow<'_, str> {
-    if message.len() < MESSAGE_BYTES {
+    if message.len() < ERROR_BYTES {
         return message.into();
     }
-    let end = (0..MESSAGE_BYTES - CUT_MARK.len()).rfind(|&end| message.is_char_boundary(end));
+    let end = (0..ERROR_BYTES - CUT_MARK.len()).rfind(|&end| message.is_char_boundary(end));
     format!("{}{CUT_MARK}", &message[..end.unwrap_or_default()]).into()
 }
 

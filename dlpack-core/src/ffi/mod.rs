@@ -33,6 +33,7 @@ pub use argument::{Argument, Scalar};
 pub use borrows::{Borrow, acquire};
 pub use class::{Class, NewObject};
 pub use description::Json;
+pub use dlpack_convention::symbol_prefix;
 pub use dlpack_derive::link_dependencies;
 pub use failure::Failure;
 pub use inventory::submit;

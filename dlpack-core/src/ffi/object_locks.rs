@@ -12,7 +12,9 @@ use core::num::NonZero;
 use core::{mem, ptr};
 use std::sync::{Condvar, MutexGuard, PoisonError};
 
-use super::failure::{Failure, Status};
+use dlpack_convention::Status;
+
+use super::failure::Failure;
 use crate::memory::lock::Lock;
 
 /// One argument's borrow of an object.

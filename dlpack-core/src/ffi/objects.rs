@@ -10,7 +10,9 @@ use core::hash::BuildHasher;
 use core::ptr;
 use std::hash::RandomState;
 
-use super::failure::{Failure, Status};
+use dlpack_convention::Status;
+
+use super::failure::Failure;
 use crate::memory::lock::Lock;
 
 /// What C declares as a pointer to an opaque struct.

@@ -6,10 +6,12 @@ use core::ffi::{c_char, c_int, c_void};
 use core::fmt::Display;
 use core::ptr;
 
+use dlpack_convention::{Status, field_offset};
+
 use super::argument::{TEXT, optional, tensor};
 use super::class::NewObject;
 use super::description::Json;
-use super::failure::{Failure, Status};
+use super::failure::Failure;
 use super::message;
 use super::user_error::failure_of_text;
 use crate::{IntoDLTensor, Tensor};
@@ -115,7 +117,7 @@ impl Cursor {
     /// The struct's next field is a `T`.
     #[inline(always)]
     unsafe fn put<T>(&mut self, value: T) {
-        let offset = self.offset.next_multiple_of(align_of::<T>());
+        let offset = field_offset(self.offset, align_of::<T>());
         // SAFETY: C puts a field at the next multiple of its alignment.
         unsafe { self.out.byte_add(offset).cast::<T>().write_unaligned(value) };
         self.offset = offset + size_of::<T>();

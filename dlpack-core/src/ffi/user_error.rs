@@ -10,7 +10,9 @@ use core::fmt::Display;
 use core::iter::successors;
 use core::ops::Deref;
 
-use super::failure::{Failure, Status};
+use dlpack_convention::Status;
+
+use super::failure::{Failure, status_of};
 use crate::error::noting_kind;
 
 /// Ends a chain of causes that leads back to itself.
@@ -19,7 +21,7 @@ const MOST_CAUSES: usize = 1000;
 #[cold]
 fn failure_from(display: impl FnOnce() -> String) -> Failure {
     match Failure::catching(|| Ok(noting_kind(display))) {
-        Ok((message, kind)) => Failure::new(kind.map_or(Status::Failed, Status::from), message),
+        Ok((message, kind)) => Failure::new(kind.map_or(Status::Failed, status_of), message),
         Err(panic) => panic,
     }
 }

@@ -35,6 +35,11 @@ fn stem(name: &str) -> TokenStream {
     quote!(::core::concat!(::core::env!("CARGO_CRATE_NAME"), "_", #name))
 }
 
+/// An item's symbol of that `kind`.
+fn symbol(kind: TokenStream, stem: &TokenStream) -> TokenStream {
+    quote!(::core::concat!(__ffi::symbol_prefix!(#kind), #stem))
+}
+
 /// Lets the library's lookup find `__dlpack_entry`.
 ///
 /// The function that is exported as `symbol` only forwards to that one, which is never inlined. So
@@ -110,7 +115,8 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
             __error: *mut ::core::ffi::c_void,
         ) -> ::core::ffi::c_int
     };
-    let symbol = quote!(::core::concat!("dlpack_fn_", #stem));
+    let checksum_symbol = symbol(quote!(checksum), &stem);
+    let symbol = symbol(quote!(function), &stem);
     let registration = register(&symbol, quote!(__DLPACK_ITEM.checksum()));
     // The user's function is called outside any `unsafe`, so it gets no licence from here.
     quote! {
@@ -119,7 +125,7 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
         #result_check
         #registration
 
-        #[unsafe(export_name = ::core::concat!("dlpack_checksum_", #stem))]
+        #[unsafe(export_name = #checksum_symbol)]
         static __DLPACK_CHECKSUM: ::core::primitive::u32 = __DLPACK_ITEM.checksum();
 
         #[unsafe(export_name = #symbol)]
@@ -171,7 +177,7 @@ fn class(krate: &Path, named: &Named<'_>) -> TokenStream {
         ident, name, docs, ..
     } = named;
     let stem = stem(name);
-    let symbol = quote!(::core::concat!("dlpack_close_", #stem));
+    let symbol = symbol(quote!(close), &stem);
     let registration = register(&symbol, quote!(0));
     quote! {
         impl __ffi::Class for #ident {

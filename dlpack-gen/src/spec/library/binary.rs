@@ -10,7 +10,7 @@ use object::{
 use crate::base::error::{Error, Result};
 use crate::base::limits::DESCRIPTION_BYTES;
 
-const PREFIX: &[u8] = b"dlpack_description_";
+const PREFIX: &[u8] = dlpack_convention::symbol_prefix!(description).as_bytes();
 
 /// The text of each, without the zero byte that ends it.
 pub(super) fn descriptions<'a>(name: &str, bytes: impl ReadRef<'a>) -> Result<Vec<&'a [u8]>> {

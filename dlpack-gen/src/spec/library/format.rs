@@ -1,12 +1,11 @@
 //! The description of one exported item, as `dlpack-core` writes it.
 
+use dlpack_convention::DESCRIPTION_FORMAT as FORMAT;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 use crate::model::interface::Value;
-
-const FORMAT: u64 = 2;
 
 #[derive(Deserialize)]
 pub(super) struct Record {

@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use dlpack_convention::symbol_prefix;
+
 use super::format::{Item, Kind, Member, Record, Signature};
 use crate::base::document::Identifier;
 use crate::base::error::{Error, Problem, Problems, Result};
@@ -49,7 +51,7 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
                 name: item.name.clone(),
                 cased: resolver.type_name(&item.name),
                 doc: plain(&item.doc),
-                release: resolver.symbol("close", item),
+                release: resolver.symbol(symbol_prefix!(close), item),
                 functions: Vec::new(),
             }),
             Kind::Function(signature) => (by_owner.entry(signature.owner.as_deref()).or_default())
@@ -92,9 +94,9 @@ pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> 
         enums,
         classes,
         functions,
-        release_text: format!("dlpack_release_text_{}", library.name),
-        lookup: format!("dlpack_lookup_{}", library.name),
-        whole_message: format!("dlpack_whole_message_{}", library.name),
+        release_text: symbol_prefix!(release_text).to_owned() + &library.name,
+        lookup: symbol_prefix!(lookup).to_owned() + &library.name,
+        whole_message: symbol_prefix!(whole_message).to_owned() + &library.name,
     };
     resolver.problems.finish().map(|()| interface.with_plans())
 }
@@ -176,7 +178,11 @@ impl Resolver<'_> {
         } else {
             CallableKind::Function
         };
-        let c = CFunction::new(self.symbol("fn", item), &parameters, returns.as_ref());
+        let c = CFunction::new(
+            self.symbol(symbol_prefix!(function), item),
+            &parameters,
+            returns.as_ref(),
+        );
         let c = c.map_err(|kind| self.fault(format!("{} has {kind}", quoted(&item.name))));
         Some(Callable {
             name: item.name.clone(),
@@ -186,7 +192,7 @@ impl Resolver<'_> {
             parameters,
             returns,
             checksum: Some(Checksum {
-                symbol: format!("dlpack_checksum_{}", item.symbol),
+                symbol: symbol_prefix!(checksum).to_owned() + &item.symbol,
                 value: checksum,
             }),
             c: c.ok()?,
@@ -274,10 +280,10 @@ impl Resolver<'_> {
         cased
     }
 
-    /// The item's symbol for a `purpose`, as `#[export]` spells it.
-    fn symbol(&mut self, purpose: &str, Item { symbol, .. }: &Item) -> String {
+    /// The item's symbol with that `prefix`.
+    fn symbol(&mut self, prefix: &str, Item { symbol, .. }: &Item) -> String {
         self.expect(is_word(symbol), "a C identifier as a symbol", symbol);
-        format!("dlpack_{purpose}_{symbol}")
+        format!("{prefix}{symbol}")
     }
 
     fn version(&mut self, version: &str) -> String {
