@@ -10,7 +10,12 @@ use dlpack_core::{FromDLTensor, IntoDLTensor, export};
 
 /// It has no prelude, and its own item for each name that a macro might take for granted.
 #[no_implicit_prelude]
-#[allow(dead_code, nonstandard_style, unused_macros)]
+#[allow(
+    dead_code,
+    nonstandard_style,
+    unused_macros,
+    clippy::upper_case_acronyms
+)]
 mod shadowed {
     use ::core::primitive as real;
     use ::dlpack_core::{Element, FromDLTensor, IntoDLTensor, Item, export};
@@ -88,7 +93,7 @@ fn conditional(
     #[cfg(any())] absent: NoSuchType,
     #[cfg_attr(all(), allow(unused), cfg(any()))] also_absent: NoSuchType,
     #[cfg(any())] second: &str,
-    #[cfg(all())]
+    #[cfg(test)]
     #[cfg_attr(any(), cfg(any()))]
     second: u8,
 ) -> u8 {
