@@ -23,8 +23,10 @@ impl<'m> ScalarNames<'m> {
         // A handle is as wide as the target's pointers.
         for scalar in scalars.filter(|it| it.name != "handle") {
             let synonyms = SYNONYMS.iter().filter(|it| it.1 == scalar.name);
-            let spellings = [scalar.name.clone(), scalar.name.replace("float", "fp")]
-                .into_iter()
+            // `fp32`, but not `fp8_e4m3`, which is CUDA's name for `float8_e4m3fn`.
+            let fp = (!scalar.name.contains('_')).then(|| scalar.name.replace("float", "fp"));
+            let spellings = std::iter::once(scalar.name.clone())
+                .chain(fp)
                 .chain(abbreviated(&scalar.name))
                 .chain(synonyms.map(|it| it.0.into()));
             names.extend(spellings.map(|name| (plain(&name), scalar)));

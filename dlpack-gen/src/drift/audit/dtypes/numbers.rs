@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::drift::audit::File;
 use crate::drift::audit::syntax::Tokens;
 use crate::drift::audit::values::{Symbols, constant_at};
-use crate::drift::audit::vocabulary::words;
+use crate::drift::audit::vocabulary::{plain, words};
 
 /// The most tokens in a code or a width.
 const VALUE_TOKENS: usize = 16;
@@ -121,7 +121,9 @@ impl Reader<'_> {
     /// The code of the symbol at a token.
     pub(super) fn symbol(&self, at: usize) -> Option<i64> {
         let symbol = self.symbols.at(at).filter(|it| it.index.0 == self.codes)?;
-        Some(symbol.member.value)
+        // `DL_FLOAT32` names a whole dtype.
+        let is_code = symbol.bits.is_none() || symbol.stem == plain(&symbol.member.short_name);
+        is_code.then_some(symbol.member.value)
     }
 
     /// The code in a value that is one symbol, with any casts around it.
