@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use core::mem::ManuallyDrop;
 
 use arrayvec::ArrayVec;
-
 use dlpack_convention::Status;
 
 use super::failure::Failure;
@@ -74,6 +73,7 @@ pub fn acquire<const N: usize>(arguments: [Named<'_>; N]) -> Result<Guard, Failu
         .transpose()?;
     let mut claims = Claims::default();
     if tensors > 0 && Claim::any_exists() {
+        unlikely();
         for (name, borrow) in arguments {
             if let Borrow::Lent(tensor, writes) = borrow {
                 // A copy, so that the tensor itself can stay in registers.
@@ -86,6 +86,11 @@ pub fn acquire<const N: usize>(arguments: [Named<'_>; N]) -> Result<Guard, Failu
         _objects: objects,
     })
 }
+
+/// Makes the compiler lay the branch that calls this out of the usual path.
+#[cold]
+#[inline]
+fn unlikely() {}
 
 /// `#[export]` limits the number of arguments, and so that of pairs.
 fn check_pairs(arguments: &[Named<'_>]) -> Result<(), Failure> {
