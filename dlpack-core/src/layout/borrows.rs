@@ -5,6 +5,8 @@ use alloc::vec::Vec;
 use core::ops::Bound::{Excluded, Unbounded};
 use core::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use super::axes::Axes;
 use super::region::{Region, Span};
 
@@ -31,7 +33,6 @@ impl Held {
     }
 
     /// As `new`, in this one's allocation.
-    #[cfg(feature = "python")]
     #[inline(always)]
     pub(crate) fn assign(&mut self, region: Region<'_>, access: Access) {
         let (axes, ndim) = (region.axes, region.axes.shape.len());
@@ -98,16 +99,23 @@ fn below_twice(bits: u32) -> u64 {
     u64::MAX >> (u64::BITS - 1 - bits)
 }
 
+/// Most borrows end soon, and sorting one costs far more than a short call. So this many of the
+/// newest stay unsorted, and are compared one by one.
+const UNSORTED_COUNT: usize = 4;
+
 pub(crate) struct Index {
+    /// The ids of the newest borrows, oldest first. All others are in `keys`.
+    unsorted: ArrayVec<usize, UNSORTED_COUNT>,
     keys: BTreeSet<Key>,
-    /// By id. The ids in `unused` have no borrow.
-    borrows: Vec<Option<Held>>,
+    /// By id. Those with an id in `unused` have ended, and are kept for their allocations.
+    borrows: Vec<Held>,
     unused: Vec<usize>,
 }
 
 impl Index {
     pub(crate) const fn new() -> Self {
         Self {
+            unsorted: ArrayVec::new_const(),
             keys: BTreeSet::new(),
             borrows: Vec::new(),
             unused: Vec::new(),
@@ -116,44 +124,73 @@ impl Index {
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.unused.len() == self.borrows.len()
     }
 
+    /// Adds a borrow, and gives its id.
     #[inline(never)]
-    pub(crate) fn insert(&mut self, held: Held) -> (usize, &Held) {
-        let id = self.unused.pop().unwrap_or_else(|| {
-            self.borrows.push(None);
-            self.borrows.len() - 1
-        });
-        self.keys.insert(key_of(&held, id));
-        (id, self.borrows[id].insert(held))
+    pub(crate) fn insert(&mut self, region: Region<'_>, access: Access) -> (usize, &Held) {
+        let id = self.unused.pop().unwrap_or(self.borrows.len());
+        match self.borrows.get_mut(id) {
+            Some(ended) => ended.assign(region, access),
+            None => self.borrows.push(Held::new(region, access)),
+        }
+        self.list(id);
+        (id, &self.borrows[id])
     }
 
+    /// Ends a borrow, which has not ended yet.
     #[inline(never)]
     pub(crate) fn remove(&mut self, id: usize) {
-        if let Some(held) = self.borrows[id].take() {
-            self.keys.remove(&key_of(&held, id));
-            self.unused.push(id);
-        }
+        self.unlist(id);
+        self.unused.push(id);
     }
 
     /// Changes a borrow's access, unless it would then conflict with another.
     pub(crate) fn try_set(&mut self, id: usize, access: Access) -> bool {
-        let Some(mut held) = self.borrows[id].take_if(|held| held.access != access) else {
+        if self.borrows[id].access == access {
             return true;
-        };
-        self.keys.remove(&key_of(&held, id));
-        let is_granted = !self.conflicts_with(held.region(), access);
-        if is_granted {
-            held.access = access;
         }
-        self.keys.insert(key_of(&held, id));
-        self.borrows[id] = Some(held);
+        self.unlist(id);
+        let is_granted = !self.conflicts_with(self.borrows[id].region(), access);
+        if is_granted {
+            self.borrows[id].access = access;
+        }
+        self.list(id);
         is_granted
     }
 
-    #[inline(never)]
+    /// Lets searches find a borrow.
+    #[inline]
+    fn list(&mut self, id: usize) {
+        if self.unsorted.is_full() {
+            let oldest = self.unsorted.remove(0);
+            self.keys.insert(key_of(&self.borrows[oldest], oldest));
+        }
+        self.unsorted.push(id);
+    }
+
+    /// Hides a borrow from searches.
+    #[inline]
+    fn unlist(&mut self, id: usize) {
+        if self.unsorted.last() == Some(&id) {
+            self.unsorted.pop();
+        } else if let Some(position) = self.unsorted.iter().position(|&it| it == id) {
+            self.unsorted.remove(position);
+        } else {
+            self.keys.remove(&key_of(&self.borrows[id], id));
+        }
+    }
+
+    #[inline]
     pub(crate) fn conflicts_with(&self, region: Region<'_>, access: Access) -> bool {
+        let conflicts = |&id: &usize| self.borrows[id].conflicts_with(region, access);
+        self.unsorted.iter().any(conflicts)
+            || (!self.keys.is_empty() && self.conflicts_with_sorted(region, access))
+    }
+
+    #[inline(never)]
+    fn conflicts_with_sorted(&self, region: Region<'_>, access: Access) -> bool {
         let conflicts_among = |is_writing| {
             let mut groups = self.groups_near(region.span, is_writing);
             groups.any(|group| {
@@ -161,7 +198,7 @@ impl Index {
                     .flat_map(|phases| {
                         (self.keys).range((group, phases.start, 0)..(group, phases.end, 0))
                     })
-                    .filter_map(|&(_, _, id)| self.borrows[id].as_ref());
+                    .map(|&(_, _, id)| &self.borrows[id]);
                 near.any(|held| held.conflicts_with(region, access))
             })
         };

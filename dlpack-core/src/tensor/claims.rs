@@ -8,7 +8,7 @@ use core::num::NonZero;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::error::error;
-use crate::layout::borrows::{Access, Held, Index};
+use crate::layout::borrows::{Access, Index};
 use crate::layout::region::{Region, Span};
 use crate::memory::lock::Lock;
 use crate::{Error, TensorRef};
@@ -61,10 +61,10 @@ impl Claim {
     }
 
     fn insert(claims: &mut Index, region: Region<'_>) -> Self {
-        let (id, _) = claims.insert(Held::new(region, Access::Read));
+        let (id, _) = claims.insert(region, Access::Read);
         let (start, end) = bounds(region.span);
-        LOWEST.fetch_min(start, Ordering::Release);
-        HIGHEST.fetch_max(end, Ordering::Release);
+        LOWEST.store(LOWEST.load(Ordering::Relaxed).min(start), Ordering::Release);
+        HIGHEST.store(HIGHEST.load(Ordering::Relaxed).max(end), Ordering::Release);
         Self(NonZero::<usize>::MIN.saturating_add(id))
     }
 

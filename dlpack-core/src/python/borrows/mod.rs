@@ -82,7 +82,7 @@ impl Table {
             self.slots_in_use = in_use.max(position + 1);
             (position, &self.slots[position])
         } else {
-            let (id, held) = self.index.insert(Held::new(region, access));
+            let (id, held) = self.index.insert(region, access);
             (SLOT_COUNT + id, held)
         };
         let token = Token(NonZero::<usize>::MIN.saturating_add(number));

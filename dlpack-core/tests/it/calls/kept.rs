@@ -112,6 +112,26 @@ fn neighbours_and_other_columns_are_free() {
     assert_eq!(read(array.whole()), Ok(10));
 }
 
+/// The newest few claims are stored apart from the others.
+#[test]
+fn each_of_many_kept_tensors_is_guarded_until_it_is_released() {
+    let array = Array::new();
+    let element = |at| array.part(at, 1, 1);
+    let keepers = Vec::from_iter((0..8).map(|at| keep(element(at)).unwrap()));
+    let mut kept = vec![1, 6, 4, 0, 7, 3, 5, 2];
+    while let Some(next) = kept.last().copied() {
+        assert_eq!(status(read(element(next))), 0);
+        call!(Keeper_write(keepers[next])).unwrap();
+        assert_eq!(status(read(element(next))), OVERLAP);
+        c::close(keepers[next]);
+        kept.pop();
+        for at in 0..8 {
+            let expected = if kept.contains(&at) { OVERLAP } else { 0 };
+            assert_eq!(status(write(element(at))), expected, "element {at}");
+        }
+    }
+}
+
 #[test]
 fn a_kept_tensor_that_was_written_to_has_no_other_readers() {
     let (array, drops) = (Array::new(), Drops::default());
