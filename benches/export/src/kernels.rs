@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::hint::black_box;
 
-use dlpack_core::shape::{AnyRank, Rank};
+use dlpack_core::shape::{Any, AnyRank, Fixed, Rank};
 use dlpack_core::{IntoDLTensor, Tensor, View, ViewMut, Zip};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
@@ -154,6 +154,32 @@ fn translate(count: usize) -> Row {
     )
 }
 
+fn indexing(count: usize) -> Row {
+    #[inline(never)]
+    fn ours(x: View<'_, f32, (Any, Fixed<3>)>) -> f32 {
+        let [count, _] = x.extents();
+        (0..count).map(|i| x[[i, 0]] * x[[i, 2]]).sum()
+    }
+    #[inline(never)]
+    fn peer(x: ArrayView2<'_, f32>) -> f32 {
+        (0..x.nrows()).map(|i| x[[i, 0]] * x[[i, 2]]).sum()
+    }
+
+    compare(
+        "sum of x[[i, 0]] * x[[i, 2]] vs ndarray indexing",
+        Some(1.05),
+        matrix(count, 3),
+        |tensor, calls| {
+            let view = tensor.view().unwrap();
+            time(calls, || ours(black_box(view)))
+        },
+        |tensor, calls| {
+            let array = tensor.view::<f32, Rank<2>>().unwrap().as_array();
+            time(calls, || peer(black_box(array)))
+        },
+    )
+}
+
 fn reductions(rows: usize, columns: usize) -> [Row; 3] {
     [
         reading(
@@ -195,6 +221,7 @@ fn reductions(rows: usize, columns: usize) -> [Row; 3] {
 pub fn all() -> Vec<Row> {
     let mut rows = Vec::from_iter(SIDES.into_iter().flat_map(elementwise));
     rows.extend([3_000, 300_000].map(translate));
+    rows.push(indexing(3_000));
     rows.extend(reductions(100_000, 3));
     rows.extend(reductions(1000, 1000));
     rows.push(reading(

@@ -167,14 +167,24 @@ impl<'a, R: Reference, S: Shape> Elements<'a, R, S> {
         Some(unsafe { R::to(self.first.moved(offset)) })
     }
 
+    /// It takes `&self` because, with no copy of the axes in between, the compiler sees that a loop's
+    /// limit is an extent, and moves the bounds checks out of the loop.
     #[inline]
     #[track_caller]
-    pub(crate) fn index(self, index: impl Indices<S>) -> R {
-        // By value, so that the hot path need not keep either in memory.
+    pub(crate) fn index(&self, index: impl Indices<S>) -> &R::Item {
+        // SAFETY: it is an element, which nothing writes to while `self` is shared.
+        unsafe { self.address_of(index).as_ref() }
+    }
+
+    /// The address of an element. It panics if there is none at `index`.
+    #[inline]
+    #[track_caller]
+    fn address_of(&self, index: impl Indices<S>) -> NonNull<R::Item> {
+        // The index goes by value, so that the hot path need not keep it in memory.
         #[cold]
         #[inline(never)]
         #[track_caller]
-        fn out_of_bounds(index: impl AsRef<[usize]>, copied: impl AxesCopy, shape: &[i64]) -> ! {
+        fn out_of_bounds(index: impl AsRef<[usize]>, copied: &impl AxesCopy, shape: &[i64]) -> ! {
             let (index, shape) = (
                 index.as_ref(),
                 copied.get().map_or(shape, |axes| axes.shape),
@@ -182,11 +192,14 @@ impl<'a, R: Reference, S: Shape> Elements<'a, R, S> {
             panic!("index {index:?} is out of bounds for shape {shape:?}")
         }
 
-        let (copied, shape) = (self.copied_axes, self.borrowed_axes.shape);
-        match self.get(index.as_ref()) {
-            Some(element) => element,
-            None => out_of_bounds(index, copied, shape),
-        }
+        let Some(offset) = self.grid().offset_of(index.as_ref()) else {
+            // The copy is made only here. A pointer into `self` would make a loop store the whole
+            // view at every index.
+            let copied = self.copied_axes;
+            out_of_bounds(index, &copied, self.borrowed_axes.shape)
+        };
+        // SAFETY: `offset_of` checked the index, so this is an element.
+        unsafe { self.first.moved(offset) }
     }
 
     #[inline(always)]
@@ -394,6 +407,13 @@ impl<'a, T: Item, S: Shape> Elements<'_, &'a mut T, S> {
     #[inline]
     pub(crate) fn reborrow(&mut self) -> Elements<'_, &mut T, S> {
         self.borrowed_as()
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn index_mut(&mut self, index: impl Indices<S>) -> &mut T {
+        // SAFETY: it is an element, and `self` has it exclusively.
+        unsafe { self.address_of(index).as_mut() }
     }
 
     #[inline]

@@ -147,7 +147,7 @@ macro_rules! shared_by_both_views {
             #[inline]
             #[track_caller]
             fn index(&self, index: I) -> &T {
-                self.elements.share().index(index)
+                self.elements.index(index)
             }
         }
 
@@ -287,7 +287,7 @@ impl<T: Item, S: Shape, I: Indices<S>> IndexMut<I> for ViewMut<'_, T, S> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
-        self.elements.reborrow().index(index)
+        self.elements.index_mut(index)
     }
 }
 

@@ -238,7 +238,7 @@ impl<T: Item, S: Shape, I: Indices<S>> IndexMut<I> for PyViewMut<'_, T, S> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
-        self.0.view_mut().elements.index(index)
+        self.0.index_mut(index)
     }
 }
 

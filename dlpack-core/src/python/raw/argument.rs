@@ -16,7 +16,7 @@ use super::registry::{Borrow, Registry};
 use crate::abi::DLTensor;
 use crate::device::backend::Stream;
 use crate::error::error;
-use crate::layout::shape::Shape;
+use crate::layout::shape::{Indices, Shape};
 use crate::python::borrows::{Access, Term};
 use crate::python::kind::Library;
 use crate::tensor::imported::Imported;
@@ -321,6 +321,12 @@ impl<T: Item, S: Shape> Guarded<'_, ViewMut<'_, T, S>> {
     #[inline]
     pub(in crate::python) fn view_mut(&mut self) -> ViewMut<'_, T, S> {
         self.value.reborrow()
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(in crate::python) fn index_mut(&mut self, index: impl Indices<S>) -> &mut T {
+        &mut self.value[index]
     }
 
     pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
