@@ -5,10 +5,6 @@ package dlpack;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
-import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.ref.Reference;
 import java.lang.reflect.UndeclaredThrowableException;
 
@@ -18,7 +14,6 @@ import java.lang.reflect.UndeclaredThrowableException;
  * null pointer.
  */
 public final class NativeCall implements SegmentAllocator, AutoCloseable {
-  private static final long ERROR_SIZE = 512;
   private static final long FRAME_SIZE = 4096;
 
   /** A platform thread uses one frame again and again, so most calls need no {@code malloc}. */
@@ -42,8 +37,15 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   /** A list of what must outlive the function. */
   private record Held(Object object, Held earlier) {}
 
-  /** A tensor for the function to keep, which is ours to delete until the function has it. */
-  private record Export(long struct, boolean needsSuccess) {}
+  /** A tensor for the function to keep. The call deletes it unless it was given. */
+  private static final class Export {
+    final long struct;
+    boolean isGiven;
+
+    Export(long struct) {
+      this.struct = struct;
+    }
+  }
 
   /** Memory from {@code malloc}, which unlike a confined arena's can be freed on any thread. */
   private record Block(long address) {}
@@ -52,15 +54,14 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   private long next;
   private Held held;
   private HeapCopies heap;
-  private NativeResult parts;
+  private NativeResult results;
   private NativeHolds holds;
   private boolean hasRun;
-  private boolean hasFailed;
 
   private NativeCall(Frame frame) {
     this.frame = frame;
     frame.isInUse = true;
-    next = frame.start + ERROR_SIZE;
+    next = frame.start + TensorException.ERROR_BYTES;
   }
 
   /** Starts a call. */
@@ -132,64 +133,40 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
 
   /**
    * Returns a {@code DLManagedTensorVersioned*} for the function to keep. It shares the memory of a
-   * {@link Tensor} as {@link Tensor#toRaw} does, and has a copy of a {@link TensorView}.
+   * {@link Tensor} as {@link Tensor#toRaw} does, and has a copy of a {@link TensorView}. Without
+   * {@link #give}, closing the call deletes it.
    */
-  public MemorySegment give(String name, TensorLike tensor) {
-    return give(name, tensor, TensorExchange.VERSIONED, false);
+  public MemorySegment export(String name, TensorLike tensor) {
+    return export(name, tensor, TensorExchange.VERSIONED);
   }
 
-  MemorySegment give(String name, TensorLike tensor, TensorExchange.Form form, boolean onSuccess) {
+  MemorySegment export(String name, TensorLike tensor, TensorExchange.Form form) {
     if (tensor == null) {
       return MemorySegment.NULL;
     }
     try {
       if (tensor instanceof Tensor owned) {
-        return TensorNative.guarding(holdMemory(owned), export(owned, form, onSuccess));
+        return TensorNative.guarding(holdMemory(owned), exportStruct(owned, form));
       }
       try (Tensor copy = Tensor.copyOf((TensorView) tensor)) {
-        return MemorySegment.ofAddress(export(copy, form, onSuccess));
+        return MemorySegment.ofAddress(exportStruct(copy, form));
       }
     } catch (TensorException refusal) {
       throw NativeArguments.named(name, refusal);
     }
   }
 
-  /** Returns a {@code const char*} in UTF-8. */
-  public MemorySegment text(String name, String text) {
-    if (text == null) {
-      return MemorySegment.NULL;
+  /**
+   * Leaves an export to the library. That takes effect only if the function runs, since the JVM
+   * refuses a call when an argument's arena is closed.
+   */
+  public void give(MemorySegment struct) {
+    for (Held it = held; it != null; it = it.earlier()) {
+      if (it.object() instanceof Export export && export.struct == struct.address()) {
+        export.isGiven = true;
+        return;
+      }
     }
-    NativeArguments.checkText(name, text);
-    return allocateFrom(text);
-  }
-
-  /** Returns a pointer to a copy of a boxed primitive. */
-  public MemorySegment optional(Object value) {
-    return switch (value) {
-      case null -> MemorySegment.NULL;
-      case Boolean it -> allocateFrom(ValueLayout.JAVA_BYTE, (byte) (it ? 1 : 0));
-      case Byte it -> allocateFrom(ValueLayout.JAVA_BYTE, it);
-      case Short it -> allocateFrom(ValueLayout.JAVA_SHORT, it);
-      case Character it -> allocateFrom(ValueLayout.JAVA_CHAR, it);
-      case Integer it -> allocateFrom(ValueLayout.JAVA_INT, it);
-      case Long it -> allocateFrom(ValueLayout.JAVA_LONG, it);
-      case Float it -> allocateFrom(ValueLayout.JAVA_FLOAT, it);
-      default -> allocateFrom(ValueLayout.JAVA_DOUBLE, (Double) value);
-    };
-  }
-
-  /** Returns an object's handle, which the collector leaves open until the call is closed. */
-  public MemorySegment handle(NativeHandle handle) {
-    hold(handle);
-    return handle == null ? MemorySegment.NULL : handle.value();
-  }
-
-  /** The same for a plain C function. The object is not released until the call is closed. */
-  public MemorySegment handle(String name, NativeHandle handle) {
-    if (handle != null) {
-      hold(handle.acquire(name));
-    }
-    return handle(handle);
   }
 
   /** Returns a {@code dlpack_error*}. */
@@ -197,84 +174,52 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return MemorySegment.ofAddress(frame.start);
   }
 
-  /**
-   * Takes the function's {@code dlpack_status}, and throws unless that is 0.
-   *
-   * @param wholeMessage the library's function that gives an error's text without a cut
-   */
-  public void check(int status, MemorySegment wholeMessage) {
-    hasRun = true;
-    if (status != 0) {
-      throw TensorException.ofStatus(status, TensorNative.message(wholeMessage, frame.start));
-    }
-  }
-
-  /** Notes that a plain C function has run. */
+  /** Notes that the function has run. */
   public void returned() {
     hasRun = true;
   }
 
   /**
-   * Notes that a plain C function has failed, and returns its error.
+   * Returns the exception for a {@code dlpack_status} other than 0.
    *
-   * @param result what it returned, or null for a null pointer
-   * @param message the function that gives the text, or null
+   * @param wholeMessage the library's function that gives an error's text without a cut
    */
-  public TensorException failure(String symbol, Long result, MethodHandle message)
-      throws Throwable {
-    hasFailed = true;
-    MemorySegment text = MemorySegment.NULL;
-    if (message != null && message.type().parameterCount() == 0) {
-      text = (MemorySegment) message.invokeExact();
-    } else if (message != null) {
-      MethodType wide = MethodType.methodType(MemorySegment.class, long.class);
-      text = (MemorySegment) MethodHandles.explicitCastArguments(message, wide).invoke(result);
-    }
-    String reason = text.address() == 0 ? "" : TensorNative.MEMORY.getString(text.address());
-    return reason.isEmpty()
-        ? TensorException.Kind.FAILED.error("`%s` returned %d", symbol, result)
-        : TensorException.Kind.FAILED.error("%s", reason);
+  public RuntimeException failure(int status, MemorySegment wholeMessage) {
+    return TensorException.ofStatus(status, TensorNative.message(wholeMessage, frame.start));
   }
 
-  /** Returns the reader of the function's result. What it has refused, {@link #close} throws. */
-  public NativeResult parts() {
-    return parts == null ? parts = new NativeResult() : parts;
+  /** Returns what takes a result of several parts. */
+  public NativeResult results() {
+    return results == null ? results = new NativeResult() : results;
   }
 
-  /** Returns the means to pass arguments that hold others, or are held after the call. */
+  /** Returns the arguments that are held after the call. */
   public NativeHolds holds() {
     return holds == null ? holds = new NativeHolds(this) : holds;
   }
 
-  /** Copies writes back to the heap, even after a failure, and lets go of the arguments. */
+  /** Copies writes back to the heap, even after a failure, and releases the arguments. */
   @Override
   public void close() {
     if (frame == null) {
       return;
     }
     try {
-      // First, because the parts of a result may point into the arguments.
-      if (parts != null) {
-        parts.closeIfRefused();
-      }
       if (heap != null && hasRun) {
         heap.writeBack();
       }
     } finally {
-      letGoOfAll();
-    }
-    if (parts != null) {
-      parts.check();
+      releaseArguments();
     }
   }
 
-  /** Lets go of the arguments, unless that has been done, and writes nothing back. */
-  void letGoOfAll() {
+  /** Releases the arguments, unless that has been done, and writes nothing back. */
+  void releaseArguments() {
     if (frame != null) {
       frame.isInUse = false;
       frame = null;
       for (; held != null; held = held.earlier()) {
-        letGo(held.object());
+        release(held.object());
       }
       PendingCloses.retry();
     }
@@ -308,9 +253,9 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     }
   }
 
-  private long export(Tensor tensor, TensorExchange.Form form, boolean needsSuccess) {
+  private long exportStruct(Tensor tensor, TensorExchange.Form form) {
     long struct = tensor.toRaw(form).address();
-    hold(new Export(struct, needsSuccess));
+    hold(new Export(struct));
     return struct;
   }
 
@@ -325,13 +270,13 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     held = new Held(object, held);
   }
 
-  private void letGo(Object object) {
+  private void release(Object object) {
     if (object instanceof TensorOwner owner) {
       owner.release();
     } else if (object instanceof Block block) {
       TensorNative.free(block.address());
-    } else if (object instanceof Export it && (!hasRun || (hasFailed && it.needsSuccess()))) {
-      TensorExports.delete(MemorySegment.ofAddress(it.struct()));
+    } else if (object instanceof Export it && !(hasRun && it.isGiven)) {
+      TensorExports.delete(MemorySegment.ofAddress(it.struct));
     }
     Reference.reachabilityFence(object);
   }

@@ -16,14 +16,43 @@ public final class NativeHandle implements AutoCloseable {
   private final Cleaner.Cleanable cleanable;
   private volatile boolean closed;
 
-  NativeHandle(long value, MemorySegment release) {
+  private NativeHandle(long value, MemorySegment release) {
     this.value = MemorySegment.ofAddress(value);
     this.owner = new TensorOwner(() -> TensorNative.delete(release, value));
     this.cleanable = TensorCleanup.register(this, owner::release);
   }
 
-  MemorySegment value() {
-    return value;
+  /**
+   * Returns the handle for a library that refuses closed objects itself, or a null pointer for null.
+   * The collector leaves the object open until the call is closed.
+   */
+  public static MemorySegment lend(NativeCall call, NativeHandle handle) {
+    call.hold(handle);
+    return handle == null ? MemorySegment.NULL : handle.value;
+  }
+
+  /** The same, but it refuses a closed object, and delays a release until the call is closed. */
+  public static MemorySegment lendOpen(NativeCall call, String name, NativeHandle handle) {
+    if (handle != null) {
+      call.hold(handle.acquire(name));
+    }
+    return lend(call, handle);
+  }
+
+  /** The same for an object that another goes on holding: see {@link NativeHolds}. */
+  public static MemorySegment lendToHold(
+      NativeCall call, int index, String name, NativeHandle handle) {
+    if (handle != null) {
+      call.holds().add(index, handle.acquire(name));
+    }
+    return lend(call, handle);
+  }
+
+  /** Takes over a handle in a result, which the function {@code release} closes. */
+  public static NativeHandle take(MemorySegment handle, MemorySegment release) {
+    NativeResult.checkNotNull(handle);
+    NativeResult.checkCanRelease(release);
+    return new NativeHandle(handle.address(), release);
   }
 
   TensorOwner owner() {
@@ -31,7 +60,7 @@ public final class NativeHandle implements AutoCloseable {
   }
 
   /** Holds the object, even if this is closed, until the caller releases the owner. */
-  TensorOwner acquire(String name) {
+  private TensorOwner acquire(String name) {
     boolean isHeld = !closed && owner.tryAcquire();
     Reference.reachabilityFence(this);
     if (!isHeld) {

@@ -6,9 +6,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /**
- * For generated wrappers: the arguments of a plain C function that an object goes on pointing to,
- * and the arguments that are such objects. Each is known by the index of its parameter. What is
- * held is released only after its holder. A null argument holds nothing, and is not held.
+ * For generated wrappers: the arguments that an object or a tensor goes on pointing to after the
+ * call. Each is known by the index of its parameter, and is released only after its holder. A null
+ * argument holds nothing, and is not held.
  */
 public final class NativeHolds {
   private final NativeCall call;
@@ -18,46 +18,32 @@ public final class NativeHolds {
     this.call = call;
   }
 
-  /** Like {@link NativeCall#handle(String, NativeHandle)}. */
-  public MemorySegment handle(int index, String name, NativeHandle handle) {
-    if (handle != null) {
-      put(index, handle.acquire(name));
-    }
-    return call.handle(handle);
-  }
-
-  /** Like {@link NativeCall#text}, in memory that can outlast the call. */
-  public MemorySegment text(int index, String name, String text) {
-    if (text == null) {
-      return MemorySegment.NULL;
-    }
-    MemorySegment passing = call.text(name, text);
-    MemorySegment lasting = TensorNative.allocate(passing.byteSize()).copyFrom(passing);
-    put(index, ownerOf(lasting));
-    return lasting;
-  }
-
-  /** Makes one argument hold another. */
-  public void byArgument(int holder, int held) {
-    if (get(holder) != null) {
-      hold(get(holder), held);
+  /** Makes an object hold an argument. */
+  public void keep(int index, NativeHandle holder) {
+    if (holder != null && get(index) != null) {
+      holder.owner().hold(get(index));
     }
   }
 
-  /** Makes an object in the result hold arguments, and returns it. */
-  public NativeHandle byResult(NativeHandle holder, int... held) {
-    if (holder != null) {
-      hold(holder.owner(), held);
+  /** Makes a tensor in the result hold an argument. */
+  public void keep(int index, Tensor holder) {
+    if (holder != null && get(index) != null) {
+      holder.owner().hold(get(index));
     }
-    return holder;
   }
 
-  /** Makes a tensor in the result hold arguments, and returns it. */
-  public Tensor byResult(Tensor holder, int... held) {
-    if (holder != null) {
-      hold(holder.owner(), held);
-    }
-    return holder;
+  /** Adds an argument whose owner the caller has acquired. Closing the call releases that. */
+  void add(int index, TensorOwner owner) {
+    call.hold(owner);
+    arguments = index < arguments.length ? arguments : Arrays.copyOf(arguments, index + 1);
+    arguments[index] = owner;
+  }
+
+  /** Returns memory for an argument, which lasts as long as the call or any holder. */
+  MemorySegment allocate(int index, long size) {
+    MemorySegment block = TensorNative.allocate(size);
+    add(index, new TensorOwner(() -> TensorNative.free(block.address())));
+    return block;
   }
 
   /**
@@ -78,8 +64,7 @@ public final class NativeHolds {
     }
     TensorData data = owned.description();
     MemorySegment.Scope scope = call.holdMemory(owned);
-    MemorySegment struct = TensorNative.allocate(TensorStructs.lentSize(data.metadata()));
-    put(index, ownerOf(struct));
+    MemorySegment struct = allocate(index, TensorStructs.lentSize(data.metadata()));
     get(index).hold(owned.owner());
     TensorStructs.in(struct).writeLent(0, data);
     return TensorNative.guarding(scope, TensorStructs.lentAs(form, struct.address()));
@@ -96,25 +81,6 @@ public final class NativeHolds {
       case Tensor owned -> owned.copyToKeep();
       case TensorView view -> Tensor.copyOf(view);
     };
-  }
-
-  private static TensorOwner ownerOf(MemorySegment block) {
-    return new TensorOwner(() -> TensorNative.free(block.address()));
-  }
-
-  private void hold(TensorOwner holder, int... held) {
-    for (int index : held) {
-      if (get(index) != null) {
-        holder.hold(get(index));
-      }
-    }
-  }
-
-  /** The call takes over the caller's use of the owner. */
-  private void put(int index, TensorOwner owner) {
-    call.hold(owner);
-    arguments = index < arguments.length ? arguments : Arrays.copyOf(arguments, index + 1);
-    arguments[index] = owner;
   }
 
   private TensorOwner get(int index) {

@@ -7,15 +7,12 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /**
- * For generated wrappers: a native library and its functions. What cannot be had fails when it is
- * called, each time, because an error in a static initializer gives its cause only once.
+ * For generated wrappers: a native library and its functions. A missing library or function fails
+ * at each call, because an error in a static initializer would give its cause only once.
  */
 public final class NativeLibrary {
   /** A {@code uint8_t} argument. The JDK would extend the sign of a {@code JAVA_BYTE}. */
@@ -52,45 +49,45 @@ public final class NativeLibrary {
   }
 
   /**
-   * Returns a function that gives a {@code dlpack_status}.
-   *
-   * @param checksum the symbol of a {@code uint32_t} that follows the function's signature
-   * @param expected its value when the wrapper was generated
-   */
-  public MethodHandle bind(
-      String symbol, String checksum, int expected, MemoryLayout... parameters) {
-    long found = address(checksum).address();
-    boolean fits = found != 0 && TensorNative.MEMORY.get(ValueLayout.JAVA_INT, found) == expected;
-    String stale =
-        "`%s` has changed since this wrapper was generated;"
-            + " generate it again with `dlpack-gen --library`";
-    return bind(symbol, fits, stale, FunctionDescriptor.of(ValueLayout.JAVA_INT, parameters));
-  }
-
-  /**
-   * Returns a plain C function.
+   * Finds a function.
    *
    * @param returns null for {@code void}
    */
-  public MethodHandle bindPlain(String symbol, MemoryLayout returns, MemoryLayout... parameters) {
-    String stale = "`%s` is not in the library `" + name + "`";
-    return bind(symbol, true, stale, describe(returns, parameters));
+  public NativeFunction bind(String symbol, MemoryLayout returns, MemoryLayout... parameters) {
+    MemorySegment address = address(symbol);
+    if (address.address() == 0) {
+      return missing("`" + symbol + "` is not in the library `" + name + "`");
+    }
+    var downcall = TensorNative.downcall(address, describe(returns, packed(parameters)));
+    var type = describe(returns, parameters).toMethodType();
+    return new NativeFunction(MethodHandles.explicitCastArguments(downcall, type), null);
   }
 
-  /** The format {@code stale} takes the symbol. */
-  private MethodHandle bind(String symbol, boolean fits, String stale, FunctionDescriptor wanted) {
-    MethodType type = wanted.toMethodType();
-    if (whyMissing != null) {
-      return throwing(type, () -> new UnsatisfiedLinkError(whyMissing));
+  /**
+   * Finds a function, unless its signature has changed.
+   *
+   * @param checksum the symbol of a {@code uint32_t} that follows the signature
+   * @param expected its value when the wrapper was generated
+   */
+  public NativeFunction bind(
+      String symbol,
+      String checksum,
+      int expected,
+      MemoryLayout returns,
+      MemoryLayout... parameters) {
+    long found = address(checksum).address();
+    if (found == 0 || TensorNative.MEMORY.get(ValueLayout.JAVA_INT, found) != expected) {
+      String advice = "generate it again with `dlpack-gen --library`";
+      return missing("`" + symbol + "` has changed since this wrapper was generated; " + advice);
     }
-    Optional<MemorySegment> function = symbols.find(symbol);
-    if (function.isEmpty() || !fits) {
-      return throwing(type, () -> TensorException.Kind.STALE.error(stale, symbol));
-    }
-    MemoryLayout[] parameters = packed(wanted.argumentLayouts().toArray(MemoryLayout[]::new));
-    FunctionDescriptor descriptor = describe(wanted.returnLayout().orElse(null), parameters);
-    return MethodHandles.explicitCastArguments(
-        TensorNative.downcall(function.get(), descriptor), type);
+    return bind(symbol, returns, parameters);
+  }
+
+  /** Returns a function that fails as stale, unless the whole library is missing. */
+  private NativeFunction missing(String reason) {
+    return whyMissing == null
+        ? new NativeFunction(null, () -> TensorException.Kind.STALE.error("%s", reason))
+        : new NativeFunction(null, () -> new UnsatisfiedLinkError(whyMissing));
   }
 
   private static FunctionDescriptor describe(MemoryLayout returns, MemoryLayout[] parameters) {
@@ -113,20 +110,5 @@ public final class NativeLibrary {
       }
     }
     return layouts;
-  }
-
-  private static MethodHandle throwing(MethodType type, Supplier<Throwable> failure) {
-    MethodHandle raise;
-    try {
-      MethodType signature = MethodType.methodType(Object.class, Supplier.class);
-      raise = MethodHandles.lookup().findStatic(NativeLibrary.class, "raise", signature);
-    } catch (ReflectiveOperationException missing) {
-      throw new AssertionError(missing);
-    }
-    return MethodHandles.dropArguments(raise.bindTo(failure), 0, type.parameterList()).asType(type);
-  }
-
-  private static Object raise(Supplier<Throwable> failure) throws Throwable {
-    throw failure.get();
   }
 }

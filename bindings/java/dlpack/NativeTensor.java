@@ -8,8 +8,8 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /**
- * For generated wrappers: a tensor parameter or result of a plain C function, with the checks that
- * its interface file asks for.
+ * For generated wrappers: a tensor parameter or result, with the checks that the library leaves to
+ * its caller.
  */
 public final class NativeTensor {
   /** With none of these, it is a {@code DLTensor} that is only read and has any strides. */
@@ -25,6 +25,10 @@ public final class NativeTensor {
     /** It may be absent. */
     OPTIONAL
   }
+
+  /** A {@code DLManagedTensorVersioned} in a result that the library has checked. */
+  public static final NativeTensor ANY =
+      new NativeTensor(null, "a tensor", null, null, null, 1, Trait.VERSIONED, Trait.WRITABLE);
 
   private final String name;
   private final String expected;
@@ -84,49 +88,45 @@ public final class NativeTensor {
     }
   }
 
-  /** Checks a tensor, and exports it for the function to keep, as {@link NativeCall#give} does. */
-  public MemorySegment give(NativeCall call, TensorLike tensor) {
+  /** Checks a tensor, and then does as {@link NativeCall#export}. */
+  public MemorySegment export(NativeCall call, TensorLike tensor) {
     checkArgument(tensor, false);
-    return call.give(name, tensor, form, false);
+    return call.export(name, tensor, form);
   }
 
-  /** The same for a function that keeps it only if it succeeds. */
-  public MemorySegment giveOnSuccess(NativeCall call, TensorLike tensor) {
-    checkArgument(tensor, false);
-    return call.give(name, tensor, form, true);
-  }
-
-  /** Takes over a result, and checks it. */
-  public Tensor take(NativeResult parts, MemorySegment result) {
-    boolean writable = has(Trait.WRITABLE);
-    Tensor tensor =
-        parts.own(
-            result,
-            () ->
-                has(Trait.LEGACY)
-                    ? Tensor.fromLegacyRaw(result, writable)
-                    : TensorExchange.fromRaw(result, writable));
-    return tensor == null ? null : parts.read(result, () -> checked(tensor));
+  /** Takes over a result, and checks it. If it is refused, it is released. */
+  public Tensor take(MemorySegment result) {
+    NativeResult.checkNotNull(result);
+    Tensor tensor = null;
+    try {
+      tensor =
+          form == TensorExchange.LEGACY
+              ? Tensor.fromLegacyRaw(result, has(Trait.WRITABLE))
+              : TensorExchange.fromRaw(result, has(Trait.WRITABLE));
+      check(tensor.metadata());
+      return tensor;
+    } catch (TensorException refusal) {
+      if (tensor != null) {
+        tensor.close();
+      }
+      throw NativeResult.refusal(refusal.kind(), refusal.getMessage());
+    }
   }
 
   /** Checks a result that the library keeps, and copies it. */
-  public Tensor copy(NativeResult parts, MemorySegment result) {
-    return parts.own(
-        result,
-        () -> {
-          TensorData data = TensorExchange.readLent(form, result);
-          check(data.metadata());
-          return TensorSources.compactCopy(data);
-        });
+  public Tensor copy(MemorySegment result) {
+    NativeResult.checkNotNull(result);
+    try {
+      TensorData data = TensorExchange.readLent(form, result);
+      check(data.metadata());
+      return TensorSources.compactCopy(data);
+    } catch (TensorException refusal) {
+      throw NativeResult.refusal(refusal.kind(), refusal.getMessage());
+    }
   }
 
   private boolean has(Trait trait) {
     return traits.contains(trait);
-  }
-
-  private Tensor checked(Tensor tensor) {
-    check(tensor.metadata());
-    return tensor;
   }
 
   private void checkArgument(TensorLike tensor, boolean isLent) {

@@ -8,46 +8,46 @@ import java.util.Locale;
 public final class TensorException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  /** Java's own exception for the use of what is closed stands for this status. */
-  private static final int RELEASED_STATUS = 14;
+  /** The size of the {@code dlpack_error} in which a native function leaves its message. */
+  static final int ERROR_BYTES = 512;
 
   /** The class of an error. Later releases may add constants. */
   public enum Kind {
-    /** The producer follows another major version. */
+    /** The producer follows another major version of DLPack. */
     VERSION,
     /** The metadata describes no tensor: a negative extent, say, or a null pointer. */
     MALFORMED,
     /** The rank or a size is over its limit. */
     TOO_LARGE,
-    /** The layout does not fit its buffer. */
+    /** An index is outside the shape, or a layout does not fit its buffer. */
     OUT_OF_BOUNDS,
-    /** The dtype or the shape is not the one asked for. */
+    /** The dtype, the shape or the object is not the one asked for. */
     MISMATCH,
     /** The elements are on another device than the one that needs them. */
     WRONG_DEVICE,
     /** The tensor is read-only. */
     READ_ONLY,
-    /** The strides are not those that the operation needs. */
+    /** The elements are not aligned for their type. */
+    MISALIGNED,
+    /** The elements do not lie side by side in C order. */
     NOT_CONTIGUOUS,
-    /** The dtype cannot hold the value. */
+    /** An element or an argument is no value of its type. */
     INVALID_VALUE,
     /** The other side has no way to express this tensor, type or memory. */
     UNSUPPORTED,
-    /** The elements are not aligned for their dtype. */
-    MISALIGNED,
     /** The text names no dtype or device. */
     PARSE,
-    /** A native library could not allocate. */
+    /** An allocation failed. */
     OUT_OF_MEMORY,
-    /** What a function may write to can also be reached by another index or another argument. */
+    /** What may be written to can also be reached by another index or another argument. */
     OVERLAP,
-    /** A call made inside another needs an object that is in use. */
+    /** An object is in use, and waiting for it would never end. */
     BUSY,
-    /** A native function returned an error of its own. */
+    /** A library's function returned an error of its own. */
     FAILED,
-    /** A native function panicked. */
+    /** A library's function panicked. */
     PANIC,
-    /** A native function has changed since its wrapper was generated. */
+    /** A library's function has changed since its wrapper was generated. */
     STALE;
 
     TensorException error(String format, Object... arguments) {
@@ -65,30 +65,28 @@ public final class TensorException extends RuntimeException {
 
   /** Returns the exception for a {@code dlpack_status} other than 0. */
   static RuntimeException ofStatus(int status, String message) {
-    if (status == RELEASED_STATUS) {
-      return new IllegalStateException(message);
-    }
-    Kind kind =
-        switch (status) {
-          case 1 -> Kind.VERSION;
-          case 2 -> Kind.MALFORMED;
-          case 3 -> Kind.TOO_LARGE;
-          case 4 -> Kind.OUT_OF_BOUNDS;
-          case 5 -> Kind.MISMATCH;
-          case 6 -> Kind.WRONG_DEVICE;
-          case 7 -> Kind.READ_ONLY;
-          case 8 -> Kind.MISALIGNED;
-          case 9 -> Kind.NOT_CONTIGUOUS;
-          case 10 -> Kind.INVALID_VALUE;
-          case 11 -> Kind.UNSUPPORTED;
-          case 12 -> Kind.PARSE;
-          case 13 -> Kind.OUT_OF_MEMORY;
-          case 15 -> Kind.OVERLAP;
-          case 16 -> Kind.BUSY;
-          case 18 -> Kind.PANIC;
-          default -> Kind.FAILED;
-        };
-    return new TensorException(kind, message);
+    return switch (status) {
+      case 1 -> new TensorException(Kind.VERSION, message);
+      case 2 -> new TensorException(Kind.MALFORMED, message);
+      case 3 -> new TensorException(Kind.TOO_LARGE, message);
+      case 4 -> new TensorException(Kind.OUT_OF_BOUNDS, message);
+      case 5 -> new TensorException(Kind.MISMATCH, message);
+      case 6 -> new TensorException(Kind.WRONG_DEVICE, message);
+      case 7 -> new TensorException(Kind.READ_ONLY, message);
+      case 8 -> new TensorException(Kind.MISALIGNED, message);
+      case 9 -> new TensorException(Kind.NOT_CONTIGUOUS, message);
+      case 10 -> new TensorException(Kind.INVALID_VALUE, message);
+      case 11 -> new TensorException(Kind.UNSUPPORTED, message);
+      case 12 -> new TensorException(Kind.PARSE, message);
+      case 13 -> new TensorException(Kind.OUT_OF_MEMORY, message);
+      case 15 -> new TensorException(Kind.OVERLAP, message);
+      case 16 -> new TensorException(Kind.BUSY, message);
+      case 17 -> new TensorException(Kind.FAILED, message);
+      case 18 -> new TensorException(Kind.PANIC, message);
+      case 19 -> new TensorException(Kind.STALE, message);
+      case 14 -> new IllegalStateException(message);
+      default -> new TensorException(Kind.FAILED, message);
+    };
   }
 
   /** Returns the class of this error. */

@@ -4,24 +4,6 @@ package dlpack;
 public final class NativeArguments {
   private NativeArguments() {}
 
-  /** Returns a number for an unsigned type, unless it is negative or above {@code max}. */
-  public static long unsigned(String name, long value, long max) {
-    if (value < 0 || value > max) {
-      throw TensorException.Kind.INVALID_VALUE.error(
-          "argument `%s`: expected 0 to %d, got %d", name, max, value);
-    }
-    return value;
-  }
-
-  /** Returns a constant of an enum, unless it is null. */
-  public static <E extends Enum<E>> E constant(String name, E value) {
-    if (value == null) {
-      throw TensorException.Kind.MALFORMED.error(
-          "argument `%s`: expected a constant of an enum, got null", name);
-    }
-    return value;
-  }
-
   /** Returns text or an object, unless it is null. */
   public static <T> T required(String name, T value) {
     if (value == null) {
@@ -79,24 +61,6 @@ public final class NativeArguments {
     TensorData data = nativeData(tensor);
     if (data != null && data.isCpuReadable()) {
       data.checkAligned(alignment);
-    }
-  }
-
-  /** C would cut text at a zero, and the JDK would write {@code ?} for half a surrogate pair. */
-  static void checkText(String name, String text) {
-    long bytes = 0;
-    for (int at = 0, point; at < text.length(); at += Character.charCount(point)) {
-      point = text.codePointAt(at);
-      if (point == 0) {
-        throw TensorException.Kind.INVALID_VALUE.error(
-            "argument `%s`: expected text without U+0000, got one at byte %d", name, bytes);
-      }
-      if (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE) {
-        throw TensorException.Kind.INVALID_VALUE.error(
-            "argument `%s`: expected Unicode, got the lone surrogate U+%X at index %d",
-            name, point, at);
-      }
-      bytes += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
     }
   }
 }

@@ -43,7 +43,7 @@ public final class TensorLoan implements AutoCloseable {
     if (!TensorSources.isCloseable(pointer)) {
       arena = Arena.ofConfined();
       pointer = TensorNative.in(arena, pointer);
-      cleanable = TensorCleanup.register(arena.scope(), call::letGoOfAll);
+      cleanable = TensorCleanup.register(arena.scope(), call::releaseArguments);
     }
   }
 

@@ -1,9 +1,10 @@
 //! Javadoc with paragraphs, lists and tags.
 
 use super::escape_javadoc;
-use super::syntax::LINE_WIDTH;
 use crate::base::text::joined;
 use crate::generate::backend::comment::Style;
+
+const LINE_WIDTH: usize = 100;
 
 /// Lines with no frame around them.
 const LINES: Style = Style {
@@ -55,7 +56,8 @@ pub(super) fn javadoc(doc: &str, fallback: &str, tags: &[Tag], indent: usize) ->
     format!("{margin}/**\n{}\n{margin} */", joined(lines, "\n"))
 }
 
-/// Escapes and wraps `text` alone. Letters hold the markup's place meanwhile.
+/// `markup`, and then `text` escaped and wrapped. A placeholder of the markup's length goes through
+/// the wrapping, so that the markup counts toward the width and is not escaped.
 fn after_markup(markup: &str, text: &str, indent: usize) -> String {
     let place = "x".repeat(markup.len());
     (LINES.comment(&format!("{place}{text}"), indent)).replacen(&place, markup, 1)

@@ -1,14 +1,15 @@
 //! Java: constants for Java 8, and in files of their own, layouts for `java.lang.foreign`.
 
 mod call;
+mod converter;
 mod helpers;
-mod holds;
 mod javadoc;
 mod method;
 mod names;
+mod number;
 mod package;
 mod result;
-mod syntax;
+mod tensor;
 mod wrapper;
 
 use std::borrow::Cow;
@@ -296,7 +297,7 @@ fn without_clashes(model: &Model, has_layouts: bool, has_helpers: bool) -> Cow<'
             || (is_throwable && name.starts_with(char::is_uppercase));
         (name == "UnsupportedOperationException" && !layouts.is_empty())
             || widening.contains(name)
-            || (has_helpers && is_implicit && clash::is_in_helpers(name, HELPERS))
+            || (has_helpers && is_implicit && clash::is_in_helpers(name, &HELPERS))
     };
     clash::avoiding(model, |item, written| match item {
         Item::Enum => {

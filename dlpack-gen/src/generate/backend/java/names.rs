@@ -7,21 +7,19 @@ use crate::base::error::{Error, Result};
 use crate::generate::backend::Options;
 use crate::generate::backend::clash::{escaped, is_among};
 use crate::model::Cased;
-use crate::model::interface::{CType, Callable, CallableKind, Dtype, Interface, Scalar, Value};
+use crate::model::interface::{Callable, CallableKind, Dtype, Interface, Value};
 
 /// What a wrapper may import from the JDK, in the order of the imports.
 pub(super) const JDK_IMPORTS: &[&str] = &[
     "java.lang.foreign.MemorySegment",
-    "java.lang.invoke.MethodHandle",
     "java.nio.Buffer",
     "java.util.Optional",
     "java.util.OptionalDouble",
     "java.util.OptionalInt",
     "java.util.OptionalLong",
 ];
-/// The same, from the helpers.
-pub(super) const HELPER_IMPORTS: &str = "DLDataType DLDataTypeScalar NativeArguments NativeCall \
-    NativeHandle NativeLibrary NativeTensor Tensor TensorLike";
+/// The helpers that it may import, besides those whose names start with `Native`.
+const PUBLIC_HELPERS: &str = "DLDataType DLDataTypeScalar Tensor TensorLike";
 /// The members of `ValueLayout` that it may import.
 pub(super) const LAYOUTS: &str = "ADDRESS JAVA_BOOLEAN JAVA_BYTE JAVA_CHAR JAVA_DOUBLE JAVA_FLOAT \
     JAVA_INT JAVA_LONG JAVA_SHORT";
@@ -31,6 +29,10 @@ const USED_TYPES: &str = "AutoCloseable Boolean Byte Double Downcall Float \
 const OBJECT_METHODS: &str =
     "clone equals finalize getClass hashCode notify notifyAll toString wait";
 const LOCALS: &str = "call failure result returned";
+/// The start of the locals for arguments' C values, which are numbered.
+pub(super) const C_VALUE: &str = "raw";
+/// The same for what is taken from fields.
+pub(super) const TAKEN: &str = "taken";
 
 pub(super) struct Names<'a> {
     pub(super) helpers: &'a Package<'a>,
@@ -76,7 +78,7 @@ impl<'a> Names<'a> {
         let files = (neighbours.iter().map(|it| &*it.0)).chain(HELPERS.iter().map(|it| it.0));
         let shares_package = names.package == helpers.name;
         names.taken = (files.map(|file| file.trim_end_matches(".java")))
-            .filter(|class| shares_package || is_among(class, HELPER_IMPORTS))
+            .filter(|class| shares_package || importable_helpers().any(|it| it == *class))
             .map(str::to_lowercase)
             .collect();
 
@@ -120,16 +122,18 @@ impl<'a> Names<'a> {
         &self.types[name]
     }
 
-    pub(super) fn dtype(&self, dtype: &Dtype) -> String {
+    /// The dtype's constant in `DLDataTypeScalar`, if it has one.
+    pub(super) fn dtype_constant(&self, dtype: &Dtype) -> Option<String> {
         let mut scalars = self.helpers.model.dtypes.iter().flat_map(|it| &it.scalars);
-        match scalars.find(|it| it.name == dtype.name) {
-            Some(scalar) => format!("DLDataType.of(DLDataTypeScalar.{})", upper(&scalar.cased)),
-            None => format!(
-                "new DLDataType({}, {}, {})",
-                dtype.code, dtype.bits, dtype.lanes
-            ),
-        }
+        let scalar = scalars.find(|it| it.name == dtype.name)?;
+        Some(upper(&scalar.cased))
     }
+}
+
+/// The classes that a wrapper may import from the helpers' package.
+pub(super) fn importable_helpers() -> impl Iterator<Item = &'static str> {
+    let classes = HELPERS.iter().map(|it| it.0.trim_end_matches(".java"));
+    (classes.filter(|class| class.starts_with("Native"))).chain(PUBLIC_HELPERS.split(' '))
 }
 
 /// The constant with the address of the function that closes an object.
@@ -155,68 +159,37 @@ pub(super) fn method(function: &Callable, is_in_class: bool) -> String {
 }
 
 pub(super) fn parameter(cased: &Cased) -> String {
-    escaped(&camel(cased), LOCALS)
-}
-
-/// An unsigned type gets the next wider one, if there is one.
-pub(super) fn primitive(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::U8 | Scalar::U16 => "int",
-        Scalar::U32 => "long",
-        _ => carrier(scalar),
+    let name = escaped(&camel(cased), LOCALS);
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    match stem != name && [C_VALUE, TAKEN].contains(&stem) {
+        true => name + "_",
+        false => name,
     }
 }
 
-/// The type of the same width.
-pub(super) fn carrier(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "boolean",
-        Scalar::I8 | Scalar::U8 => "byte",
-        Scalar::I16 => "short",
-        Scalar::U16 => "char",
-        Scalar::I32 | Scalar::U32 => "int",
-        Scalar::I64 | Scalar::U64 | Scalar::Isize | Scalar::Usize => "long",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-    }
+pub(super) fn numbered(stem: &str, index: usize) -> String {
+    format!("{stem}{index}")
 }
 
-pub(super) fn layout(scalar: Scalar) -> String {
-    format!("JAVA_{}", carrier(scalar).to_ascii_uppercase())
+pub(super) fn is_primitive(java_type: &str) -> bool {
+    is_among(java_type, "boolean byte short int long float double")
 }
 
-/// That of a field, or of a C result.
-pub(super) fn layout_of(ty: &CType) -> String {
-    match ty {
-        CType::Scalar { name } => layout(*name),
-        CType::Enum { .. } => "JAVA_INT".into(),
-        _ => "ADDRESS".into(),
-    }
-}
-
-/// The constant that describes a plain function's tensor parameter, or a field of its result.
-pub(super) fn declared(is_argument: bool, index: usize) -> String {
-    format!(
-        "{}_{index}",
-        if is_argument { "ARGUMENT" } else { "RESULT" }
-    )
-}
-
-/// The highest value of a type that has fewer values than its Java type. A negative size is a
-/// mistake, while the 64 bits of a hash or a seed are not.
-pub(super) fn highest(scalar: Scalar) -> Option<&'static str> {
-    match scalar {
-        Scalar::U8 => Some("255"),
-        Scalar::U16 => Some("65535"),
-        Scalar::U32 => Some("4294967295L"),
-        Scalar::Usize => Some("Long.MAX_VALUE"),
-        _ => None,
-    }
-}
-
-pub(super) fn boxed(scalar: Scalar) -> String {
-    match primitive(scalar) {
+/// The class of a primitive, and any other type as it is.
+pub(super) fn boxed(java_type: impl AsRef<str>) -> String {
+    match java_type.as_ref() {
         "int" => "Integer".into(),
-        other => Cased::new(other).pascal,
+        primitive if is_primitive(primitive) => Cased::new(primitive).pascal,
+        class => class.into(),
+    }
+}
+
+/// The class of an optional result.
+pub(super) fn optional_class(java_type: impl AsRef<str>) -> &'static str {
+    match java_type.as_ref() {
+        "int" => "OptionalInt",
+        "long" => "OptionalLong",
+        "double" => "OptionalDouble",
+        _ => "Optional",
     }
 }

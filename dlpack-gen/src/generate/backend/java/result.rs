@@ -1,230 +1,139 @@
-//! A function's result: its Java type, the code that reads it, and the records of its tuples.
+//! How fields make up a function's result, and the records of its tuples.
 
 use askama::Template;
 
-use super::holds;
+use super::converter::{Field, trimmed};
 use super::javadoc::javadoc;
-use super::names::{self, Names};
-use super::syntax::Code;
-use crate::base::error::Result;
-use crate::generate::backend::render;
+use super::names::{Names, boxed, optional_class};
 use crate::model::Cased;
-use crate::model::interface::{CType, Callable, Ownership, Reading, Scalar, Value};
+use crate::model::interface::Reading;
 
 const ORDINALS: [&str; 8] = [
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth",
 ];
 
-/// A result, or an item of a tuple in one.
-pub(super) struct Part<'a> {
-    names: &'a Names<'a>,
-    function: &'a Callable,
-    ty: &'a Value,
-    reading: &'a Reading,
-    /// What its record is called, if it is a tuple.
-    stem: String,
+/// A result, or a part of one.
+pub(super) enum Part<'a> {
+    Single(Field<'a>),
+    Optional {
+        condition: Field<'a>,
+        of: Box<Part<'a>>,
+    },
+    Tuple {
+        record: String,
+        items: Vec<Component<'a>>,
+    },
+}
+
+/// A component of a record.
+pub(super) struct Component<'a> {
+    name: String,
+    part: Part<'a>,
+}
+
+#[derive(Template)]
+#[template(
+    path = "java/wrapper/Result.java.j2",
+    escape = "none",
+    blocks = ["java_type", "doc", "expression"]
+)]
+struct Spelling<'a> {
+    part: &'a Part<'a>,
 }
 
 #[derive(Template)]
 #[template(path = "java/wrapper/Record.java.j2", escape = "none")]
-struct Record {
-    doc: String,
-    declaration: String,
-    /// The statements that close what it owns.
-    closing: Vec<String>,
+struct Record<'a> {
+    name: &'a str,
+    /// The one that returns it.
+    method: &'a str,
+    items: &'a [Component<'a>],
+    is_closeable: bool,
 }
 
 impl<'a> Part<'a> {
-    pub(super) fn whole(names: &'a Names<'a>, function: &'a Callable) -> Option<Self> {
-        Some(Self {
-            names,
-            function,
-            ty: function.returns.as_ref()?,
-            reading: function.c.reading.as_ref()?,
-            stem: format!("{}Result", function.cased.pascal),
-        })
-    }
-
-    /// The content of an option, or the items of a tuple.
-    fn parts(&self) -> Vec<Self> {
-        let part = |ty, reading, suffix: &str| Self {
-            ty,
-            reading,
-            stem: format!("{}{suffix}", self.stem),
-            ..*self
-        };
-        match (self.ty, self.reading) {
-            (Value::Optional { of }, Reading::Optional { of: reading, .. }) => {
-                vec![part(of, reading, "")]
+    /// `record` names it if it is a tuple, and starts the names of the records inside it.
+    pub(super) fn new(
+        names: &Names<'_>,
+        fields: &[Field<'a>],
+        reading: &Reading,
+        record: &str,
+    ) -> Self {
+        match reading {
+            Reading::Field { index } => Self::Single(fields[*index].clone()),
+            Reading::Optional { index, of } => Self::Optional {
+                condition: fields[*index].clone(),
+                of: Self::new(names, fields, of, record).into(),
+            },
+            Reading::Tuple { items } => {
+                let items = items.iter().enumerate().map(|(index, item)| {
+                    let name = component_name(index);
+                    let inner = record.to_owned() + &Cased::new(&name).pascal;
+                    let part = Self::new(names, fields, item, &inner);
+                    Component { name, part }
+                });
+                Self::Tuple {
+                    record: names.unused(record),
+                    items: items.collect(),
+                }
             }
-            (Value::Tuple { items }, Reading::Tuple { items: readings }) => (items.iter())
-                .zip(readings)
-                .enumerate()
-                .map(|(at, (ty, reading))| part(ty, reading, &Cased::new(&component(at)).pascal))
-                .collect(),
-            _ => Vec::new(),
         }
     }
 
     pub(super) fn java_type(&self) -> String {
-        match self.ty {
-            Value::Scalar { name } => names::primitive(*name).into(),
-            Value::Text => "String".into(),
-            Value::Tensor(_) => "Tensor".into(),
-            Value::Enum { name } | Value::Handle { name, .. } => self.names.of_type(name).into(),
-            Value::Tuple { .. } => self.names.unused(&self.stem),
-            Value::Optional { of } => match (optional_class(of), &**of) {
-                ("Optional", Value::Scalar { name }) => {
-                    format!("Optional<{}>", names::boxed(*name))
-                }
-                ("Optional", _) => format!("Optional<{}>", self.parts()[0].java_type()),
-                (class, _) => class.into(),
-            },
-        }
+        trimmed(Spelling { part: self }.as_java_type())
     }
 
     /// For a tag.
-    pub(super) fn describe(&self) -> String {
-        match self.ty {
-            Value::Scalar {
-                name: Scalar::U64 | Scalar::Usize,
-            } => "the bits of an unsigned number".into(),
-            Value::Scalar { name: Scalar::Bool } => "true or false".into(),
-            Value::Scalar { .. } => "a number".into(),
-            Value::Text => "text".into(),
-            Value::Enum { .. } => "a constant".into(),
-            Value::Tensor(_) => "a tensor, which the caller should close".into(),
-            Value::Handle { .. } => "an object, which the caller should close".into(),
-            Value::Tuple { .. } if self.owns() => "a record, which the caller should close".into(),
-            Value::Tuple { .. } => "a record".into(),
-            Value::Optional { .. } => format!("nothing, or {}", self.parts()[0].describe()),
-        }
+    pub(super) fn doc(&self) -> String {
+        trimmed(Spelling { part: self }.as_doc())
     }
 
-    /// An expression over the locals `call` and `result`.
-    pub(super) fn read(&self) -> Code {
-        let (&Reading::Field { index } | &Reading::Optional { index, .. }) = self.reading else {
-            let items = self.parts();
-            return Code::call(
-                format!("new {}", self.java_type()),
-                items.iter().map(Self::read),
-            );
-        };
-        let field = self.field(index);
-        match self.ty {
-            Value::Scalar { name: Scalar::U8 } => Code::call("Byte.toUnsignedInt", [field]),
-            Value::Scalar { name: Scalar::U16 } => format!("(int) {field}").into(),
-            Value::Scalar { name: Scalar::U32 } => Code::call("Integer.toUnsignedLong", [field]),
-            Value::Scalar { .. } | Value::Tuple { .. } => field.into(),
-            Value::Enum { .. } if self.function.c.plain.is_some() => {
-                let lookup = format!("{}::fromValue", self.java_type());
-                Code::call("call.parts().constant", [field, lookup])
-            }
-            Value::Enum { .. } => Code::call(format!("{}.fromValue", self.java_type()), [field]),
-            Value::Tensor(_) => match &self.function.c.fields[index].ty {
-                CType::PlainTensor(tensor) => {
-                    let is_lent = tensor.ownership == Ownership::Lent;
-                    let verb = if is_lent { "copy" } else { "take" };
-                    let head = format!("Downcall.{}.{verb}", names::declared(false, index));
-                    let taken = Code::call(head, ["call.parts()".into(), field]);
-                    holds::by_field(self.function, index, taken)
-                }
-                _ => Code::call("call.parts().takeTensor", [field]),
-            },
-            Value::Text if self.function.c.fields[index].ty == (CType::Text { owned: false }) => {
-                Code::call("call.parts().copyText", [field])
-            }
-            Value::Text => {
-                let release = format!("{}.RELEASE_TEXT", self.names.native);
-                Code::call("call.parts().takeText", [field, release])
-            }
-            Value::Handle { .. } => Code::call(format!("new {}", self.java_type()), self.handle()),
-            Value::Optional { of } => {
-                let class = optional_class(of);
-                let is_present = match self.function.c.fields[index].ty.is_pointer() {
-                    true => format!("{field}.address() != 0"),
-                    false => field,
-                };
-                // What cannot be taken over is null until closing the call throws.
-                let may_fail = matches!(**of, Value::Text | Value::Tensor(_));
-                let make = if may_fail { "ofNullable" } else { "of" };
-                let some = Code::call(format!("{class}.{make}"), [self.parts()[0].read()]);
-                Code::Choice(is_present, [some, format!("{class}.empty()").into()].into())
-            }
-        }
-    }
-
-    /// The expression for an object's `NativeHandle`, if it is an object.
-    pub(super) fn handle(&self) -> Option<Code> {
-        let (Value::Handle { name, .. }, Reading::Field { index }) = (self.ty, self.reading) else {
-            return None;
-        };
-        let release = format!("{}.{}", self.names.native, names::release_of(name));
-        let taken = Code::call("call.parts().takeHandle", [self.field(*index), release]);
-        Some(holds::by_field(self.function, *index, taken))
-    }
-
-    fn field(&self, index: usize) -> String {
-        let field = &self.function.c.fields[index];
-        let layout = names::layout_of(&field.ty);
-        format!("result.get({layout}, {})", field.offset)
+    /// Puts it together from what has been taken.
+    pub(super) fn expression(&self) -> String {
+        trimmed(Spelling { part: self }.as_expression())
     }
 
     /// The declarations of the records in it, the outermost first.
-    pub(super) fn records(&self, method: &str) -> Result<Vec<String>> {
-        let mut records = Vec::new();
-        if matches!(self.ty, Value::Tuple { .. }) {
-            records.push(render(&self.record(method))?.trim_end().into());
-        }
-        for part in self.parts() {
-            records.extend(part.records(method)?);
-        }
-        Ok(records)
-    }
-
-    fn record(&self, method: &str) -> Record {
-        let parts = self.parts();
-        let components = || (parts.iter().enumerate()).map(|(at, part)| (component(at), part));
-        let tags = components().map(|(name, part)| (format!("@param {name}"), part.describe()));
-        let owned = components().filter(|(_, part)| part.owns());
-        let closing = Vec::from_iter(owned.map(|(name, part)| match part.ty {
-            Value::Optional { .. } => {
-                format!("{name}.ifPresent({}::close);", part.parts()[0].java_type())
+    pub(super) fn records(&self, method: &str) -> Vec<String> {
+        match self {
+            Self::Single(_) => Vec::new(),
+            Self::Optional { of, .. } => of.records(method),
+            Self::Tuple { record, items } => {
+                let own = Record {
+                    name: record,
+                    method,
+                    items,
+                    is_closeable: self.close_method().is_some(),
+                };
+                let inner = items.iter().flat_map(|it| it.part.records(method));
+                [own.to_string()].into_iter().chain(inner).collect()
             }
-            _ => format!("{name}.close();"),
-        }));
-        let ending = match closing.is_empty() {
-            true => " {}",
-            false => " implements AutoCloseable {",
-        };
-        let declared = components().map(|(name, part)| format!("{} {name}", part.java_type()));
-        let summary = format!("Values that `{method}` returns.");
-        Record {
-            doc: javadoc(&summary, "", &Vec::from_iter(tags), 2),
-            declaration: Code::call(format!("public record {}", self.java_type()), declared)
-                .lines(2, ending),
-            closing,
         }
     }
 
-    fn owns(&self) -> bool {
-        matches!(self.ty, Value::Tensor(_) | Value::Handle { .. })
-            || self.parts().iter().any(Self::owns)
+    /// The method that releases it, or an option's content. None if it owns nothing.
+    fn close_method(&self) -> Option<String> {
+        match self {
+            Self::Single(field) => field.close_method(),
+            Self::Optional { of, .. } => of.close_method(),
+            Self::Tuple { items, .. } => {
+                let owns = items.iter().any(|it| it.part.close_method().is_some());
+                owns.then(|| "close".into())
+            }
+        }
     }
 }
 
-fn component(index: usize) -> String {
+impl Record<'_> {
+    fn doc(&self) -> String {
+        let tags = self.items.iter();
+        let tags = tags.map(|it| (format!("@param {}", it.name), it.part.doc()));
+        let summary = format!("Values that `{}` returns.", self.method);
+        javadoc(&summary, "", &Vec::from_iter(tags), 2)
+    }
+}
+
+fn component_name(index: usize) -> String {
     (ORDINALS.get(index)).map_or_else(|| format!("item{}", index + 1), |it| (*it).into())
-}
-
-fn optional_class(of: &Value) -> &'static str {
-    let Value::Scalar { name } = of else {
-        return "Optional";
-    };
-    match names::primitive(*name) {
-        "int" => "OptionalInt",
-        "long" => "OptionalLong",
-        "double" => "OptionalDouble",
-        _ => "Optional",
-    }
 }

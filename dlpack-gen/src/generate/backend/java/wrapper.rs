@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use askama::Template;
 
 use super::javadoc::javadoc;
-use super::names::{HELPER_IMPORTS, JDK_IMPORTS, LAYOUTS, Names, release_of};
+use super::names::{JDK_IMPORTS, LAYOUTS, Names, importable_helpers, release_of};
 use super::{Class, method, upper};
 use crate::base::error::Result;
 use crate::base::text::code_words;
@@ -45,15 +45,28 @@ struct Native<'a> {
     names: &'a Names<'a>,
 }
 
+#[derive(Template)]
+#[template(path = "java/wrapper/File.java.j2", escape = "none")]
+struct File<'a> {
+    names: &'a Names<'a>,
+    /// The members of `ValueLayout` that the class uses.
+    layouts: Vec<&'a str>,
+    imports: Vec<String>,
+    class: &'a str,
+}
+
 pub(super) fn classes(names: &Names<'_>) -> Result<Vec<Class>> {
     let interface = names.interface;
     let members = |class: Option<&str>, functions: &[Callable]| {
-        let each = functions.iter().map(|it| method::members(names, class, it));
-        each.collect::<Result<Vec<_>>>().map(|it| it.concat())
+        Vec::from_iter(
+            functions
+                .iter()
+                .flat_map(|it| method::members(names, class, it)),
+        )
     };
     let library = Library {
         names,
-        members: members(None, &interface.functions)?,
+        members: members(None, &interface.functions),
     };
     let mut classes = vec![
         source(names, &names.library, &library)?,
@@ -75,7 +88,7 @@ pub(super) fn classes(names: &Names<'_>) -> Result<Vec<Class>> {
             names,
             name,
             doc: doc(&format!("{summary}\n{threads} {usage}"), 0),
-            members: members(Some(name), &class.functions)?,
+            members: members(Some(name), &class.functions),
         };
         classes.push(source(names, name, &object)?);
     }
@@ -97,30 +110,19 @@ impl Library<'_> {
 fn source(names: &Names<'_>, name: &str, class: &impl Template) -> Result<Class> {
     let class = render(class)?;
     let words: HashSet<_> = code_words(&class).into_iter().map(|it| it.1).collect();
-    let section = |keyword: &str, paths: Vec<String>| {
-        let is_used = |path: &&String| path.rsplit('.').next().is_some_and(|it| words.contains(it));
-        let used = paths.iter().filter(is_used);
-        let lines = String::from_iter(used.map(|path| format!("{keyword} {path};\n")));
-        if lines.is_empty() {
-            lines
-        } else {
-            lines + "\n"
-        }
-    };
-    let layouts = (LAYOUTS.split(' ')).map(|it| format!("java.lang.foreign.ValueLayout.{it}"));
-    let helpers = (HELPER_IMPORTS.split(' '))
+    let helpers = importable_helpers()
         .filter(|_| names.package != names.helpers.name)
-        .map(|it| format!("{}.{it}", names.helpers.name));
-    let mut types = Vec::from_iter(helpers.chain(JDK_IMPORTS.iter().map(|it| (*it).into())));
-    types.sort();
-    let text = format!(
-        "// {}\n\npackage {};\n\n{}{}{class}",
-        wrapper_banner(names.interface),
-        names.package,
-        section("import static", layouts.collect()),
-        section("import", types),
-    );
-    Ok((format!("{name}.java"), text))
+        .map(|it| [&names.helpers.name, it].join("."));
+    let mut imports = Vec::from_iter(helpers.chain(JDK_IMPORTS.iter().map(|it| (*it).into())));
+    imports.retain(|path| path.rsplit('.').next().is_some_and(|it| words.contains(it)));
+    imports.sort();
+    let file = File {
+        names,
+        layouts: Vec::from_iter(LAYOUTS.split(' ').filter(|it| words.contains(it))),
+        imports,
+        class: &class,
+    };
+    super::class(name, &file)
 }
 
 fn or_else(doc: &str, fallback: String) -> String {

@@ -1,0 +1,33 @@
+package dlpack;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+
+/** For generated wrappers: passes numbers. */
+public final class NativeNumber {
+  private NativeNumber() {}
+
+  /** Returns a number for an unsigned type, unless it is negative or above {@code max}. */
+  public static long unsigned(String name, long value, long max) {
+    if (value < 0 || value > max) {
+      throw TensorException.Kind.INVALID_VALUE.error(
+          "argument `%s`: expected 0 to %d, got %d", name, max, value);
+    }
+    return value;
+  }
+
+  /** Returns a pointer to a copy of a boxed primitive, or a null pointer for null. */
+  public static MemorySegment pointer(NativeCall call, Object value) {
+    return switch (value) {
+      case null -> MemorySegment.NULL;
+      case Boolean it -> call.allocateFrom(ValueLayout.JAVA_BYTE, (byte) (it ? 1 : 0));
+      case Byte it -> call.allocateFrom(ValueLayout.JAVA_BYTE, it);
+      case Short it -> call.allocateFrom(ValueLayout.JAVA_SHORT, it);
+      case Character it -> call.allocateFrom(ValueLayout.JAVA_CHAR, it);
+      case Integer it -> call.allocateFrom(ValueLayout.JAVA_INT, it);
+      case Long it -> call.allocateFrom(ValueLayout.JAVA_LONG, it);
+      case Float it -> call.allocateFrom(ValueLayout.JAVA_FLOAT, it);
+      default -> call.allocateFrom(ValueLayout.JAVA_DOUBLE, (Double) value);
+    };
+  }
+}
