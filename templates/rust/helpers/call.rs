@@ -1,4 +1,4 @@
-//! What the wrappers of a library's exported functions are written with.
+//! What the wrapper's functions need to call the library.
 
 // A library may need only some of it.
 #![allow(dead_code)]
@@ -16,9 +16,6 @@ use dlpack_core::abi::{
 use dlpack_core::{Element, Tensor, TensorMut, TensorRef};
 
 use super::sys;
-
-const INVALID_VALUE: c_int = 10;
-const STALE: c_int = 19;
 
 /// A failed call. It prints the library's message.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,14 +41,14 @@ impl std::error::Error for Error {}
 
 pub(super) type Managed = DLManagedTensorVersioned;
 pub(super) type Status = c_int;
-pub(super) type Message = [c_char; 512];
+pub(super) type Message = [c_char; sys::ERROR_BYTES];
 
 /// A key in the library's table of objects, or null.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub(super) struct Handle(*mut c_void);
 
-// SAFETY: the library takes a handle on any thread, and makes calls on one object take turns.
+// SAFETY: the library takes a handle on any thread, and locks the object for each call.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -93,7 +90,7 @@ impl<F> Function<F> {
         if address.is_null() {
             let symbol = self.symbol.trim_end_matches('\0');
             return Err(Error {
-                status: STALE,
+                status: sys::status::STALE,
                 message: format!(
                     "`{symbol}` has changed since this wrapper was generated; generate it again \
                      with `dlpack-gen --library`"
@@ -115,24 +112,16 @@ pub(super) fn find<F: Copy>(function: &Function<F>) -> Result<F, Error> {
     Ok(unsafe { mem::transmute_copy(&address) })
 }
 
-/// Room for a call's result and its message.
-pub(super) fn room<R>() -> (MaybeUninit<R>, MaybeUninit<Message>) {
-    (MaybeUninit::uninit(), MaybeUninit::uninit())
-}
-
+/// Fails with the library's whole message, unless `status` is success.
+///
 /// # Safety
 ///
-/// The call that gave `status` had this room, unless the result is `()`.
-pub(super) unsafe fn finish<R>(
-    status: c_int,
-    result: MaybeUninit<R>,
-    message: &MaybeUninit<Message>,
-) -> Result<R, Error> {
+/// The call that returned `status` was given `message`, and is this thread's latest.
+pub(super) unsafe fn check(status: Status, message: &MaybeUninit<Message>) -> Result<(), Error> {
     if status == 0 {
-        // SAFETY: after a success the result is written.
-        return Ok(unsafe { result.assume_init() });
+        return Ok(());
     }
-    // SAFETY: after a failure the message is. Its whole text ends in a zero byte, and lasts until
+    // SAFETY: a failed call writes the message. Its whole text ends in a zero byte, and lasts until
     // this thread's next failure.
     let message = unsafe { CStr::from_ptr(sys::whole_message(message.as_ptr())) };
     let message = message.to_string_lossy().into();
@@ -142,7 +131,7 @@ pub(super) unsafe fn finish<R>(
 /// A copy of the named argument that ends in a zero byte.
 pub(super) fn text(text: &str, argument: &str) -> Result<CString, Error> {
     CString::new(text).map_err(|cause| Error {
-        status: INVALID_VALUE,
+        status: sys::status::INVALID_VALUE,
         message: format!(
             "argument `{argument}`: expected text without U+0000, got one at byte {}",
             cause.nul_position()

@@ -14,6 +14,7 @@ mod comment;
 mod csharp;
 mod declared;
 mod java;
+mod linked;
 pub(crate) mod packaging;
 mod plugin;
 mod protocol;

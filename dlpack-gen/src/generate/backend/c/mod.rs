@@ -1,12 +1,14 @@
 //! C and C++: a header that can stand in for upstream's, or follow it.
 
 mod cpp;
+mod function;
 mod library;
 mod names;
 mod package;
 mod wrapper;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use askama::Template;
 
@@ -17,7 +19,7 @@ use super::packaging::{Files, Job};
 use super::{Backend, Language, Options, Reply, banner, render};
 use crate::base::error::Result;
 use crate::base::text::joined;
-use crate::model::interface::Interface;
+use crate::model::interface::{Interface, Status};
 use crate::model::{
     Constant, Enum, Field, Function, Member, Model, Primitive, Struct, Type, Version, VersionPart,
 };
@@ -31,8 +33,21 @@ pub(super) const LANGUAGE: Language = Language {
     render_region: |block| render(&Region { block }),
 };
 
-/// Hand-written files that go beside the header, by name.
-const HELPERS: &[(&str, &str)] = helpers! {
+/// The name and the text of each file that goes beside the header, in the order of the names.
+static HELPERS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    let statuses = Statuses {
+        statuses: Status::all(),
+    };
+    let mut helpers = vec![("tensor/status.h", statuses.to_string() + "\n")];
+    helpers.extend(
+        FIXED_HELPERS
+            .iter()
+            .map(|&(name, text)| (name, text.into())),
+    );
+    helpers.sort();
+    helpers
+});
+const FIXED_HELPERS: &[(&str, &str)] = helpers! {
     "c":
     "call.hpp",
     "tensor.h",
@@ -41,7 +56,6 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "tensor/call.h",
     "tensor/metadata.h",
     "tensor/ownership.h",
-    "tensor/status.h",
     "tensor/types.h",
     "view.hpp",
 };
@@ -100,6 +114,12 @@ struct Project<'a> {
     model: &'a Model,
     prefix: &'a str,
     headers: Vec<&'a str>,
+}
+
+#[derive(Template)]
+#[template(path = "c/status.h.j2", escape = "none")]
+struct Statuses {
+    statuses: Vec<Status>,
 }
 
 #[derive(Template)]

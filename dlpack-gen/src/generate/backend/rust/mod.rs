@@ -1,5 +1,6 @@
 //! Rust: one `no_std` file without dependencies.
 
+mod function;
 mod wrapper;
 
 use std::borrow::Cow;

@@ -1,0 +1,165 @@
+//! One function of a library, as the templates of the Rust wrapper see it.
+
+use askama::Template;
+
+use super::snake;
+use super::wrapper::{doc_line, type_name};
+use crate::generate::backend::clash::is_among;
+use crate::generate::backend::linked::{cannot_occur, compact, tensor_type};
+use crate::model::interface::{
+    Callable, Converter, Memory, Output, Passed, Plan, Reading, Report, Step, TensorType,
+};
+
+#[derive(Template)]
+#[template(path = "rust/function.rs.j2", escape = "none")]
+pub(super) struct Function<'a> {
+    pub(super) callable: &'a Callable,
+    pub(super) plan: &'a Plan,
+    pub(super) visibility: &'a str,
+    /// How far the caller indents it, which its doc comment leaves room for.
+    pub(super) margin: usize,
+}
+
+/// What each template in `rust/kinds` says about its kind of type.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    /// The C type of an input.
+    CInput,
+    /// The C type of an output.
+    COutput,
+    /// The Rust type of an input, without its `Option`.
+    Parameter,
+    /// The Rust type of an output.
+    Result,
+    /// What the doc of a parameter adds to its type.
+    Note,
+    /// The statement of a `check` or `lend` step.
+    Prepare,
+    /// The statement of a `give` step.
+    Give,
+    /// The expression that C gets.
+    Pass,
+    /// The statement of a `take` step.
+    Take,
+}
+
+/// One part of one input or output.
+#[derive(Template)]
+#[template(path = "rust/kinds/dispatch.j2", escape = "none")]
+struct Spelling<'a> {
+    part: Part,
+    converter: &'a Converter,
+    /// As the library's messages or its result's struct spell it.
+    name: &'a str,
+    variable: String,
+    is_optional: bool,
+    is_receiver: bool,
+    tensor: Option<&'a TensorType>,
+}
+
+#[derive(Template)]
+#[template(path = "rust/result_type.rs.j2", escape = "none")]
+struct ResultType<'a> {
+    function: &'a Function<'a>,
+    reading: &'a Reading,
+}
+
+#[derive(Template)]
+#[template(path = "rust/result_value.rs.j2", escape = "none")]
+struct ResultValue<'a> {
+    function: &'a Function<'a>,
+    reading: &'a Reading,
+    is_in_option: bool,
+}
+
+impl Function<'_> {
+    pub(super) fn definition(&self) -> String {
+        compact(self)
+    }
+
+    pub(super) fn input(&self, index: &usize, part: Part) -> String {
+        let (input, argument) = (&self.plan.inputs[*index], &self.callable.parameters[*index]);
+        compact(&Spelling {
+            part,
+            converter: &input.converter,
+            name: &argument.name,
+            variable: self.input_name(index),
+            is_optional: input.is_optional,
+            is_receiver: input.is_receiver,
+            tensor: tensor_type(argument),
+        })
+    }
+
+    pub(super) fn output(&self, index: &usize, part: Part) -> String {
+        let output = self.output_at(index);
+        compact(&Spelling {
+            part,
+            converter: &output.converter,
+            name: &output.name,
+            variable: self.output_name(index),
+            is_optional: false,
+            is_receiver: false,
+            tensor: None,
+        })
+    }
+
+    fn output_at(&self, index: &usize) -> &Output {
+        &self.plan.outputs[*index]
+    }
+
+    fn input_name(&self, index: &usize) -> String {
+        snake(&self.callable.parameters[*index].cased)
+    }
+
+    /// The underscore keeps it apart from the parameters.
+    fn output_name(&self, index: &usize) -> String {
+        self.output_at(index).name.clone() + "_"
+    }
+
+    fn doc_comment(&self) -> String {
+        let mut text = self.callable.doc.clone();
+        for input in &self.plan.inputs {
+            let note = self.input(&input.index, Part::Note);
+            if !note.is_empty() {
+                text += &format!("\n\n`{}`: {note}", self.input_name(&input.index));
+            }
+        }
+        let comment = doc_line(text.trim(), self.margin);
+        let lines = comment.split_inclusive('\n');
+        lines.map(str::trim_start).collect()
+    }
+
+    fn result_type(&self) -> String {
+        match self.plan.steps.last() {
+            Some(Step::Return { reading }) => self.type_of(reading),
+            _ => "()".into(),
+        }
+    }
+
+    fn type_of(&self, reading: &Reading) -> String {
+        compact(&ResultType {
+            function: self,
+            reading,
+        })
+    }
+
+    fn value_of(&self, reading: &Reading, is_in_option: bool) -> String {
+        compact(&ResultValue {
+            function: self,
+            reading,
+            is_in_option,
+        })
+    }
+}
+
+impl Spelling<'_> {
+    /// The Rust type of the elements, if this is a tensor that can be a slice.
+    fn slice_element(&self) -> Option<String> {
+        let tensor = self.tensor.filter(|it| it.memory == Memory::Contiguous)?;
+        let name = (tensor.dtype.as_ref()?.name)
+            .replace("uint", "u")
+            .replace("int", "i")
+            .replace("float", "f");
+        is_among(&name, "bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64").then_some(name)
+    }
+}
