@@ -170,6 +170,19 @@ pub(crate) enum Report {
     },
 }
 
+impl Output {
+    /// Whether its `take` step can fail.
+    pub(crate) fn can_be_refused(&self) -> bool {
+        match self.converter {
+            Converter::Number { .. } => false,
+            Converter::Enum { .. } | Converter::Text { .. } | Converter::Object { .. } => {
+                self.needs_check
+            }
+            Converter::Tensor { .. } => true,
+        }
+    }
+}
+
 impl Converter {
     /// Whether its C type is a pointer, so that null can mean that there is none.
     pub(crate) fn is_pointer(&self) -> bool {

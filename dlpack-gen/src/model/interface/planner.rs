@@ -212,20 +212,13 @@ fn prepare(input: &Input) -> Step {
 
 /// Whether an output can be refused while another one owns something.
 fn could_leak(outputs: &[Output]) -> bool {
-    let can_be_refused = |output: &Output| match output.converter {
-        Converter::Number { .. } => false,
-        Converter::Enum { .. } | Converter::Text { .. } | Converter::Object { .. } => {
-            output.needs_check
-        }
-        Converter::Tensor { .. } => true,
-    };
     let another_owns = |output: &Output| {
         let mut others = outputs.iter().filter(|it| it.index != output.index);
         others.any(|it| it.converter.is_pointer())
     };
     outputs
         .iter()
-        .any(|it| can_be_refused(it) && another_owns(it))
+        .any(|it| it.can_be_refused() && another_owns(it))
 }
 
 /// An absent value's fields are all zero, so only the innermost option needs a test.
