@@ -1,6 +1,7 @@
 #nullable enable
 
 using System;
+using System.ComponentModel;
 using System.Reflection;
 using System.Runtime.InteropServices;
 
@@ -11,6 +12,7 @@ namespace DLPack;
 /// <param name="wrapper">The assembly whose package or folder may hold the library.</param>
 /// <param name="symbol">The function's name.</param>
 /// <param name="checksum">A variable in the library, and the value that it has while the signature stays.</param>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public sealed unsafe class NativeFunction(
     string library, Assembly wrapper, string symbol, (string Symbol, uint Value)? checksum = null)
 {

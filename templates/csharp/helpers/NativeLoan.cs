@@ -1,10 +1,12 @@
 #nullable enable
 
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
 
 namespace DLPack;
 
 /// <summary>A tensor argument as native code sees it. Dispose of it exactly once, after the call.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public readonly unsafe ref struct NativeLoan
 {
     private readonly TensorHold? _hold;
@@ -23,6 +25,7 @@ public readonly unsafe ref struct NativeLoan
 }
 
 /// <summary>Room on the stack for the description in a <see cref="NativeLoan"/>.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public struct NativeStorage
 {
     // First, so that a pointer to it is one to the whole.

@@ -1,6 +1,7 @@
 #nullable enable
 
 using System;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
 
 namespace DLPack;
@@ -49,10 +50,12 @@ public readonly ref struct TensorArgument<T> where T : unmanaged
         new(argument._source, TensorElement.BitsOf<T>());
 
     /// <inheritdoc cref="TensorSource.First"/>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public ref readonly byte GetPinnableReference() => ref _source.First;
 
     /// <inheritdoc cref="TensorSource.Lend"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public unsafe NativeLoan Lend(byte* pinned, NativeStorage* storage, string name) =>
         _source.Lend(pinned, storage, name, TensorElement.BitsOf<T>(), readOnly: false);
 }
@@ -77,10 +80,12 @@ public readonly ref struct TensorArgument
         new(TensorSource.OfArray(array), TensorElement.BitsOfElements(array));
 
     /// <inheritdoc cref="TensorSource.First"/>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public ref readonly byte GetPinnableReference() => ref _source.First;
 
     /// <inheritdoc cref="TensorSource.Lend"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public unsafe NativeLoan Lend(byte* pinned, NativeStorage* storage, string name) =>
         _source.Lend(pinned, storage, name, _dtype, readOnly: false);
 }

@@ -70,11 +70,24 @@ static class FormTests
             Dot(flat, flat.AsSpan());
             Clear(matrix);
             counter.Add(1);
+            Counter.Parse("no number");
             return GC.GetAllocatedBytesForCurrentThread() - before;
         }
 
         Allocated();
         Equal(0, Allocated());
+    }
+
+    public static void TextOfAnyLengthArrivesWhole()
+    {
+        // Around the size at which it moves from the stack to native memory.
+        for (int length = 245; length < 265; length++)
+        {
+            string text = new string('a', length) + "é🦀";
+            Equal(text, EchoText(text));
+            Refused(TensorErrorKind.InvalidValue, $"at byte {length + 6}", () => EchoText(text + "\0"));
+            Refused(TensorErrorKind.InvalidValue, $"at index {length + 1}", () => EchoText(text[..^1]));
+        }
     }
 
     public static void ATensorMayBeDisposedOfInMidCall()
@@ -188,13 +201,9 @@ static class FormTests
         }
 
         managed->DlTensor.Ndim = -1;
-        Refused(TensorErrorKind.Malformed, "the result: expected no negative ndim", () =>
-        {
-            NativeResult parts = default;
-            parts.TakeTensor(managed);
-            Equal(1, releases);
-            parts.Check();
-        });
+        const string Message = "the result: expected no negative ndim";
+        Refused(TensorErrorKind.Malformed, Message, () => NativeTensor.TakeAny(managed));
+        Equal(1, releases);
     }
 
     public static void ForgottenResultsAreCollected()

@@ -1,11 +1,11 @@
 //! C#: blittable structs and cdecl function pointers, in C# 9.
 
-mod call;
+mod converter;
 mod method;
 mod names;
 mod package;
-mod result;
 mod scope;
+mod steps;
 mod wrapper;
 
 use std::borrow::Cow;
@@ -20,7 +20,7 @@ use super::packaging::{Files, Job};
 use super::{Backend, Language, Options, Reply, banner, render, with_constants};
 use crate::base::error::Result;
 use crate::base::text::joined;
-use crate::model::interface::Interface;
+use crate::model::interface::{Interface, Status};
 use crate::model::{
     Cased, Constant, Dtypes, Fact, Field, Function, Model, Primitive, Struct, Type,
 };
@@ -39,13 +39,13 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "DLDataType.cs",
     "DLDevice.cs",
     "MemoryWatch.cs",
-    "NativeArguments.cs",
+    "NativeEnum.cs",
     "NativeError.cs",
     "NativeFunction.cs",
     "NativeHold.cs",
     "NativeLoan.cs",
     "NativeObject.cs",
-    "NativeResult.cs",
+    "NativeRequired.cs",
     "NativeTensor.cs",
     "NativeText.cs",
     "NativeTransfer.cs",
@@ -92,18 +92,18 @@ const RESERVED: &str =
 /// The types without type parameters that the helpers declare or use, but for exceptions, and
 /// their keywords that a type would override.
 const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly BitOperations CallConvCdecl \
-    Complex Console CriticalFinalizerObject CultureInfo Encoding Enum Enumerable Environment \
-    EventArgs FlagsAttribute FormattableString GC GCHandle GCHandleType GCLatencyMode GCSettings \
-    Half HashCode IDisposable IPinnable ITensorMemory InlineArrayAttribute Int128 Interlocked \
-    ManualResetEventSlim Marshal Math MemoryHandle MemoryMarshal MemoryWatch MethodImplAttribute \
-    MethodImplOptions NativeArguments NativeError NativeFunction NativeHold NativeLibrary \
-    NativeLoan NativeMemory NativeObject NativeResult NativeStorage NativeTensor NativeText \
-    NativeTraits NativeTransfer NumberStyles OperatingSystem OperationStatus \
-    ReadOnlyTensorArgument RuntimeInformation SpanGuard SpinWait Stopwatch StringComparison Tensor \
-    TensorAccess TensorArgument TensorElement TensorErrorKind TensorExports TensorHold \
-    TensorLending TensorLoan TensorMetadata TensorOwner TensorRegion TensorShaping TensorSource \
-    TensorText Thread Type UnmanagedCallersOnlyAttribute Unsafe Utf8 Volatile nameof nint \
-    unmanaged";
+    Complex Console CriticalFinalizerObject CultureInfo EditorBrowsableAttribute \
+    EditorBrowsableState Encoding Enum Enumerable Environment EventArgs FlagsAttribute \
+    FormattableString GC GCHandle GCHandleType GCLatencyMode GCSettings Half HashCode IDisposable \
+    IPinnable ITensorMemory InlineArrayAttribute Int128 Interlocked ManualResetEventSlim Marshal \
+    Math MemoryHandle MemoryMarshal MemoryWatch MethodImplAttribute MethodImplOptions \
+    NativeConvention NativeEnum NativeError NativeFunction NativeHold NativeLibrary NativeLoan \
+    NativeMemory NativeObject NativeRequired NativeStorage NativeTensor NativeText NativeTraits \
+    NativeTransfer NumberStyles OperatingSystem OperationStatus ReadOnlyTensorArgument \
+    RuntimeInformation SpanGuard SpinWait Stopwatch StringComparison Tensor TensorAccess \
+    TensorArgument TensorElement TensorErrorKind TensorExports TensorHold TensorLending TensorLoan \
+    TensorMetadata TensorOwner TensorRegion TensorShaping TensorSource TensorText Thread Type \
+    UnmanagedCallersOnlyAttribute Unsafe Utf8 Volatile nameof nint unmanaged";
 /// What the helpers add to the struct of element types.
 const HELPER_DTYPE_MEMBERS: &str = "Alignment Of Parse TensorElement TryParse TryParseNumber \
     Width";
@@ -135,6 +135,24 @@ struct Region<'a> {
     block: &'a Block,
 }
 
+/// The helper that has the numbers of `dlpack-convention`.
+#[derive(Template)]
+#[template(path = "csharp/TensorErrorKind.cs.j2", escape = "none")]
+struct ErrorKinds {
+    kinds: Vec<Status>,
+    /// The status that is no kind, because .NET has an exception of its own for it.
+    released: i32,
+}
+
+impl ErrorKinds {
+    fn new() -> Self {
+        let released = dlpack_convention::Status::Released as i32;
+        let mut kinds = Status::all();
+        kinds.retain(|it| it.value != released);
+        Self { kinds, released }
+    }
+}
+
 impl Backend for CSharp {
     fn generate(&self, model: &Model, options: &Options) -> Result<Reply> {
         options.allow_only("csharp", &["namespace", "visibility"])?;
@@ -156,7 +174,9 @@ impl Backend for CSharp {
             system: system(model, namespace),
         };
         reply.add(format!("{}Abi.cs", model.title), render(&abi)?);
-        for (file, text) in HELPERS.iter().filter(|_| options.helpers) {
+        let error_kinds = render(&ErrorKinds::new())?;
+        let generated = [("TensorErrorKind.cs", error_kinds.as_str())];
+        for (file, text) in HELPERS.iter().chain(&generated).filter(|_| options.helpers) {
             let text = in_namespace(&with_constants(text, model, pascal), namespace)
                 .replace("\npublic ", &format!("\n{visibility} "));
             reply.add(*file, format!("// {}\n\n{text}", banner(model)));

@@ -6,7 +6,7 @@ use super::KEYWORDS;
 use crate::generate::backend::clash::is_among;
 use crate::model::Cased;
 use crate::model::interface::{
-    Access, Argument, CField, CType, Callable, Class, Dtype, Interface, Scalar, TensorType, Value,
+    Callable, Class, Input, Interface, Output, Scalar, Step, TensorType,
 };
 
 /// What every class inherits.
@@ -14,7 +14,7 @@ const INHERITED: &str =
     "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString";
 /// What the class of a library's object inherits besides.
 const INHERITED_BY_OBJECTS: &str = "Dispose HandleOf";
-/// What the class of the symbols names in expressions.
+/// The names that expressions in the class of native methods use, which its fields would hide.
 const USED_BY_SYMBOLS: &str = "Find NativeTraits";
 
 pub(super) struct Names<'a> {
@@ -66,22 +66,22 @@ impl<'a> Names<'a> {
         format!("{}.{}", self.native, self.of_symbol(symbol))
     }
 
-    /// The field that describes a plain function's tensor parameter.
-    pub(super) fn declared_argument(&self, function: &Callable, index: usize) -> String {
-        self.beside_symbols(function, &format!("Argument{index}"))
+    /// The static field that an input's converter may declare.
+    pub(super) fn of_input_field(&self, function: &Callable, input: &Input) -> String {
+        self.beside_symbols(function, &format!("Argument{}", input.index))
     }
 
-    /// The same for a field of its result.
-    pub(super) fn declared_result(&self, function: &Callable, index: usize) -> String {
-        self.beside_symbols(function, &format!("Result{index}"))
+    /// The same for an output.
+    pub(super) fn of_output_field(&self, function: &Callable, output: &Output) -> String {
+        self.beside_symbols(function, &format!("Result{}", output.index))
     }
 
-    pub(super) fn result_struct(&self, function: &Callable) -> String {
+    pub(super) fn of_result_struct(&self, function: &Callable) -> String {
         self.beside_symbols(function, "Result")
     }
 
     fn beside_symbols(&self, function: &Callable, suffix: &str) -> String {
-        let name = format!("{}_{suffix}", function.c.symbol);
+        let name = format!("{}_{suffix}", symbol_of(function));
         unused(&name, |name| self.symbols.contains(name))
     }
 
@@ -121,38 +121,18 @@ impl<'a> Names<'a> {
         })
     }
 
-    /// A type as callers see it.
-    pub(super) fn value_type(&self, ty: &Value) -> String {
-        match ty {
-            Value::Scalar { name } => scalar(*name).into(),
-            Value::Text => "string".into(),
-            Value::Enum { name } | Value::Handle { name, .. } => self.of_type(name),
-            Value::Tensor(tensor) => self.tensor_type(tensor),
-            // A ref struct cannot be nullable, so its default stands for none.
-            Value::Optional { of } if is_lent(of) => self.value_type(of),
-            Value::Optional { of } => format!("{}?", self.value_type(of)),
-            Value::Tuple { items } => {
-                let items = Vec::from_iter(items.iter().map(|it| self.value_type(it)));
-                format!("({})", items.join(", "))
-            }
-        }
+    /// The private method that makes the call for a constructor.
+    pub(super) fn of_factory(&self, class: &Class) -> String {
+        unused("CreateHandle", |name| {
+            let mut methods = class.functions.iter();
+            name == self.of_type(&class.name)
+                || methods.any(|it| self.of_function(it, Some(class)) == name)
+        })
     }
 
-    fn tensor_type(&self, tensor: &TensorType) -> String {
-        let name = self.helper(match tensor.access {
-            Access::Own => return self.helper("Tensor"),
-            Access::Read => "ReadOnlyTensorArgument",
-            Access::Write => "TensorArgument",
-        });
-        match tensor.dtype.as_ref().and_then(|it| self.element(it)) {
-            Some(element) => format!("{name}<{element}>"),
-            None => name,
-        }
-    }
-
-    /// The .NET type of a dtype, if it has one.
-    fn element(&self, dtype: &Dtype) -> Option<String> {
-        Some(match dtype.name.as_str() {
+    /// The .NET type of a tensor's elements, if its dtype is known and has one.
+    pub(super) fn of_element(&self, tensor: &TensorType) -> Option<String> {
+        Some(match tensor.dtype.as_ref()?.name.as_str() {
             "bool" => "bool".into(),
             "int8" => "sbyte".into(),
             "int16" => "short".into(),
@@ -169,49 +149,19 @@ impl<'a> Names<'a> {
             _ => return None,
         })
     }
-
-    /// A type as the library sees it. All are blittable, so a call needs no marshalling stub.
-    pub(super) fn c_type(&self, ty: &CType, function: &Callable) -> String {
-        match ty {
-            CType::Scalar { name } => c_scalar(*name),
-            CType::Enum { name } => self.of_type(name),
-            CType::Text { .. } => "byte*".into(),
-            CType::Tensor { .. } => self.helper("DLManagedTensorVersioned") + "*",
-            CType::Handle { .. } | CType::PlainTensor(_) => "void*".into(),
-            CType::Nullable { to } => self.c_type(to, function) + "*",
-            CType::Fields if function.c.fields.is_empty() => "void*".into(),
-            CType::Fields => self.result_type(function) + "*",
-            CType::Error => self.helper("NativeError") + "*",
-        }
-    }
-
-    /// One field needs no struct around it.
-    pub(super) fn result_type(&self, function: &Callable) -> String {
-        match &function.c.fields[..] {
-            [only] => self.c_type(&only.ty, function),
-            _ => format!("{}.{}", self.native, self.result_struct(function)),
-        }
-    }
 }
 
-pub(super) fn parameter(argument: &Argument) -> String {
-    verbatim(&argument.cased.camel)
-}
-
-fn verbatim(name: &str) -> String {
+pub(super) fn verbatim(name: &str) -> String {
     let at = if is_among(name, KEYWORDS) { "@" } else { "" };
     format!("{at}{name}")
 }
 
 /// `item1_0` keeps its underscore, so that it differs from any other.
-pub(super) fn field_name(field: &CField) -> String {
-    let (words, numbers) = (field.name)
-        .split_at((field.name.find(|it: char| it.is_ascii_digit())).unwrap_or(field.name.len()));
+pub(super) fn field_name(output: &Output) -> String {
+    let name = &output.name;
+    let first_digit = name.find(|it: char| it.is_ascii_digit());
+    let (words, numbers) = name.split_at(first_digit.unwrap_or(name.len()));
     Cased::new(words).pascal + numbers
-}
-
-pub(super) fn is_lent(ty: &Value) -> bool {
-    matches!(ty.required(), Value::Tensor(tensor) if tensor.access != Access::Own)
 }
 
 /// A name with underscores after it for as long as it is taken. No name of a library ends in one.
@@ -229,27 +179,36 @@ fn type_names(interface: &Interface) -> impl Iterator<Item = &str> {
 }
 
 fn symbols(interface: &Interface) -> impl Iterator<Item = &str> {
-    let functions = interface.callables().map(|it| &*it.c.symbol);
+    let functions = interface.callables().map(symbol_of);
     functions.chain(support_symbols(interface))
+}
+
+pub(super) fn symbol_of(function: &Callable) -> &str {
+    let Some(Step::Bind { symbol, .. }) = function.plan.steps.first() else {
+        unreachable!("a plan starts by finding its function");
+    };
+    symbol
 }
 
 /// The functions that release results and that give an error's message.
 pub(super) fn support_symbols(interface: &Interface) -> BTreeSet<&str> {
-    let mut fields = interface.callables().flat_map(|it| &it.c.fields);
-    let has_text = fields.any(|it| it.ty == CType::Text { owned: true });
     let classes = interface.classes.iter().map(|it| &*it.release);
-    let text = has_text.then_some(&*interface.release_text);
-    let message = (!interface.is_plain()).then_some(&*interface.whole_message);
-    BTreeSet::from_iter(classes.chain(text).chain(message))
+    let others = [&*interface.release_text, &*interface.whole_message];
+    let mut symbols = BTreeSet::from_iter(classes.chain(others));
+    symbols.remove("");
+    for function in interface.callables() {
+        symbols.remove(symbol_of(function));
+    }
+    symbols
 }
 
 /// A `bool` is not blittable.
-pub(super) fn c_scalar(name: Scalar) -> String {
-    let is_bool = name == Scalar::Bool;
-    scalar(if is_bool { Scalar::U8 } else { name }).into()
+pub(super) fn c_scalar_type(scalar: &Scalar) -> &'static str {
+    let is_bool = *scalar == Scalar::Bool;
+    scalar_type(if is_bool { &Scalar::U8 } else { scalar })
 }
 
-fn scalar(scalar: Scalar) -> &'static str {
+pub(super) fn scalar_type(scalar: &Scalar) -> &'static str {
     match scalar {
         Scalar::Bool => "bool",
         Scalar::I8 => "sbyte",

@@ -1,87 +1,103 @@
-//! What the parts of one method share: its function, its local names and its width.
+//! What the templates of one method share: its function's plan, and the names of its locals.
 
-use super::LINE_WIDTH;
-use super::names::{Names, field_name, is_lent, unused};
-use crate::model::interface::{Callable, CallableKind, Class, Hold, Holder, Interface, Value};
+use super::names::{Names, field_name, unused, verbatim};
+use crate::model::interface::{
+    Callable, CallableKind, Class, Hold, Holder, Input, Output, Reading, Step, Value,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
-    pub(super) interface: &'a Interface,
     pub(super) names: &'a Names<'a>,
     pub(super) function: &'a Callable,
     pub(super) class: Option<&'a Class>,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn indent(&self) -> usize {
-        if self.class.is_some() { 8 } else { 4 }
+    pub(super) fn inputs(&self) -> &'a [Input] {
+        &self.function.plan.inputs
     }
 
-    pub(super) fn field(&self, index: usize) -> String {
-        match &self.function.c.fields[..] {
-            [_] => self.local("result"),
-            fields => format!("{}.{}", self.local("result"), field_name(&fields[index])),
+    /// The inputs that are parameters in C#: all but a method's object.
+    pub(super) fn arguments(&self) -> &'a [Input] {
+        let receivers = self.inputs().iter().filter(|it| it.is_receiver);
+        &self.inputs()[receivers.count()..]
+    }
+
+    pub(super) fn outputs(&self) -> &'a [Output] {
+        &self.function.plan.outputs
+    }
+
+    /// How the outputs make up the result, if there is one.
+    pub(super) fn reading(&self) -> Option<&'a Reading> {
+        let Some(Step::Return { reading }) = self.function.plan.steps.last() else {
+            return None;
+        };
+        Some(reading)
+    }
+
+    pub(super) fn is_first_take(&self, step: &Step) -> bool {
+        let mut steps = self.function.plan.steps.iter();
+        steps.find(|it| matches!(it, Step::Take { .. })) == Some(step)
+    }
+
+    /// Whether the steps end in a bare handle for a constructor, which saves making a second
+    /// object. A handle cannot hold arguments, so a constructor that needs that gets an object.
+    pub(super) fn returns_handle(&self) -> bool {
+        let is_held_by_result = |hold: &Hold| matches!(hold.by, Holder::Field { .. });
+        let mut steps = self.function.plan.steps.iter();
+        self.function.kind == CallableKind::Constructor
+            && !steps.any(|step| matches!(step, Step::Hold(hold) if is_held_by_result(hold)))
+    }
+
+    /// Optional parameters at the end may be left out.
+    pub(super) fn may_omit(&self, input: &Input) -> bool {
+        self.inputs()[input.index..].iter().all(|it| it.is_optional)
+    }
+
+    /// The type of an input when it is present.
+    pub(super) fn value(&self, input: &Input) -> &'a Value {
+        self.function.parameters[input.index].ty.required()
+    }
+
+    /// What messages call an input.
+    pub(super) fn label(&self, input: &Input) -> &'a str {
+        &self.function.parameters[input.index].name
+    }
+
+    /// What C# calls an input.
+    pub(super) fn name(&self, input: &Input) -> String {
+        match input.is_receiver {
+            true => "this".into(),
+            false => verbatim(self.camel(input)),
         }
     }
 
+    pub(super) fn camel(&self, input: &Input) -> &'a str {
+        &self.function.parameters[input.index].cased.camel
+    }
+
+    /// A name that no parameter has.
     pub(super) fn local(&self, name: &str) -> String {
-        let arguments = self.function.arguments();
         unused(name, |name| {
-            arguments.iter().any(|it| it.cased.camel == name)
+            self.arguments().iter().any(|it| self.camel(it) == name)
         })
     }
 
-    /// A local that belongs to the parameter at `index`.
-    pub(super) fn local_of(&self, index: usize, suffix: &str) -> String {
-        let parameter = &self.function.parameters[index];
-        self.local(&format!("{}{suffix}", parameter.cased.camel))
+    /// A local that belongs to an input.
+    pub(super) fn local_of(&self, input: &Input, suffix: &str) -> String {
+        self.local(&[self.camel(input), suffix].concat())
     }
 
-    pub(super) fn holds(&self) -> impl Iterator<Item = &'a Hold> + use<'a> {
-        self.function.c.plain.iter().flat_map(|it| &it.holds)
-    }
-
-    /// Whether an object points to the parameter at `index` after the call.
-    pub(super) fn is_held(&self, index: usize) -> bool {
-        self.holds().any(|it| it.held == index)
-    }
-
-    /// Whether the parameter at `index` takes spans and arrays. A span cannot outlive the call, so
-    /// one that is held takes only a `Tensor`.
-    pub(super) fn takes_spans(&self, index: usize) -> bool {
-        is_lent(&self.function.parameters[index].ty) && !self.is_held(index)
-    }
-
-    pub(super) fn parameter_type(&self, index: usize) -> String {
-        let ty = &self.function.parameters[index].ty;
-        if is_lent(ty) && self.is_held(index) {
-            let is_optional = matches!(ty, Value::Optional { .. });
-            return self.names.helper("Tensor") + if is_optional { "?" } else { "" };
+    /// Where the library puts an output.
+    pub(super) fn field(&self, output: &Output) -> String {
+        match self.outputs().len() {
+            1 => self.local("result"),
+            _ => format!("{}.{}", self.local("result"), field_name(output)),
         }
-        self.names.value_type(ty)
     }
 
-    /// Whether it is a constructor whose object holds an argument.
-    pub(super) fn constructs_holder(&self) -> bool {
-        self.function.kind == CallableKind::Constructor
-            && self.holds().any(|it| matches!(it.by, Holder::Field { .. }))
-    }
-
-    /// Whether it is a constructor that needs only the handle from its private method.
-    pub(super) fn constructs_from_handle(&self) -> bool {
-        self.function.kind == CallableKind::Constructor && !self.constructs_holder()
-    }
-
-    /// For `depth` levels inside the method: on one line, on two, or with an item on each.
-    pub(super) fn list(&self, start: &str, items: &[String], end: &str, depth: usize) -> String {
-        let room = LINE_WIDTH - self.indent() - 4 * depth;
-        let rest = format!("{}{end}", items.join(", "));
-        if start.len() + rest.len() <= room {
-            format!("{start}{rest}")
-        } else if 4 + rest.len() <= room {
-            format!("{start}\n    {rest}")
-        } else {
-            format!("{start}\n    {}{end}", items.join(",\n    "))
-        }
+    /// The local with the value that was taken from an output.
+    pub(super) fn taken(&self, output: &Output) -> String {
+        self.local(&output.name)
     }
 }

@@ -2,28 +2,35 @@
 
 use askama::Template;
 
+use super::converter::OutputPart;
 use super::method::Method;
-use super::names::{Names, field_name, support_symbols};
+use super::names::{Names, field_name, support_symbols, symbol_of};
 use super::scope::Scope;
 use super::{doc, helper_namespace, visibility};
 use crate::base::error::Result;
-use crate::base::text::joined;
-use crate::generate::backend::declared::Declared;
 use crate::generate::backend::{Options, Reply, render};
 use crate::model::Model;
 use crate::model::interface::{Callable, Class, Interface};
 use crate::spec::config::Visibility;
 
 #[derive(Template)]
-#[template(path = "csharp/Wrapper.cs.j2", escape = "none")]
+#[template(path = "csharp/wrapper/Wrapper.cs.j2", escape = "none")]
 struct Wrapper<'a> {
     interface: &'a Interface,
     names: &'a Names<'a>,
     visibility: &'a str,
 }
 
+/// The private class that binds the library's symbols and declares its structs.
 #[derive(Template)]
-#[template(path = "csharp/Wrapper.csproj.j2", escape = "none")]
+#[template(path = "csharp/wrapper/NativeMethods.cs.j2", escape = "none")]
+struct NativeMethods<'a> {
+    interface: &'a Interface,
+    names: &'a Names<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "csharp/wrapper/Wrapper.csproj.j2", escape = "none")]
 struct Project<'a> {
     model: &'a Model,
     interface: &'a Interface,
@@ -64,51 +71,37 @@ pub(super) fn add(
 }
 
 impl Wrapper<'_> {
-    fn usings(&self) -> Vec<&str> {
-        let functions = || self.interface.callables();
-        let has_structs = functions().any(|it| it.c.fields.len() > 1);
-        let interop = has_structs.then_some("System.Runtime.InteropServices");
-        let system = ["System", "System.Runtime.CompilerServices"];
-        (system.into_iter().chain(interop))
-            .chain([self.names.helpers])
-            .collect()
-    }
-
-    /// The fields that describe a plain function's tensors.
-    fn declared_tensors(&self, function: &Callable) -> Vec<String> {
-        let (names, class) = (self.names, self.names.helper("NativeTensor"));
-        let declare = |it: Declared<'_>| {
-            let field = match it.argument {
-                Some(_) => names.declared_argument(function, it.index),
-                None => names.declared_result(function, it.index),
-            };
-            let flag = |name| format!("{}.{name}", names.helper("NativeTraits"));
-            let traits = match &it.traits()[..] {
-                [] => flag("None"),
-                traits => joined(traits.iter().map(|it| flag(it)), " | "),
-            };
-            let arguments = it.literals(|extents| format!("[{extents}]")).join(", ");
-            let margin = " ".repeat(12);
-            format!("{class} {field} = new(\n{margin}{arguments},\n{margin}{traits});")
-        };
-        Declared::all(function).map(declare).collect()
+    fn has_result_structs(&self) -> bool {
+        let mut functions = self.interface.callables();
+        functions.any(|it| it.plan.outputs.len() > 1)
     }
 
     fn summary(&self, text: &str, fallback: &str, indent: usize) -> String {
         doc(if text.is_empty() { fallback } else { text }, indent)
     }
 
-    fn member(&self, function: &Callable, class: Option<&Class>) -> askama::Result<String> {
+    fn method(&self, function: &Callable, class: Option<&Class>) -> askama::Result<String> {
         let scope = Scope {
-            interface: self.interface,
             names: self.names,
             function,
             class,
         };
-        let margin = " ".repeat(scope.indent());
-        let text = Method::new(scope).render()?;
-        let indented = |line| format!("{margin}{line}").trim_end().to_owned();
-        Ok(joined(text.lines().map(indented), "\n"))
+        Method { scope }.render()
+    }
+
+    fn native_methods(&self) -> askama::Result<String> {
+        let (interface, names) = (self.interface, self.names);
+        NativeMethods { interface, names }.render()
+    }
+}
+
+impl NativeMethods<'_> {
+    fn scopes(&self) -> impl Iterator<Item = Scope<'_>> {
+        self.interface.callables().map(|function| Scope {
+            names: self.names,
+            function,
+            class: None,
+        })
     }
 }
 
