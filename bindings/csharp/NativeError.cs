@@ -5,66 +5,42 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 using global::System.Runtime.CompilerServices;
 using global::System.Runtime.InteropServices;
 
 /// <summary>Room for the message of an exported function that fails. Generated wrappers use it.</summary>
-[InlineArray(512)]
+[InlineArray(NativeConvention.ErrorBytes)]
+[EditorBrowsable(EditorBrowsableState.Never)]
 public struct NativeError
 {
     private byte _first;
 
-    /// <summary>Throws what a function's status and message say, unless the status is 0.</summary>
+    /// <summary>The exception for an exported function that has failed.</summary>
     /// <param name="status">What the function has just returned on this thread.</param>
     /// <param name="error">What it has filled in.</param>
     /// <param name="wholeMessage">The library's function that gives the text, even where the error has it cut.</param>
-    public static unsafe void Check(int status, NativeError* error, NativeFunction wholeMessage)
+    public static unsafe Exception FromStatus(int status, NativeError* error, NativeFunction wholeMessage)
     {
-        if (status != 0)
+        nint text = ((delegate* unmanaged[Cdecl]<NativeError*, nint>)wholeMessage.Address)(error);
+        string message = Marshal.PtrToStringUTF8(text)!;
+        if (status == NativeConvention.Released)
         {
-            Throw(status, error, wholeMessage);
+            return new ObjectDisposedException(objectName: null, message);
         }
+
+        // A newer library may have more statuses.
+        var kind = (TensorErrorKind)status;
+        return new TensorException(Enum.IsDefined(kind) ? kind : TensorErrorKind.Failed, message);
     }
 
-    /// <summary>The error for a plain C function that has failed.</summary>
+    /// <summary>The exception for a plain C function that has failed.</summary>
     /// <param name="symbol">The function's name.</param>
     /// <param name="result">What it returned: a number, or null for a null pointer.</param>
     /// <param name="message">The library's UTF-8, or null.</param>
-    public static unsafe TensorException Failure(string symbol, object? result, byte* message = null) => new(
+    public static unsafe TensorException Failed(string symbol, object? result, byte* message = null) => new(
         TensorErrorKind.Failed,
         message is null || *message == 0
             ? FormattableString.Invariant($"`{symbol}` returned {result ?? "null"}")
             : Marshal.PtrToStringUTF8((nint)message)!);
-
-    private static unsafe void Throw(int status, NativeError* error, NativeFunction wholeMessage)
-    {
-        nint text = ((delegate* unmanaged[Cdecl]<NativeError*, nint>)wholeMessage.Address)(error);
-        throw ToException(status, Marshal.PtrToStringUTF8(text)!);
-    }
-
-    // The numbers are those of dlpack_status in the C helpers.
-    private static Exception ToException(int status, string message) => status == 14
-        ? new ObjectDisposedException(objectName: null, message)
-        : new TensorException(KindOf(status), message);
-
-    private static TensorErrorKind KindOf(int status) => status switch
-    {
-        1 => TensorErrorKind.Version,
-        2 => TensorErrorKind.Malformed,
-        3 => TensorErrorKind.TooLarge,
-        4 => TensorErrorKind.OutOfBounds,
-        5 => TensorErrorKind.Mismatch,
-        6 => TensorErrorKind.WrongDevice,
-        7 => TensorErrorKind.ReadOnly,
-        8 => TensorErrorKind.Misaligned,
-        9 => TensorErrorKind.NotContiguous,
-        10 => TensorErrorKind.InvalidValue,
-        11 => TensorErrorKind.Unsupported,
-        12 => TensorErrorKind.Parse,
-        13 => TensorErrorKind.OutOfMemory,
-        15 => TensorErrorKind.Overlap,
-        16 => TensorErrorKind.Busy,
-        18 => TensorErrorKind.Panic,
-        _ => TensorErrorKind.Failed,
-    };
 }

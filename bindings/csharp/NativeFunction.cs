@@ -5,6 +5,7 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 using global::System.Reflection;
 using global::System.Runtime.InteropServices;
 
@@ -13,6 +14,7 @@ using global::System.Runtime.InteropServices;
 /// <param name="wrapper">The assembly whose package or folder may hold the library.</param>
 /// <param name="symbol">The function's name.</param>
 /// <param name="checksum">A variable in the library, and the value that it has while the signature stays.</param>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public sealed unsafe class NativeFunction(
     string library, Assembly wrapper, string symbol, (string Symbol, uint Value)? checksum = null)
 {

@@ -4,9 +4,11 @@
 
 namespace DLPack;
 
+using global::System.ComponentModel;
 using global::System.Runtime.CompilerServices;
 
 /// <summary>A tensor argument as native code sees it. Dispose of it exactly once, after the call.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public readonly unsafe ref struct NativeLoan
 {
     private readonly TensorHold? _hold;
@@ -25,6 +27,7 @@ public readonly unsafe ref struct NativeLoan
 }
 
 /// <summary>Room on the stack for the description in a <see cref="NativeLoan"/>.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public struct NativeStorage
 {
     // First, so that a pointer to it is one to the whole.

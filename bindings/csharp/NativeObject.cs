@@ -5,6 +5,7 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 using global::System.Threading;
 
 /// <summary>
@@ -45,6 +46,7 @@ public abstract unsafe class NativeObject : IDisposable
     /// An object's handle, or null for null, for a library that tracks which handles are open. Keep the object alive
     /// until the call has returned.
     /// </summary>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public static void* HandleOf(NativeObject? instance) => instance is null ? null : instance._handle;
 
     /// <summary>Releases the object, as soon as no call is using it and no other object points to it.</summary>

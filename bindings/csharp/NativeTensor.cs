@@ -5,28 +5,30 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 
 /// <summary>How a plain C function takes or gives a tensor. Generated wrappers use it.</summary>
 [Flags]
+[EditorBrowsable(EditorBrowsableState.Never)]
 public enum NativeTraits
 {
-    /// <summary>A <see cref="DLTensor"/> that is lent, only read, and has any strides.</summary>
-    None = 0,
+    /// <summary>It is a <see cref="DLTensor"/>.</summary>
+    Borrowed = 1,
 
     /// <summary>It is a <see cref="DLManagedTensor"/>.</summary>
-    Legacy = 1,
+    Legacy = 2,
 
     /// <summary>It is a <see cref="DLManagedTensorVersioned"/>.</summary>
-    Versioned = 2,
+    Versioned = 4,
 
     /// <summary>The side that receives it may write to it.</summary>
-    Writable = 4,
+    Writable = 8,
 
     /// <summary>Its elements lie side by side in C order.</summary>
-    Contiguous = 8,
+    Contiguous = 16,
 
     /// <summary>It may be absent.</summary>
-    Optional = 16,
+    Optional = 32,
 }
 
 /// <summary>
@@ -34,12 +36,13 @@ public enum NativeTraits
 /// wrappers use it.
 /// </summary>
 /// <param name="name">What messages call the argument, or null for a result.</param>
-/// <param name="expected">The other parameters in words.</param>
+/// <param name="expected">The dtype, shape and device in words, for messages.</param>
 /// <param name="dtype">A name, or null for any.</param>
 /// <param name="shape">With -1 for any extent, or null for any shape.</param>
 /// <param name="device">The name of a type of device, or null for any.</param>
 /// <param name="alignment">What the address of an argument's first element is a multiple of.</param>
-/// <param name="traits">The rest.</param>
+/// <param name="traits">Which struct it is, and what else is required of it.</param>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public sealed unsafe class NativeTensor(
     string? name, string expected, string? dtype, long[]? shape, string? device, uint alignment, NativeTraits traits)
 {
@@ -83,7 +86,7 @@ public sealed unsafe class NativeTensor(
     }
 
     /// <summary>Checks a tensor, and exports it for the function to keep.</summary>
-    public NativeTransfer Give(Tensor? tensor)
+    public NativeTransfer Export(Tensor? tensor)
     {
         Check(tensor);
         return new NativeTransfer(tensor, name!, Has(NativeTraits.Legacy));
@@ -116,25 +119,62 @@ public sealed unsafe class NativeTensor(
         }
     }
 
-    /// <summary>Takes over a result that is given.</summary>
-    internal Tensor Import(void* result) => Has(NativeTraits.Legacy)
-        ? Tensor.FromLegacyRaw((DLManagedTensor*)result, Has(NativeTraits.Writable))
-        : Tensor.FromRaw((DLManagedTensorVersioned*)result, Has(NativeTraits.Writable));
-
-    /// <summary>Copies a result that is lent.</summary>
-    internal Tensor Copy(void* result)
+    /// <summary>Takes over a result that has no contract: any versioned tensor.</summary>
+    public static Tensor TakeAny(void* result)
     {
-        if (!Has(NativeTraits.Versioned))
+        NativeRequired.Result(result);
+        try
         {
-            return Tensor.CopyFromRaw(WithoutFlags(result), 0, Check);
+            return Tensor.FromRaw((DLManagedTensorVersioned*)result);
         }
-
-        var managed = (DLManagedTensorVersioned*)result;
-        Tensor.CheckVersion(managed->Version);
-        return Tensor.CopyFromRaw(&managed->DlTensor, managed->Flags, Check);
+        catch (TensorException error)
+        {
+            throw error.InResult();
+        }
     }
 
-    internal void Check(Tensor? tensor)
+    /// <summary>Takes over a result and checks it. One that is refused is released.</summary>
+    public Tensor Take(void* result)
+    {
+        NativeRequired.Result(result);
+        Tensor? tensor = null;
+        try
+        {
+            tensor = Has(NativeTraits.Legacy)
+                ? Tensor.FromLegacyRaw((DLManagedTensor*)result, Has(NativeTraits.Writable))
+                : Tensor.FromRaw((DLManagedTensorVersioned*)result, Has(NativeTraits.Writable));
+            Check(tensor);
+            return tensor;
+        }
+        catch (TensorException error)
+        {
+            tensor?.Dispose();
+            throw error.InResult();
+        }
+    }
+
+    /// <summary>Checks and copies a result that the library keeps.</summary>
+    public Tensor Copy(void* result)
+    {
+        NativeRequired.Result(result);
+        try
+        {
+            if (!Has(NativeTraits.Versioned))
+            {
+                return Tensor.CopyFromRaw(WithoutFlags(result), 0, Check);
+            }
+
+            var managed = (DLManagedTensorVersioned*)result;
+            Tensor.CheckVersion(managed->Version);
+            return Tensor.CopyFromRaw(&managed->DlTensor, managed->Flags, Check);
+        }
+        catch (TensorException error)
+        {
+            throw error.InResult();
+        }
+    }
+
+    private void Check(Tensor? tensor)
     {
         if (tensor is null)
         {

@@ -5,8 +5,10 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 
 /// <summary>A tensor on its way to a native function that keeps it. Generated wrappers use it.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
 public sealed unsafe class NativeTransfer : IDisposable
 {
     /// <summary>Exports a tensor.</summary>
@@ -32,20 +34,17 @@ public sealed unsafe class NativeTransfer : IDisposable
     /// <summary>The export, or null if there is no tensor.</summary>
     public void* Pointer { get; private set; }
 
-    /// <summary>Gives up the export. It never throws.</summary>
-    public void* Take()
-    {
-        void* managed = Pointer;
-        Pointer = null;
-        return managed;
-    }
+    /// <summary>Leaves the export to the function, which must release it.</summary>
+    public void Complete() => Pointer = null;
 
-    /// <summary>Releases the export, unless it was taken.</summary>
+    /// <summary>Releases the export, unless the transfer is complete.</summary>
     public void Dispose()
     {
         if (Pointer is not null)
         {
-            TensorExports.Delete(Take());
+            void* managed = Pointer;
+            Pointer = null;
+            TensorExports.Delete(managed);
         }
     }
 }

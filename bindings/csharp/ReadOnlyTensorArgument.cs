@@ -5,6 +5,7 @@
 namespace DLPack;
 
 using global::System;
+using global::System.ComponentModel;
 using global::System.Runtime.CompilerServices;
 
 /// <summary>
@@ -52,10 +53,12 @@ public readonly ref struct ReadOnlyTensorArgument<T> where T : unmanaged
         new(argument._source, TensorElement.BitsOf<T>());
 
     /// <inheritdoc cref="TensorSource.First"/>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public ref readonly byte GetPinnableReference() => ref _source.First;
 
     /// <inheritdoc cref="TensorSource.Lend"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public unsafe NativeLoan Lend(byte* pinned, NativeStorage* storage, string name) =>
         _source.Lend(pinned, storage, name, TensorElement.BitsOf<T>(), readOnly: true);
 }
@@ -81,10 +84,12 @@ public readonly ref struct ReadOnlyTensorArgument
         new(TensorSource.OfArray(array), TensorElement.BitsOfElements(array));
 
     /// <inheritdoc cref="TensorSource.First"/>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public ref readonly byte GetPinnableReference() => ref _source.First;
 
     /// <inheritdoc cref="TensorSource.Lend"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public unsafe NativeLoan Lend(byte* pinned, NativeStorage* storage, string name) =>
         _source.Lend(pinned, storage, name, _dtype, readOnly: true);
 }

@@ -12,7 +12,6 @@ mod c;
 mod clash;
 mod comment;
 mod csharp;
-mod declared;
 mod java;
 mod linked;
 pub(crate) mod packaging;
