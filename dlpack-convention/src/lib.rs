@@ -23,3 +23,7 @@ pub const ERROR_BYTES: usize = 512;
 pub const fn field_offset(end: usize, alignment: usize) -> usize {
     end.next_multiple_of(alignment)
 }
+
+/// The Python source of the rules about NumPy, PyTorch and other frameworks. The PyO3 layer runs it,
+/// and ctypes packages hold it as `_frameworks.py`, so both give the same answers in the same words.
+pub const FRAMEWORKS_PY: &str = include_str!("frameworks.py");

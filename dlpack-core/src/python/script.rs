@@ -1,25 +1,23 @@
 //! Python source that is built into the crate.
 
-use core::ffi::CStr;
+use alloc::ffi::CString;
 
 use pyo3::call::PyCallArgs;
-use pyo3::ffi::c_str;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 
-/// The rules about NumPy, PyTorch and their likes. It is a copy of the ctypes helpers'
-/// `_frameworks.py`, so that both layers give the same answers in the same words.
-pub(super) static FRAMEWORKS: Script = Script::new(c_str!(include_str!("import/frameworks.py")));
+/// The rules about NumPy, PyTorch and other frameworks.
+pub(super) static FRAMEWORKS: Script = Script::new(dlpack_convention::FRAMEWORKS_PY);
 
 /// It runs when one of its functions is first needed.
 pub(super) struct Script {
-    source: &'static CStr,
+    source: &'static str,
     names: PyOnceLock<Py<PyAny>>,
 }
 
 impl Script {
-    pub(super) const fn new(source: &'static CStr) -> Self {
+    pub(super) const fn new(source: &'static str) -> Self {
         let names = PyOnceLock::new();
         Self { source, names }
     }
@@ -27,7 +25,7 @@ impl Script {
     pub(super) fn function<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
         let names = self.names.get_or_try_init(py, || {
             let names = PyDict::new(py);
-            py.run(self.source, Some(&names), None)?;
+            py.run(&CString::new(self.source)?, Some(&names), None)?;
             PyResult::Ok(names.into_any().unbind())
         })?;
         names.bind(py).get_item(name)

@@ -4,14 +4,13 @@ use alloc::string::ToString;
 
 use pyo3::Borrowed;
 use pyo3::exceptions::PyTypeError;
-use pyo3::ffi::c_str;
 use pyo3::prelude::*;
 
 use crate::abi::{DLDataType, DLDevice};
 use crate::python::raw::class::is_tensor_class;
 use crate::python::script::{FRAMEWORKS, Script};
 
-static NAMES: Script = Script::new(c_str!(include_str!("names.py")));
+static NAMES: Script = Script::new(include_str!("names.py"));
 
 /// A string such as `float32`, which equals `numpy.float32` and `torch.float32` too.
 pub(super) fn dtype_name(py: Python<'_>, dtype: DLDataType) -> PyResult<Bound<'_, PyAny>> {

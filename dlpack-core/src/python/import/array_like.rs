@@ -7,7 +7,6 @@ use core::fmt;
 use core::ops::Deref;
 
 use pyo3::Borrowed;
-use pyo3::ffi::c_str;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -119,7 +118,7 @@ fn convert<'py>(
     source: &Bound<'py, PyAny>,
     dtype: DLDataType,
 ) -> PyResult<Bound<'py, PyAny>> {
-    static SCRIPT: Script = Script::new(c_str!(include_str!("convert.py")));
+    static SCRIPT: Script = Script::new(include_str!("convert.py"));
     SCRIPT.call(source.py(), function, (source, dtype.to_string()))
 }
 

@@ -41,7 +41,6 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "_elements.py",
     "_errors.py",
     "_exports.py",
-    "_frameworks.py",
     "_holding.py",
     "_imports.py",
     "_kinds.py",
@@ -145,7 +144,8 @@ impl Backend for Python {
             })?,
         );
         add("_abi.py", render(&Abi { model })?);
-        for (file, text) in HELPERS.iter().filter(|_| options.helpers) {
+        let shared = [("_frameworks.py", dlpack_convention::FRAMEWORKS_PY)];
+        for (file, text) in HELPERS.iter().chain(&shared).filter(|_| options.helpers) {
             add(file, format!("{first_line}\n{text}"));
         }
         add("py.typed", first_line);
