@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::base::text::joined;
-use crate::model::interface::{Argument, Passed, Plan, Step, TensorType, Value};
+use crate::model::interface::{Argument, Passed, Plan, Reading, Step, TensorType, Value};
 
 /// Renders a template without its blank lines, so that each tag can have a line of its own.
 pub(super) fn compact(template: &impl Display) -> String {
@@ -24,6 +24,14 @@ pub(super) fn c_parameters(plan: &Plan) -> &[Passed] {
         }
     }
     unreachable!("each plan has a call")
+}
+
+/// How the function's result is put together, if it has one.
+pub(super) fn returned(plan: &Plan) -> Option<&Reading> {
+    let Step::Return { reading } = plan.steps.last()? else {
+        return None;
+    };
+    Some(reading)
 }
 
 /// The dtype, shape and memory that an argument must have, if it is a tensor.

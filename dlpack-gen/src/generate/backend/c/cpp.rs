@@ -5,7 +5,7 @@ use askama::Template;
 use super::function::{Function, Part};
 use super::wrapper::{Header, doc_line, enum_value};
 use super::{doc, library};
-use crate::generate::backend::linked::{cannot_occur, compact};
+use crate::generate::backend::linked::{cannot_occur, compact, returned};
 use crate::generate::backend::wrapper_banner;
 use crate::model::interface::{CallableKind, Converter, Input, Passed, Reading, Report, Step};
 
@@ -77,9 +77,9 @@ impl Function<'_> {
     }
 
     fn cpp_result(&self) -> String {
-        match self.plan.steps.last() {
-            Some(Step::Return { reading }) => self.type_of(reading),
-            _ => "void".into(),
+        match returned(self.plan) {
+            Some(reading) => self.type_of(reading),
+            None => "void".into(),
         }
     }
 

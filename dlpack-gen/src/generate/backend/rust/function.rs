@@ -5,7 +5,7 @@ use askama::Template;
 use super::snake;
 use super::wrapper::{doc_line, type_name};
 use crate::generate::backend::clash::is_among;
-use crate::generate::backend::linked::{cannot_occur, compact, tensor_type};
+use crate::generate::backend::linked::{cannot_occur, compact, returned, tensor_type};
 use crate::model::interface::{
     Callable, Converter, Memory, Output, Passed, Plan, Reading, Report, Step, TensorType,
 };
@@ -130,9 +130,9 @@ impl Function<'_> {
     }
 
     fn result_type(&self) -> String {
-        match self.plan.steps.last() {
-            Some(Step::Return { reading }) => self.type_of(reading),
-            _ => "()".into(),
+        match returned(self.plan) {
+            Some(reading) => self.type_of(reading),
+            None => "()".into(),
         }
     }
 
