@@ -33,7 +33,7 @@ class Lent {
     length_ = static_cast<int64_t>(std::size(container));
   }
 
-  /** It may point into itself. */
+  /** It cannot be copied, since its shape may point to its own `length_`. */
   Lent(const Lent&) = delete;
   Lent& operator=(const Lent&) = delete;
 
@@ -89,13 +89,9 @@ class Integer {
 
 namespace detail {
 
-/** Calls a library's function, and throws its failure with the whole message. */
-template <class Function, class... Arguments>
-void call_library(const char* (*whole_message)(const dlpack_error*), Function function,
-                  Arguments... arguments) {
-  dlpack_error error;
-  const dlpack_status status = function(arguments..., &error);
-  if (status != DLPACK_OK) throw Error(status, whole_message(&error));
+/** Throws a library's failure. As a function of its own, it keeps each wrapper small. */
+[[noreturn]] inline void fail(dlpack_status status, const char* message) {
+  throw Error(status, message);
 }
 
 /** Text, a tensor or a handle, with the function that releases it. */
@@ -126,24 +122,8 @@ class Object_ {
   Owned<Handle> handle_;
 };
 
-/* Each `pass` turns the named argument into a value that converts to its C parameter. */
-
-template <class T>
-auto pass(T value, const char*) -> std::enable_if_t<std::is_arithmetic_v<T>, T> {
-  return value;
-}
-
-template <class T>
-auto pass(T value, const char*) -> std::enable_if_t<std::is_enum_v<T>, int32_t> {
-  return static_cast<int32_t>(value);
-}
-
-template <class T>
-T pass(Integer<T> value, const char* argument) {
-  return value.get(argument);
-}
-
-inline const char* pass(const std::string& text, const char* argument) {
+/** The named argument as C text, which cannot hold a zero byte. */
+inline const char* c_text(const std::string& text, const char* argument) {
   const size_t zero = text.find('\0');
   if (zero == std::string::npos) return text.c_str();
   throw Error(DLPACK_ERROR_INVALID_VALUE, "argument `" + std::string(argument) +
@@ -151,44 +131,12 @@ inline const char* pass(const std::string& text, const char* argument) {
                                               std::to_string(zero));
 }
 
-inline const DLManagedTensorVersioned* pass(const Lent& tensor, const char*) {
-  return tensor.get();
-}
-
+/** The handle of an optional argument. A moved-from object must not count as an absent one. */
 template <class Handle>
-Handle* pass(const Object_<Handle>& object, const char*) {
-  return object.handle_.get();
-}
-
-/** A moved-from object must not count as an absent one. */
-template <class Handle>
-Handle* pass(const Object_<Handle>* object, const char* argument) {
+Handle* handle_or_null(const Object_<Handle>* object, const char* argument) {
   if (!object || object->handle_) return object ? object->handle_.get() : nullptr;
   throw Error(DLPACK_ERROR_RELEASED,
               "argument `" + std::string(argument) + "`: expected an object, got a moved-from one");
-}
-
-/** It lets go of the tensor only in the call itself, when no other argument can throw any more. */
-struct Given {
-  Owned<DLManagedTensorVersioned> tensor = own(nullptr);
-
-  operator DLManagedTensorVersioned*() noexcept { return tensor.release(); }
-};
-
-inline Given pass(Tensor&& tensor, const char*) { return {own(tensor.into_raw())}; }
-
-template <class T>
-struct Nullable {
-  std::optional<T> value;
-
-  operator const T*() const noexcept { return value ? &*value : nullptr; }
-};
-
-template <class Optional>
-auto pass_optional(Optional&& value, const char* argument) {
-  using Passed = decltype(pass(*std::forward<Optional>(value), argument));
-  using Result = std::conditional_t<std::is_arithmetic_v<Passed>, Nullable<Passed>, Passed>;
-  return value ? Result{pass(*std::forward<Optional>(value), argument)} : Result{};
 }
 
 }  // namespace detail

@@ -20,7 +20,7 @@ public readonly unsafe ref struct NativeText
 
     /// <summary>Encodes an argument for one call.</summary>
     /// <param name="text">The argument.</param>
-    /// <param name="storage">A local variable, which need not be initialized. Longer text goes to native memory.</param>
+    /// <param name="storage">A local variable, which need not be initialized. It gets short text.</param>
     /// <param name="name">What messages call the argument.</param>
     /// <exception cref="TensorException">It has U+0000 or half of a surrogate pair.</exception>
     public NativeText(string? text, Storage* storage, string name)

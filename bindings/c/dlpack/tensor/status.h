@@ -14,43 +14,43 @@
 typedef enum dlpack_status {
   DLPACK_OK = 0,
   /** The producer follows another major version of DLPack. */
-  DLPACK_ERROR_VERSION,
+  DLPACK_ERROR_VERSION = 1,
   /** The metadata describes no tensor: a negative extent, say, or a null pointer. */
-  DLPACK_ERROR_MALFORMED,
-  /** The rank is over DLPACK_MAX_NDIM, or a size is over PTRDIFF_MAX. */
-  DLPACK_ERROR_TOO_LARGE,
+  DLPACK_ERROR_MALFORMED = 2,
+  /** The rank or a size is over its limit. */
+  DLPACK_ERROR_TOO_LARGE = 3,
   /** An index is outside the shape, or a layout does not fit its buffer. */
-  DLPACK_ERROR_OUT_OF_BOUNDS,
-  /** The dtype or the shape is not the one asked for. */
-  DLPACK_ERROR_MISMATCH,
+  DLPACK_ERROR_OUT_OF_BOUNDS = 4,
+  /** The dtype, the shape or the object is not the one asked for. */
+  DLPACK_ERROR_MISMATCH = 5,
   /** The elements are on another device than the one that needs them. */
-  DLPACK_ERROR_WRONG_DEVICE,
+  DLPACK_ERROR_WRONG_DEVICE = 6,
   /** The tensor is read-only. */
-  DLPACK_ERROR_READ_ONLY,
+  DLPACK_ERROR_READ_ONLY = 7,
   /** The elements are not aligned for their type. */
-  DLPACK_ERROR_MISALIGNED,
+  DLPACK_ERROR_MISALIGNED = 8,
   /** The elements do not lie side by side in C order. */
-  DLPACK_ERROR_NOT_CONTIGUOUS,
-  /** A bool element is neither 0 nor 1. */
-  DLPACK_ERROR_INVALID_VALUE,
-  /** The operation has no way to express this tensor. */
-  DLPACK_ERROR_UNSUPPORTED,
+  DLPACK_ERROR_NOT_CONTIGUOUS = 9,
+  /** An element or an argument is no value of its type. */
+  DLPACK_ERROR_INVALID_VALUE = 10,
+  /** The other side has no way to express this tensor, type or memory. */
+  DLPACK_ERROR_UNSUPPORTED = 11,
   /** The text names no dtype or device. */
-  DLPACK_ERROR_PARSE,
+  DLPACK_ERROR_PARSE = 12,
   /** An allocation failed. */
-  DLPACK_ERROR_OUT_OF_MEMORY,
+  DLPACK_ERROR_OUT_OF_MEMORY = 13,
   /** The tensor was released or exported, or was never filled; or the handle is closed. */
-  DLPACK_ERROR_RELEASED,
+  DLPACK_ERROR_RELEASED = 14,
   /** What may be written to can also be reached by another index or another argument. */
-  DLPACK_ERROR_OVERLAP,
-  /** A call made inside another needs an object that is in use. */
-  DLPACK_ERROR_BUSY,
-  /** An exported function returned an error of its own. */
-  DLPACK_ERROR_FAILED,
-  /** An exported function panicked. */
-  DLPACK_ERROR_PANIC,
+  DLPACK_ERROR_OVERLAP = 15,
+  /** An object is in use, and waiting for it would never end. */
+  DLPACK_ERROR_BUSY = 16,
+  /** A library's function returned an error of its own. */
+  DLPACK_ERROR_FAILED = 17,
+  /** A library's function panicked. */
+  DLPACK_ERROR_PANIC = 18,
   /** A library's function has changed since its wrapper was generated. */
-  DLPACK_ERROR_STALE
+  DLPACK_ERROR_STALE = 19
 } dlpack_status;
 
 /**
