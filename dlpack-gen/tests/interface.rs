@@ -287,7 +287,7 @@ fn the_default_languages_are_those_that_wrap_one() {
     run.never_says("dlpack.h").never_says("dlpack.rs");
     sandbox.run("--check").exits(0);
     sandbox.write("wav.toml", WAV.replace("\"f32\"", "\"f64\""));
-    sandbox.run("--check").exits(1).says("_kinds.F64");
+    sandbox.run("--check").exits(1).says("numbers.F64");
     for language in ["c", "rust"] {
         let run = sandbox.run(&format!("--lang {language}")).exits(2);
         run.says("does not wrap an interface file");

@@ -1,81 +1,69 @@
-"""What an interface file says of how a function's arguments and results relate."""
+"""Steps that relate two values of a call: overlap checks, and holds."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
 from typing import Any
 
+from ._abi import DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED, DLManagedTensor, DLTensor
 from ._errors import failure
 from ._exports import Export
 from ._holding import Holder
-from ._kinds import Kind
+from ._lending import Lent
 from ._objects import Handle, Object
+from ._overlap import Region
 from ._tensor import Tensor
 
-
-def overlap_check(
-    arguments: dict[str, Kind], pairs: Sequence[tuple[str, str]]
-) -> Callable[[Sequence[Any], Sequence[Any]], None]:
-    """A function that refuses the callers' values, once checked, if a pair overlaps."""
-    names, kinds = list(arguments), list(arguments.values())
-    indices = [(names.index(first), names.index(second)) for first, second in pairs]
-
-    def check(values: Sequence[Any], checked: Sequence[Any]) -> None:
-        numpy: Any = sys.modules.get("numpy")
-        ndarray = getattr(numpy, "ndarray", None)
-        for first, second in indices:
-            left, right = values[first], values[second]
-            if left is None or right is None:
-                continue
-            # NumPy compares the bounds of its own arrays far faster than we can.
-            are_arrays = type(left) is type(right) is ndarray
-            if are_arrays and not numpy.may_share_memory(left, right):
-                continue
-            region = kinds[first].region(checked[first])
-            if region.may_overlap(kinds[second].region(checked[second])):
-                raise failure(
-                    "overlap",
-                    f"argument `{names[second]}`: may share memory with "
-                    f"`{names[first]}`, and the function can change one of them",
-                )
-
-    return check
+# The caller's value, its `Lent` or `Export`, and the class of the struct that C gets.
+_Argument = tuple[Any, Any, Any]
 
 
-class Holds:
-    """The arguments that stay in use after a call, each with what points to it."""
-
-    def __init__(
-        self, arguments: dict[str, Kind], pairs: Sequence[tuple[str, str | int]]
-    ) -> None:
-        """A pair has the held argument's name, and a handle's name or a result's index."""
-        index_of = list(arguments).index
-        self._by_arguments = [
-            (index_of(held), index_of(by)) for held, by in pairs if isinstance(by, str)
-        ]
-        self._by_results = [
-            (index_of(held), by) for held, by in pairs if isinstance(by, int)
-        ]
-
-    def attach_to_arguments(self, checked: Sequence[Any]) -> None:
-        for held, by in self._by_arguments:
-            if checked[by] is not None:
-                _attach(checked[held], checked[by].keeper)
-
-    def attach_to_result(self, checked: Sequence[Any], result: object) -> None:
-        results = result if isinstance(result, tuple) else (result,)
-        for held, by in self._by_results:
-            holder = results[by]
-            if isinstance(holder, Object):
-                _attach(checked[held], holder._handle)
-            elif isinstance(holder, Tensor):
-                _attach(checked[held], holder._memory.owner)
+def check_disjoint(first: _Argument, second: _Argument, *, first_name: str) -> None:
+    """Refuses the second tensor argument if it may share memory with the first."""
+    left, right = first[0], second[0]
+    if left is None or right is None:
+        return
+    # NumPy compares the bounds of its own arrays far faster than we can.
+    numpy: Any = sys.modules.get("numpy")
+    are_arrays = type(left) is type(right) is getattr(numpy, "ndarray", None)
+    if are_arrays and not numpy.may_share_memory(left, right):
+        return
+    if _region_of(first).may_overlap(_region_of(second)):
+        raise failure(
+            "overlap",
+            f"may share memory with `{first_name}`, "
+            "and the function can change one of them",
+        )
 
 
-def _attach(argument: object, holder: object) -> None:
+def _region_of(argument: _Argument) -> Region:
+    _, passed, struct_type = argument
+    address = passed.address if isinstance(passed, Export) else passed.value
+    struct = struct_type.from_address(address)
+    if struct_type is DLTensor:
+        return Region(struct, is_padded=False)
+    flags = 0 if struct_type is DLManagedTensor else struct.flags
+    is_padded = bool(flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED)
+    return Region(struct.dl_tensor, is_padded)
+
+
+def hold_by_argument(passed: object, handle: Lent | None) -> None:
+    """Keeps an argument's C value valid until another argument's object is released."""
+    if handle is not None:
+        _hold(passed, handle.keeper)
+
+
+def hold_by_result(passed: object, result: object) -> None:
+    """Keeps an argument's C value valid until a result is released."""
+    if isinstance(result, Object):
+        _hold(passed, result._handle)
+    elif isinstance(result, Tensor):
+        _hold(passed, result._memory.owner)
+
+
+def _hold(passed: object, holder: object) -> None:
     # A string is passed as its own bytes. Any other pointer has a keeper.
-    held = getattr(argument, "keeper", argument)
+    held = getattr(passed, "keeper", passed)
     if held is not None and isinstance(holder, Holder):
         holder.hold(held)
         if isinstance(held, Export) and isinstance(holder, Handle):

@@ -1,15 +1,19 @@
-"""Objects that live in a library."""
+"""Objects that live in a library, and how they cross as arguments and results."""
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
+import gc
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ._errors import failure, wrong_type
 from ._exports import Export, sweep_if_due
 from ._holding import Holder
+from ._lending import Lent
 from ._tensor import Memory
 
 _Self = TypeVar("_Self", bound="Object")
@@ -27,6 +31,7 @@ class Handle(Holder):
         self.kept: dict[int, Any] = {}
 
     def note_kept(self, export: Export) -> None:
+        """Remembers a PyTorch tensor that later calls on the object may write to."""
         memory = export.owner
         tensor = memory.torch_tensor if isinstance(memory, Memory) else None
         if tensor is not None and export.is_written:
@@ -35,7 +40,8 @@ class Handle(Holder):
 
     def mark_kept_written(self) -> None:
         """Tells autograd, before a call that may write to the tensors."""
-        # An object may keep thousands. Each PyTorch with writable exports takes a list.
+        # One call marks them all, as there may be thousands. Every release of PyTorch
+        # that exports writable tensors accepts a list here.
         tensors = list(self.kept.copy().values())
         sys.modules["torch"].autograd.graph.increment_version(tensors)
 
@@ -49,7 +55,8 @@ class Object:
     def __init__(self) -> None:
         raise TypeError(f"a {type(self).__name__} comes from the library's functions")
 
-    def _become(self, other: Object) -> None:
+    def _take_handle(self, other: Object) -> None:
+        """For `__init__`, whose C function has made an object of its own."""
         self._handle = other._handle
 
     def close(self) -> None:
@@ -68,11 +75,80 @@ class Object:
         raise TypeError(f"cannot copy or pickle a {name}, which lives in its library")
 
 
-def note_given(exports: Collection[Export], values: Iterable[object]) -> None:
-    """Any object among a call's arguments and results may have kept its given tensors."""
-    for value in values:
-        if isinstance(value, tuple):
-            note_given(exports, value)
-        elif isinstance(value, Object) and (handle := getattr(value, "_handle", None)):
-            for export in exports:
-                handle.note_kept(export)
+class CountedObject(Object):
+    """
+    An object of a library that does not track its handles.
+
+    Each call holds a reference to the handle, and the last reference releases it.
+    """
+
+    __slots__ = ()
+
+    def close(self) -> None:
+        """Releases the object, once the calls that use it have returned."""
+        with contextlib.suppress(AttributeError):
+            del self._handle
+        sweep_if_due()
+
+
+def argument(cls: type[Object]) -> Callable[[Any], ctypes.c_void_p]:
+    def to_c(value: Any) -> ctypes.c_void_p:
+        if not isinstance(value, cls):
+            raise wrong_type(f"a {cls.__name__}", value)
+        return value._handle.key
+
+    return to_c
+
+
+def mutable_argument(cls: type[Object]) -> Callable[[Any], ctypes.c_void_p]:
+    """For a function that may write to the tensors that the object keeps."""
+
+    def to_c(value: Any) -> ctypes.c_void_p:
+        if not isinstance(value, cls):
+            raise wrong_type(f"a {cls.__name__}", value)
+        handle = value._handle
+        if handle.kept:
+            handle.mark_kept_written()
+        return handle.key
+
+    return to_c
+
+
+def checked_argument(cls: type[CountedObject]) -> Callable[[Any], Lent]:
+    """Refuses a closed object, and keeps an open one open while it is lent."""
+
+    def to_c(value: Any) -> Lent:
+        if not isinstance(value, cls):
+            raise wrong_type(f"a {cls.__name__}", value)
+        handle = getattr(value, "_handle", None)
+        # In a collected cycle, a user's `__del__` can run after the handle's.
+        if handle is None or gc.is_finalized(handle):
+            message = f"expected an open {cls.__name__}, got a closed one"
+            raise failure("released", message)
+        if handle.kept:
+            handle.mark_kept_written()
+        lent = Lent(handle.key.value)
+        lent.keeper = handle
+        return lent
+
+    return to_c
+
+
+def result(cls: type[Object], release: Callable[..., object]) -> Callable[[int], Object]:
+    def from_c(key: int) -> Object:
+        instance = object.__new__(cls)
+        instance._handle = Handle(key, release)
+        return instance
+
+    return from_c
+
+
+def note_given(export: Export | None, value: object) -> None:
+    """Notes that each object in an argument or a result may have kept a given tensor."""
+    if export is None:
+        return
+    if isinstance(value, tuple):
+        for item in value:
+            note_given(export, item)
+    elif isinstance(value, Object) and (handle := getattr(value, "_handle", None)):
+        handle.note_kept(export)

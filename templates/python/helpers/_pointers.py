@@ -29,7 +29,7 @@ from ._lending import (
 )
 from ._lending import lend as lend_versioned
 from ._metadata import MAX_NDIM
-from ._overlap import Region, may_overlap_itself
+from ._overlap import may_overlap_itself
 from ._tensor import Tensor
 from ._types import DTypeLike, as_dtype
 
@@ -138,16 +138,6 @@ class Contract:
         lent = Lent(export.address + offset)
         lent.keeper = export
         return lent
-
-    def region(self, argument: Any) -> Region:
-        """Where the elements of a `Lent` or an `Export` are."""
-        address = argument.address if isinstance(argument, Export) else argument.value
-        struct: Any = self._struct.from_address(address)
-        if self._struct is DLTensor:
-            return Region(struct, is_padded=False)
-        flags = 0 if self._struct is DLManagedTensor else struct.flags
-        is_padded = bool(flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED)
-        return Region(struct.dl_tensor, is_padded)
 
     def _surely_fits(self, managed: DLManagedTensorVersioned) -> bool:
         """A quick check of a producer's struct. If it fails, the full check decides."""

@@ -82,7 +82,7 @@ def test_a_child_works_whatever_line_of_a_call_another_thread_is_at():
         children.append(True)
 
     def pause(frame, *_):
-        files = ("_calls.py", "_lending.py", "_objects.py", "_deferred.py")
+        files = ("__init__.py", "_lending.py", "_objects.py", "_deferred.py")
         if not frame.f_code.co_filename.endswith(files):
             return None
         if (frame.f_code, frame.f_lineno) not in seen:

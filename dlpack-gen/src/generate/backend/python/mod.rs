@@ -1,7 +1,7 @@
 //! Python: a typed ctypes package that needs only the standard library.
 
-mod declaration;
-mod expression;
+mod call;
+mod converter;
 mod package;
 mod version;
 mod wrapper;
@@ -17,7 +17,7 @@ use super::comment::{Style, member_doc};
 use super::packaging::{Files, Job};
 use super::{Backend, Language, Options, Reply, banner, render};
 use crate::base::error::Result;
-use crate::model::interface::Interface;
+use crate::model::interface::{Interface, Status};
 use crate::model::{Constant, Model, Primitive, Type};
 
 pub(super) const LANGUAGE: Language = Language {
@@ -39,22 +39,23 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "_deferred.py",
     "_devices.py",
     "_elements.py",
+    "_enums.py",
     "_errors.py",
     "_exports.py",
     "_holding.py",
     "_imports.py",
-    "_kinds.py",
     "_lending.py",
     "_metadata.py",
+    "_numbers.py",
     "_objects.py",
     "_overlap.py",
     "_owner.py",
-    "_plain.py",
     "_pointers.py",
     "_producers.py",
-    "_results.py",
     "_streams.py",
     "_tensor.py",
+    "_tensor_arguments.py",
+    "_text.py",
     "_types.py",
 };
 
@@ -93,6 +94,13 @@ struct Abi<'a> {
 struct Init<'a> {
     model: &'a Model,
     helpers: bool,
+}
+
+#[derive(Template)]
+#[template(path = "python/convention.py.j2", escape = "none")]
+struct Convention<'a> {
+    model: &'a Model,
+    statuses: Vec<Status>,
 }
 
 #[derive(Template)]
@@ -147,6 +155,10 @@ impl Backend for Python {
         let shared = [("_frameworks.py", dlpack_convention::FRAMEWORKS_PY)];
         for (file, text) in HELPERS.iter().chain(&shared).filter(|_| options.helpers) {
             add(file, format!("{first_line}\n{text}"));
+        }
+        if options.helpers {
+            let statuses = Status::all();
+            add("_convention.py", render(&Convention { model, statuses })?);
         }
         add("py.typed", first_line);
         if options.build_files {

@@ -2,18 +2,18 @@
 
 use askama::Template;
 
-use super::declaration::{Declarer, identifier, quoted};
-use super::expression::Expression;
+use super::call::Call;
+use super::converter::{Part, spell_input, spell_output};
 use super::version::version;
-use super::{REQUIRES_PYTHON, doc, unshadowing};
+use super::{KEYWORDS, REQUIRES_PYTHON, doc, unshadowing};
 use crate::base::error::{Error, Result};
 use crate::generate::backend::clash::escaped;
 use crate::generate::backend::{Reply, render, wrapper_banner};
 use crate::model::interface::{
-    Access, Argument, Callable, CallableKind, Interface, Scalar, TensorType, Value,
+    Access, Callable, CallableKind, Input, Interface, Plan, Reading, Step, TensorType, Value,
 };
 
-/// What the module's own code names, and so no function or method may hide.
+/// The names that the module's annotations and decorators use. No function may hide one.
 const USED: &str = "annotations bool float int staticmethod str tuple";
 
 #[derive(Template)]
@@ -22,6 +22,24 @@ struct Module<'a> {
     interface: &'a Interface,
     /// The helpers' package, as the module imports it.
     helpers: &'a str,
+}
+
+/// The `def` that users call.
+#[derive(Template)]
+#[template(path = "python/definition.py.j2", escape = "none")]
+struct Definition<'a> {
+    interface: &'a Interface,
+    function: &'a Callable,
+    is_in_class: bool,
+}
+
+/// The annotation of a result, or of a part of one.
+#[derive(Template)]
+#[template(path = "python/result-type.py.j2", escape = "none")]
+struct ResultType<'a> {
+    interface: &'a Interface,
+    plan: &'a Plan,
+    reading: &'a Reading,
 }
 
 #[derive(Template)]
@@ -68,137 +86,89 @@ pub(super) fn add(reply: &mut Reply, interface: &Interface, helpers: &str) -> Re
     Ok(())
 }
 
-impl Module<'_> {
-    /// What the module calls a type of the helpers. The library's own types come first.
-    fn alias(&self, helper: &str) -> String {
-        let Interface { enums, classes, .. } = self.interface;
-        let mut names = (enums.iter().map(|it| &it.name)).chain(classes.iter().map(|it| &it.name));
-        let suffix = if names.any(|it| it == helper) {
-            "_"
-        } else {
-            ""
-        };
-        format!("{helper}{suffix}")
-    }
-
-    fn annotation(&self, value: &Value, is_result: bool) -> Expression {
-        match value {
-            Value::Scalar { name: Scalar::Bool } => "bool".into(),
-            Value::Scalar {
-                name: Scalar::F32 | Scalar::F64,
-            } => "float".into(),
-            Value::Scalar { .. } => "int".into(),
-            Value::Text => "str".into(),
-            Value::Enum { name } | Value::Handle { name, .. } => identifier(name).into(),
-            Value::Tensor(_) if is_result => self.alias("Tensor").into(),
-            Value::Tensor(_) => self.alias("TensorLike").into(),
-            Value::Optional { of } => self.annotation(of, is_result).between("", " | None"),
-            Value::Tuple { items } => {
-                let items = items.iter().map(|it| self.annotation(it, is_result));
-                Expression::list("tuple[", items, "]")
-            }
+impl<'a> Module<'a> {
+    fn definition(&self, function: &'a Callable, is_in_class: bool) -> Definition<'a> {
+        Definition {
+            interface: self.interface,
+            function,
+            is_in_class,
         }
     }
 
-    /// The `def` that users call.
-    fn definition(&self, function: &Callable, is_in_class: bool) -> String {
-        let indent = if is_in_class { 4 } else { 0 };
-        let mut parts = Vec::new();
-        if is_in_class && function.kind == CallableKind::Function {
-            parts.push("    @staticmethod".into());
-        }
-        parts.push(self.signature(function, is_in_class, indent));
-        let text = function_doc(function);
-        parts.extend((!text.is_empty()).then(|| doc(&text, indent + 4)));
-        let values = function
-            .parameters
-            .iter()
-            .map(|it| identifier(&it.cased.snake));
-        let call = Expression::call(&Declarer(self.interface).variable(function), values);
-        let statement = match function.kind {
-            CallableKind::Constructor => Expression::call("self._become", [call]),
-            _ if function.returns.is_some() => call.between("return ", ""),
-            _ => call,
-        };
-        parts.push(statement.lines(indent + 4));
-        parts.join("\n")
+    fn private_function(&self, function: &'a Callable) -> Call<'a> {
+        Call::new(self.interface, function)
     }
+}
 
-    fn signature(&self, function: &Callable, is_in_class: bool, indent: usize) -> String {
-        let name = match function.kind {
+impl<'a> Definition<'a> {
+    fn name(&self) -> String {
+        let name = &self.function.cased.snake;
+        match self.function.kind {
             CallableKind::Constructor => "__init__".into(),
-            _ if is_in_class && function.cased.snake == "close" => "close_".into(),
-            _ => escaped(&identifier(&function.cased.snake), USED),
-        };
-        let arguments = function.arguments();
-        let is_optional = |it: &Argument| matches!(it.ty, Value::Optional { .. });
-        let required = (arguments.iter().rposition(|it| !is_optional(it))).map_or(0, |at| at + 1);
-        let declare = |(index, it): (usize, &Argument)| {
-            let name = format!("{}: ", identifier(&it.cased.snake));
-            let default = if index < required { "" } else { " = None" };
-            self.annotation(&it.ty, false).between(&name, default)
-        };
-        let parameters = || {
-            let receiver = (function.kind != CallableKind::Function).then(|| "self".into());
-            receiver
-                .into_iter()
-                .chain(arguments.iter().enumerate().map(declare))
-        };
-        let head = || Expression::call(&format!("def {name}"), parameters());
-        let returns =
-            (function.returns.as_ref()).filter(|_| function.kind != CallableKind::Constructor);
-        let result = returns.map_or("None".into(), |it| self.annotation(it, true).flat());
-        let line = head().between("", &format!(" -> {result}:"));
-        match returns {
-            // Formatters break the parameters first, and then the result.
-            Some(value) if !line.fits(indent) => {
-                let head = head().broken(indent);
-                let (above, last) = head.split_at(head.rfind('\n').map_or(0, |at| at + 1));
-                above.to_owned() + &self.result_lines(last.trim_start(), value, indent)
-            }
-            _ => line.lines(indent),
+            CallableKind::Function | CallableKind::Method => match name.as_str() {
+                "close" if self.is_in_class => "close_".into(),
+                name => escaped(&identifier(name), USED),
+            },
         }
     }
 
-    /// The end of a signature, from the `start` of its last line.
-    fn result_lines(&self, start: &str, value: &Value, indent: usize) -> String {
-        let annotation = |value| self.annotation(value, true);
-        let line = annotation(value).between(&format!("{start} -> "), ":");
-        if line.fits(indent) || matches!(value, Value::Tuple { .. }) {
-            return line.lines(indent);
-        }
-        let (margin, inner) = (" ".repeat(indent), indent + 4);
-        let content = match value {
-            Value::Optional { of } if !annotation(value).fits(inner) => {
-                format!("{}\n{margin}    | None", annotation(of).lines(inner))
-            }
-            _ => annotation(value).lines(inner),
+    fn margin(&self) -> &str {
+        if self.is_in_class { "    " } else { "" }
+    }
+
+    fn parameter_name(&self, input: &Input) -> String {
+        identifier(&self.function.parameters[input.index].cased.snake)
+    }
+
+    fn parameter_type(&self, input: &Input) -> String {
+        spell_input(self.interface, input, Part::ArgumentType)
+    }
+
+    /// Whether callers may leave it out, which needs all later ones to be optional too.
+    fn has_default(&self, input: &Input) -> bool {
+        let rest = &self.function.plan.inputs[input.index..];
+        rest.iter().all(|it| it.is_optional)
+    }
+
+    fn result_type(&self) -> Option<ResultType<'a>> {
+        let plan = &self.function.plan;
+        let Some(Step::Return { reading }) = plan.steps.last() else {
+            return None;
         };
-        format!("{margin}{start} -> (\n{content}\n{margin}):")
+        (self.function.kind != CallableKind::Constructor).then_some(ResultType {
+            interface: self.interface,
+            plan,
+            reading,
+        })
     }
 
-    fn loading(&self) -> String {
-        let Interface {
-            name,
-            whole_message,
-            ..
-        } = self.interface;
-        let mut items = vec![quoted(name), "__file__".into()];
-        items.extend((!whole_message.is_empty()).then(|| quoted(whole_message)));
-        Expression::call(&format!("_library = {}.Library", self.base()), items).lines(0)
+    fn docstring(&self) -> Option<String> {
+        let text = function_doc(self.function);
+        (!text.is_empty()).then(|| doc(&text, self.margin().len() + 4))
+    }
+}
+
+impl<'a> ResultType<'a> {
+    fn of(&self, reading: &'a Reading) -> Self {
+        Self { reading, ..*self }
     }
 
-    fn declaration(&self, function: &Callable) -> String {
-        Declarer(self.interface).declaration(function)
+    fn output_type(&self, index: &usize) -> String {
+        spell_output(self.interface, &self.plan.outputs[*index], Part::ResultType)
     }
+}
 
-    /// The helpers' module that has the library's and the objects' classes.
-    fn base(&self) -> &str {
-        if self.interface.is_plain() {
-            "_plain"
-        } else {
-            "_calls"
-        }
+pub(super) fn identifier(name: &str) -> String {
+    escaped(name, KEYWORDS)
+}
+
+/// What the module calls a type of the helpers. A type of the library keeps its own name.
+pub(super) fn helper_alias(interface: &Interface, helper: &str) -> String {
+    let enums = interface.enums.iter().map(|it| &it.name);
+    let mut names = enums.chain(interface.classes.iter().map(|it| &it.name));
+    match names.any(|it| it == helper) {
+        true => format!("{helper}_"),
+        false => helper.into(),
     }
 }
 
