@@ -9,12 +9,12 @@ from ._abi import DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED, DLManagedTensor, D
 from ._errors import failure
 from ._exports import Export
 from ._holding import Holder
-from ._lending import Lent
+from ._lending import LentPointer
 from ._objects import Handle, Object
 from ._overlap import Region
 from ._tensor import Tensor
 
-# The caller's value, its `Lent` or `Export`, and the class of the struct that C gets.
+# The caller's value, its `LentPointer` or `Export`, and the class of the struct that C gets.
 _Argument = tuple[Any, Any, Any]
 
 
@@ -47,7 +47,7 @@ def _region_of(argument: _Argument) -> Region:
     return Region(struct.dl_tensor, is_padded)
 
 
-def hold_by_argument(passed: object, handle: Lent | None) -> None:
+def hold_by_argument(passed: object, handle: LentPointer | None) -> None:
     """Keeps an argument's C value valid until another argument's object is released."""
     if handle is not None:
         _hold(passed, handle.keeper)

@@ -72,7 +72,9 @@ def failure_of_status(number: int, text: bytes) -> Error:
     return failure(STATUS_NAMES.get(number, "failed"), text.decode(errors="replace"))
 
 
-def failure_of_result(symbol: str, result: int | None, text: bytes | None = b"") -> Error:
+def failure_of_result(
+    symbol: str, result: int | None, text: bytes | None = b""
+) -> Error:
     """The error of a plain C function whose result means failure."""
     if text:
         return failure("failed", text.decode(errors="replace"))

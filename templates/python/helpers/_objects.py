@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from ._errors import failure, wrong_type
 from ._exports import Export, sweep_if_due
 from ._holding import Holder
-from ._lending import Lent
+from ._lending import LentPointer
 from ._tensor import Memory
 
 _Self = TypeVar("_Self", bound="Object")
@@ -114,10 +114,10 @@ def mutable_argument(cls: type[Object]) -> Callable[[Any], ctypes.c_void_p]:
     return to_c
 
 
-def checked_argument(cls: type[CountedObject]) -> Callable[[Any], Lent]:
+def checked_argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
     """Refuses a closed object, and keeps an open one open while it is lent."""
 
-    def to_c(value: Any) -> Lent:
+    def to_c(value: Any) -> LentPointer:
         if not isinstance(value, cls):
             raise wrong_type(f"a {cls.__name__}", value)
         handle = getattr(value, "_handle", None)
@@ -127,14 +127,16 @@ def checked_argument(cls: type[CountedObject]) -> Callable[[Any], Lent]:
             raise failure("released", message)
         if handle.kept:
             handle.mark_kept_written()
-        lent = Lent(handle.key.value)
+        lent = LentPointer(handle.key.value)
         lent.keeper = handle
         return lent
 
     return to_c
 
 
-def result(cls: type[Object], release: Callable[..., object]) -> Callable[[int], Object]:
+def result(
+    cls: type[Object], release: Callable[..., object]
+) -> Callable[[int], Object]:
     def from_c(key: int) -> Object:
         instance = object.__new__(cls)
         instance._handle = Handle(key, release)

@@ -1,4 +1,4 @@
-"""Memory that somebody else must be told to release."""
+"""Owners of foreign memory, which call its release function exactly once."""
 
 from __future__ import annotations
 
