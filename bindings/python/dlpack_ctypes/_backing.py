@@ -27,6 +27,8 @@ _CTYPES_DATA = ctypes.Array.__mro__[1]
 
 
 class Backing:
+    """A source's allocation. `locate` finds its current address and size."""
+
     def __init__(
         self, locate: Callable[[], _Place], held: object, torch_tensor: Any = None
     ) -> None:
@@ -52,7 +54,7 @@ def _place_of_storage(tensor: Any) -> _Place:
     return first_address(tensor) - start, storage_size(tensor)
 
 
-def _behind_tensor(tensor: Any, held: object) -> Backing | None:
+def _backing_of_torch(tensor: Any, held: object) -> Backing | None:
     torch = sys.modules["torch"]
     try:
         # A plain alias keeps this storage when the tensor is given another.
@@ -82,7 +84,7 @@ def backing_of(source: Any) -> Backing | None:
     if is_instance(root, "numpy", "ndarray"):
         return Backing(functools.partial(_place_of_array, root), links)
     if is_instance(root, "torch", "Tensor"):
-        return _behind_tensor(root, links)
+        return _backing_of_torch(root, links)
     if isinstance(root, _CTYPES_DATA):
         data: Any = root
         return Backing(lambda: (ctypes.addressof(data), ctypes.sizeof(data)), links)

@@ -23,7 +23,7 @@ from ._types import CPU, DeviceLike, DTypeLike, as_device, as_dtype, dtype_of_fo
 _FIELD_NAME = re.compile(":[^:]*:")
 
 
-def _own_layout(view: memoryview, dtype: DTypeLike) -> Metadata:
+def _buffer_layout(view: memoryview, dtype: DTypeLike) -> Metadata:
     shape, byte_strides = view.shape or (), view.strides or ()
     strides = [stride // view.itemsize for stride in byte_strides]
     metadata = Metadata.checked(as_dtype(dtype), CPU, shape, strides)
@@ -35,9 +35,9 @@ def _own_layout(view: memoryview, dtype: DTypeLike) -> Metadata:
     return metadata
 
 
-def _whole_shape(dtype: DTypeLike, size: int, padded: bool) -> tuple[int]:
+def _flat_shape(dtype: DTypeLike, size: int, padded: bool) -> tuple[int]:
     one = Metadata.checked(as_dtype(dtype), CPU, (), None, padded)
-    count = max(size, 0) * 8 // one.pitch
+    count = max(size, 0) * 8 // one.element_bits
     if one.bytes_of(count) != size:
         raise ValueError(f"expected a whole number of {one.dtype}, got {size} bytes")
     return (count,)
@@ -74,7 +74,7 @@ def from_buffer(
                 f"expected a buffer of numbers in native byte order, got {view.format!r}"
             )
         if keeps_layout:
-            metadata = _own_layout(view, dtype)
+            metadata = _buffer_layout(view, dtype)
         elif not view.c_contiguous:
             raise BufferError(
                 "expected a C-contiguous buffer to give a new layout to, "
@@ -82,7 +82,7 @@ def from_buffer(
             )
         else:
             if shape is None:
-                shape = _whole_shape(dtype, view.nbytes - byte_offset, padded)
+                shape = _flat_shape(dtype, view.nbytes - byte_offset, padded)
             metadata = Metadata.checked(as_dtype(dtype), CPU, shape, strides, padded)
             metadata.check_bounds(byte_offset, view.nbytes)
         read_only = read_only or view.readonly

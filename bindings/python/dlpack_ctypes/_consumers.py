@@ -21,7 +21,12 @@ ABSENT: Any = _Absent()
 
 
 def honours_read_only(stream: object, dl_device: object, copy: object) -> bool:
-    """PyTorch, CuPy and tvm-ffi do not. All three keywords mean a forwarding wrapper."""
+    """
+    Whether the keywords are those of a consumer that is known to honour the flag.
+
+    PyTorch, CuPy and tvm-ffi do not honour it. A caller that passes all three keywords
+    may be forwarding for any of them, so it is not trusted either.
+    """
     is_numpy_or_arrow = stream is ABSENT and dl_device is not ABSENT and copy is None
     is_jax = stream is None and dl_device is ABSENT and copy is ABSENT
     is_ours = dl_device is None and copy is ABSENT

@@ -42,11 +42,12 @@ class Finalizer:
 _queue: collections.deque[Action] = collections.deque()
 # Finalizers look these up as they run, so that `_stop_deferring` reaches them all.
 _hooks = types.SimpleNamespace(defer=_queue.append, schedule=NOTHING)
-# Dropping the one entry schedules a pending call, which puts a new entry here. So at
-# most one call of ours is ever in Python's short queue of pending calls.
+# Holds one `Finalizer`, which schedules a pending call when it is popped. That call
+# puts a new one here, so Python's short queue never has more than one call of ours.
 _trigger: dict[str, object] = {}
-# The collector calls `_trigger.pop(phase, info)`, and this is the phase at its end.
+# `_trigger.pop` is in `gc.callbacks`, so it is called with the phase: "stop" at the end.
 _KEY = "stop"
+# Schedules the action of `call_when_woken`, unless that is scheduled already.
 wake: Action = functools.partial(_trigger.pop, _KEY, None)
 
 
@@ -79,6 +80,7 @@ def _arm() -> None:
 
 
 def _stop_deferring() -> None:
+    """Makes finalizers run their actions at once from now on."""
     _hooks.defer, _hooks.schedule = operator.methodcaller("__call__"), NOTHING
     run_deferred()
 
@@ -88,7 +90,7 @@ def call_when_woken(action: Action) -> None:
 
     def woken() -> None:
         rearm()
-        # We interrupt any code, which may be close to the recursion limit.
+        # A pending call runs on top of any code, which may be near the recursion limit.
         with contextlib.suppress(RecursionError):
             action()
 

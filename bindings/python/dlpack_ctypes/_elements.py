@@ -91,27 +91,27 @@ class Codec:
 
 def element_at(metadata: Metadata, first: int, offset: int) -> memoryview:
     """The bytes of one element, whose dtype fills whole bytes."""
-    size = metadata.pitch // 8
+    size = metadata.element_bits // 8
     return memory_at(first + offset * size, size)
 
 
 def compact(metadata: Metadata, first: int) -> bytes | memoryview:
     """The elements in C order. They are the tensor's own memory if it is contiguous."""
-    size, pitch = metadata.byte_count, metadata.pitch
+    size, element_bits = metadata.byte_count, metadata.element_bits
     if size == 0:
         return b""
     if metadata.is_c_contiguous:
         return memory_at(first, size)
     strides = metadata.significant(metadata.strides)
-    if pitch % 8 == 0:
-        return gather(first, size, pitch // 8, metadata.shape, strides)
+    if element_bits % 8 == 0:
+        return gather(first, size, element_bits // 8, metadata.shape, strides)
     packed = bytearray(size)
     for done, index in enumerate(itertools.product(*map(range, metadata.shape))):
-        byte, bit = divmod(sum(map(operator.mul, index, strides)) * pitch, 8)
-        window = memory_at(first + byte, (bit + pitch + 7) // 8)
-        value = int.from_bytes(window, "little") >> bit & (1 << pitch) - 1
-        byte, bit = divmod(done * pitch, 8)
-        shifted = (value << bit).to_bytes((bit + pitch + 7) // 8, "little")
+        byte, bit = divmod(sum(map(operator.mul, index, strides)) * element_bits, 8)
+        window = memory_at(first + byte, (bit + element_bits + 7) // 8)
+        value = int.from_bytes(window, "little") >> bit & (1 << element_bits) - 1
+        byte, bit = divmod(done * element_bits, 8)
+        shifted = (value << bit).to_bytes((bit + element_bits + 7) // 8, "little")
         for at, part in enumerate(shifted, byte):
             packed[at] |= part
     return memoryview(packed)

@@ -4,6 +4,8 @@
 
 from __future__ import annotations
 
+from ._convention import STATUS_NAMES
+
 
 class Error(Exception):
     """
@@ -41,7 +43,7 @@ class OutOfMemoryError(Error, MemoryError):
     pass
 
 
-# In the order of C's `dlpack_status`, from 1.
+# The statuses whose errors are a built-in exception too.
 _TYPES: dict[str, type[Error]] = {
     "version": ArgumentBufferError,
     "malformed": ArgumentValueError,
@@ -58,27 +60,40 @@ _TYPES: dict[str, type[Error]] = {
     "out_of_memory": OutOfMemoryError,
     "released": ArgumentValueError,
     "overlap": ArgumentBufferError,
-    "busy": Error,
-    "failed": Error,
-    "panic": Error,
-    "stale": Error,
 }
-_STATUSES = dict(enumerate(_TYPES, 1))
 
 
 def failure(status: str, message: str, kind: type[Error] | None = None) -> Error:
-    error = (kind or _TYPES[status])(message)
+    error = (kind or _TYPES.get(status, Error))(message)
     error.status = status
     return error
 
 
-def failure_of(number: int, message: bytes) -> Error:
-    """What a C function reported."""
-    return failure(_STATUSES.get(number, "failed"), message.decode(errors="replace"))
+def failure_of_status(number: int, text: bytes) -> Error:
+    """The error that an exported function has reported."""
+    return failure(STATUS_NAMES.get(number, "failed"), text.decode(errors="replace"))
 
 
-def name_argument(error: Exception, name: str) -> None:
-    """Puts the argument's name before the message, unless it is another library's error."""
-    is_plain = type(error) in (BufferError, OverflowError, TypeError, ValueError)
-    if (is_plain or isinstance(error, Error)) and len(error.args) == 1:
+def failure_of_result(
+    symbol: str, result: int | None, text: bytes | None = b""
+) -> Error:
+    """The error of a plain C function whose result means failure."""
+    if text:
+        return failure("failed", text.decode(errors="replace"))
+    shown = "null" if result is None else int(result)
+    return failure("failed", f"`{symbol}` returned {shown}")
+
+
+def null_result() -> Error:
+    return failure("failed", "expected a result, got a null pointer")
+
+
+def wrong_type(expected: str, value: object) -> TypeError:
+    return TypeError(f"expected {expected}, got {type(value).__name__}")
+
+
+def name_argument(error: BaseException, name: str) -> None:
+    """Puts the name, if any, before the message. Other libraries' errors stay as they are."""
+    is_built_in = type(error) in (BufferError, OverflowError, TypeError, ValueError)
+    if name and (is_built_in or isinstance(error, Error)) and len(error.args) == 1:
         error.args = (f"argument `{name}`: {error}",)

@@ -5,9 +5,10 @@ Exported structs, kept until their consumers are done with them.
 
 A ctypes callback cannot be the deleter or a capsule's destructor. Called while an
 exception is on its way, it destroys that exception; called after the interpreter has
-gone, it crashes. So the deleter is the C library's `time`, which overwrites the start
-of the struct and touches nothing else, and capsules have no destructor. A sweep then
-releases each export that is marked so, or whose capsule was dropped unconsumed.
+gone, it crashes. So the deleter is the C library's `time`, which writes a timestamp over
+the start of the struct and touches nothing else, and capsules have no destructor. A
+sweep then releases each export that has a timestamp, or whose capsule was dropped
+unconsumed.
 """
 
 from __future__ import annotations
@@ -35,11 +36,12 @@ from ._cpython import LEGACY, VERSIONED, capsule_name, leak, new_capsule
 from ._deferred import call_when_woken, rearm, run_deferred
 from ._metadata import Metadata
 
-# A sweep looks at every live export, so it runs only once `_credit` reaches their number.
-# Each call of `sweep_if_due` adds this much credit.
-_CREDIT_PER_CALL = 32
-# Newly exported memory adds one more for each so many bytes.
-_BYTES_PER_CREDIT = 4096
+# A sweep visits every live export, so its cost is spread over many calls: it runs when
+# `_sweep_budget` has grown to their number. Each `sweep_if_due` adds this much.
+_BUDGET_PER_CALL = 32
+# Newly exported memory adds 1 for every this many bytes, so large exports go sooner.
+_BYTES_PER_BUDGET_UNIT = 4096
+# How far the system clock may jump without hiding a deleter's timestamp.
 _CLOCK_SLACK_SECONDS = 24 * 60 * 60
 
 if sys.platform == "win32":
@@ -58,7 +60,7 @@ class Export:
 
     # Whether it is an argument that its function may write to.
     is_written = False
-    # The tables that list it by `id` until it is released.
+    # The `kept` tables of the handles that may have kept it. `release` removes it there.
     listed_in: tuple[dict[int, object], ...] = ()
 
     def __init__(
@@ -98,12 +100,13 @@ class Export:
         self.owner, self.allocation = owner, allocation
         self.address = ctypes.addressof(self._struct)
         self._name = LEGACY if flags is None else VERSIONED
-        self._mark = _Time.from_address(self.address)
-        self._unmarked = self._mark.value
-        self._born: int = _time(None)
+        self._timestamp = _Time.from_address(self.address)
+        self._initial_timestamp = self._timestamp.value
+        self._created_at: int = _time(None)
         self._capsule: object = None
 
     def into_address(self) -> int:
+        """Keeps the export alive until its deleter is called, and returns its address."""
         # A second export of the same memory does not bring the next sweep closer.
         sweep_if_due(0 if self.allocation in _allocations else self.allocation[1])
         _exports[self.address] = self
@@ -129,14 +132,19 @@ class Export:
         return sys.getrefcount(self._capsule)
 
     def is_done(self) -> bool:
-        mark = self._mark.value
-        if mark != self._unmarked:
+        """Whether its deleter has been called, or its capsule was dropped unconsumed."""
+        timestamp = self._timestamp.value
+        if timestamp != self._initial_timestamp:
             # A legacy struct starts with `data`, which a consumer may have changed.
-            earlier, later = sorted((self._born, _time(None)))
-            if earlier - _CLOCK_SLACK_SECONDS <= mark <= later + _CLOCK_SLACK_SECONDS:
+            earlier, later = sorted((self._created_at, _time(None)))
+            if (
+                earlier - _CLOCK_SLACK_SECONDS
+                <= timestamp
+                <= later + _CLOCK_SLACK_SECONDS
+            ):
                 return True
         # Count first: once nobody else has the capsule, nobody can rename it.
-        if self._capsule is None or self.capsule_references() > _ONLY_OURS:
+        if self._capsule is None or self.capsule_references() > _UNSHARED_REFERENCES:
             return False
         capsule = self._capsule
         if capsule is not None and capsule_name(capsule) == self._name:
@@ -145,26 +153,26 @@ class Export:
         return False
 
 
-def _count_only_ours() -> int:
-    """What `getrefcount` adds of its own differs between releases of Python."""
+def _count_unshared_references() -> int:
+    """The count of a capsule that only its export has. It differs between Python releases."""
     probe = Export.__new__(Export)
     probe._capsule = object()
     return probe.capsule_references()
 
 
-_ONLY_OURS = _count_only_ours()
+_UNSHARED_REFERENCES = _count_unshared_references()
 # Leaked, because a consumer may outlive the interpreter.
 _exports: dict[int, Export] = leak({})
 _allocations: set[tuple[int, int]] = set()
-_credit = 0
+_sweep_budget = 0
 _full_collections = 0
 _thread = threading.local()
 
 
 def _release_finished() -> bool:
-    """Looks at each export once, and says whether it released any."""
+    """Releases each export that is done, and returns whether there was any."""
     found = False
-    # Newest first, because a re-export keeps an older one: a chain goes in one pass.
+    # A re-export keeps an older export, so newest first releases a chain in one pass.
     # There is no lock, which a fork could leave held. Whoever pops an export releases it.
     for address, export in reversed(_exports.copy().items()):
         if export.is_done() and _exports.pop(address, None) is not None:
@@ -175,8 +183,8 @@ def _release_finished() -> bool:
 
 
 def _sweep() -> None:
-    global _allocations, _credit
-    _credit = 0
+    global _allocations, _sweep_budget
+    _sweep_budget = 0
     run_deferred()
     while _release_finished():
         pass
@@ -184,8 +192,8 @@ def _sweep() -> None:
 
 
 def _unless_nested(release: Callable[[], None]) -> None:
-    # A user's `release` may close the next tensor of a chain. The outer call goes on to
-    # that one, so the stack does not grow.
+    # A user's `release` may close another tensor, which would sweep again. The outer
+    # call releases that one too, so a long chain does not overflow the stack.
     if getattr(_thread, "is_releasing", False):
         return
     try:
@@ -210,12 +218,13 @@ def sweep() -> None:
 
 def sweep_if_due(new_bytes: int = 0) -> None:
     """Sweeps at each call while there are few exports, and less often with more."""
-    global _credit
-    _credit += _CREDIT_PER_CALL + new_bytes // _BYTES_PER_CREDIT
-    _unless_nested(_sweep if _credit >= len(_exports) else run_deferred)
+    global _sweep_budget
+    _sweep_budget += _BUDGET_PER_CALL + new_bytes // _BYTES_PER_BUDGET_UNIT
+    _unless_nested(_sweep if _sweep_budget >= len(_exports) else run_deferred)
 
 
 def _when_woken() -> None:
+    """Always sweeps after a full garbage collection, and otherwise only if it is due."""
     global _full_collections
     before, _full_collections = _full_collections, gc.get_stats()[-1]["collections"]
     if before != _full_collections:

@@ -12,14 +12,16 @@ from ._deferred import Finalizer
 
 _CALL = operator.methodcaller("__call__")
 # What each holder holds, by the holder's `id`. The collector finalizes the objects of a
-# cycle in any order, so this table keeps what is held out of every cycle.
+# cycle in any order. A reference from here keeps a held object from being finalized
+# in the same collection as its holder.
 _tables: dict[int, dict[int, object]] = leak({})
 
 
 class Holder(Finalizer):
     """A finalizer that can keep other objects until its own action has run."""
 
-    # Python clears a slot after `__del__`, and frees long chains without recursion.
+    # The last reference to the holder's table. Python drops it after `__del__` has run,
+    # and frees a long chain of such references without recursion.
     __slots__ = ("_holds",)
 
     def hold(self, held: object) -> None:
@@ -30,6 +32,6 @@ class Holder(Finalizer):
         if table is new:
             self._holds = table
             steps = (self.__del__, functools.partial(_tables.pop, id(self)))
-            # A C function, as every finalizer here is, that makes both calls once.
+            # Runs both steps, once. No Python code may run in a finalizer: see `_deferred`.
             self.__del__ = functools.partial(list, map(_CALL, steps))
         table[id(held)] = held

@@ -23,7 +23,7 @@ from ._deferred import NOTHING
 from ._frameworks import Obstacle, obstacle_in
 from ._metadata import Metadata, check_ndim
 from ._owner import Owner
-from ._producers import Answer, ask, ask_for_host, keeper_of
+from ._producers import Reply, keeper_of, request_capsule, request_host_capsule
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
 from ._tensor import Memory, Tensor, new_tensor
 from ._types import CPU, Device, DeviceLike, DType, as_device
@@ -31,8 +31,8 @@ from ._types import CPU, Device, DeviceLike, DType, as_device
 _Managed = DLManagedTensor | DLManagedTensorVersioned
 # A deleter is called with the GIL held, as the destructor of its capsule would do.
 _Deleter = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
-# The capsules that threads are consuming now, by `id`. It stands in for a lock, which
-# a fork could leave held.
+# The capsules that threads are consuming now, by `id`. A thread claims one with
+# `setdefault`, since a fork could leave a lock held.
 _consuming: dict[int, list[object]] = {}
 _USED_NAMES = {
     _cpython.VERSIONED: _cpython.USED_VERSIONED,
@@ -43,6 +43,7 @@ FIRST_PAGE_END = 4096
 
 
 def _adopt(managed: _Managed, writable: bool = False) -> Tensor:
+    """Takes over a managed struct. If it is invalid, its deleter is called."""
     deleter = ctypes.cast(managed.deleter, ctypes.c_void_p).value
     address = ctypes.addressof(managed)
     owner = Owner(functools.partial(_Deleter(deleter), address) if deleter else NOTHING)
@@ -138,14 +139,14 @@ def _consume(capsule: object) -> _Managed:
 def wait_for_host(producer: Any) -> bool:
     """Makes a producer finish its work by asking for the elements on the CPU."""
     try:
-        _adopt(_consume(ask_for_host(producer))).close()
+        _adopt(_consume(request_host_capsule(producer))).close()
     except Exception:  # noqa: BLE001 (each producer refuses in its own way)
         return False
     return True
 
 
-def _complete(
-    tensor: Tensor, source: Any, answer: Answer, stream: int | None
+def _memory_with_source(
+    tensor: Tensor, source: Any, reply: Reply, stream: int | None
 ) -> Memory:
     """Adds what the struct does not say: the source's allocation, and the stream."""
     memory = tensor._memory
@@ -156,10 +157,10 @@ def _complete(
     ready_on: tuple[int | None, ...] = (stream,)
     is_in_flight = False
     # During the capture of a graph no work runs, and waiting for any would end it.
-    is_captured = stream is None and answer.keywords.get("stream") == NO_ORDERING
+    is_captured = stream is None and reply.keywords.get("stream") == NO_ORDERING
     if is_captured:
         ready_on = ()
-    # Ordering a stream does nothing for the CPU, which can read managed memory too.
+    # The CPU can read managed memory, but ordering a stream does not make the CPU wait.
     if tensor._layout.device.device_type == DLDeviceType.kDLCUDAManaged:
         if stream == NO_ORDERING:
             ready_on = ()
@@ -167,14 +168,14 @@ def _complete(
             ready_on, is_in_flight = ours.ready_on, ours.is_in_flight
         elif is_captured:
             is_in_flight = True
-        elif answer.keywords.get("dl_device") == CPU or (
-            source is not answer.capsule and wait_for_host(source)
+        elif reply.keywords.get("dl_device") == CPU or (
+            source is not reply.capsule and wait_for_host(source)
         ):
             ready_on = ()
         else:
-            is_in_flight = "stream" in answer.keywords
+            is_in_flight = "stream" in reply.keywords
     return memory._replace(
-        producer=keeper_of(source, answer),
+        producer=keeper_of(source, reply),
         backing=backing,
         ready_on=ready_on,
         is_in_flight=is_in_flight,
@@ -190,35 +191,40 @@ def _check_address(tensor: Tensor) -> None:
         )
 
 
-def accept(source: Any, answer: Answer, stream: int | None) -> Tensor:
-    tensor = _adopt(_consume(answer.capsule))
+def import_reply(source: Any, reply: Reply, stream: int | None) -> Tensor:
+    """Makes a tensor of the capsule that `source` has returned."""
+    tensor = _adopt(_consume(reply.capsule))
     try:
         _check_address(tensor)
         if stream is not None and tensor.device.device_type in DEFAULT_STREAMS:
             check_stream(stream, tensor.device)
-        tensor._held = _complete(tensor, source, answer, stream)
+        tensor._open_memory = _memory_with_source(tensor, source, reply, stream)
     except BaseException:
         tensor.close()
         raise
     return tensor
 
 
-def _receive(
+def _import(
     source: Any, wanted: Device | None, copy: bool | None, stream: int | None
 ) -> Tensor:
     is_producer = hasattr(source, "__dlpack__")
-    answer = ask(source, wanted, copy, stream) if is_producer else Answer(source, {})
-    tensor = accept(source, answer, stream)
-    if copy and "copy" not in answer.keywords:
+    reply = (
+        request_capsule(source, wanted, copy, stream)
+        if is_producer
+        else Reply(source, {})
+    )
+    tensor = import_reply(source, reply, stream)
+    if copy and "copy" not in reply.keywords:
         with tensor:
             return tensor.copy()
     return tensor
 
 
-def _receive_despite(obstacle: Obstacle, source: Any, stream: int | None) -> Tensor:
-    """Succeeds if a subclass's own `__dlpack__` finds a way around the obstacle."""
+def _import_despite(obstacle: Obstacle, source: Any, stream: int | None) -> Tensor:
+    """Imports a source in a state that DLPack cannot describe, if its subclass handles it."""
     try:
-        tensor = _receive(source, None, None, stream)
+        tensor = _import(source, None, None, stream)
     except Exception as cause:
         raise BufferError(obstacle.message) from cause
     # Exporting a lazily cloned tensor moves it, so its address is found anew.
@@ -261,11 +267,11 @@ def from_dlpack(
     wanted = None if device is None else as_device(device)
     if obstacle := obstacle_in(source):
         # No copy is asked for at first: PyTorch would read memory that is not there.
-        tensor = _receive_despite(obstacle, source, stream)
+        tensor = _import_despite(obstacle, source, stream)
         if wanted is None and copy is None:
             return tensor
         tensor.close()
-    tensor = _receive(source, wanted, copy, stream)
+    tensor = _import(source, wanted, copy, stream)
     if wanted is not None and tensor.device != wanted:
         with tensor:
             raise BufferError(f"expected a tensor on {wanted}, got {tensor}")

@@ -23,8 +23,8 @@ from ._devices import wait_with_driver, wait_with_torch
 from ._errors import failure
 from ._exports import Export
 from ._frameworks import is_capturing, is_instance, mark_written, obstacle_in
-from ._imports import FIRST_PAGE_END, accept, from_dlpack, wait_for_host
-from ._producers import ask
+from ._imports import FIRST_PAGE_END, from_dlpack, import_reply, wait_for_host
+from ._producers import request_capsule
 from ._streams import DEFAULT_STREAMS, NO_ORDERING
 from ._tensor import Tensor
 
@@ -40,37 +40,38 @@ class _Buffer(Protocol):
 TensorLike = _Producer | _Buffer
 
 
-class Lent(ctypes.c_void_p):
+class LentPointer(ctypes.c_void_p):
     """A pointer that is valid for as long as this object lives."""
 
     __slots__ = ("keeper",)
+    # What keeps the target of the pointer alive.
     keeper: object
 
 
 _VERSION = (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION)
 _NAME = _cpython.VERSIONED
 _pointer_in = _cpython.function(
-    "PyCapsule_GetPointer", Lent, ctypes.py_object, ctypes.c_char_p
+    "PyCapsule_GetPointer", LentPointer, ctypes.py_object, ctypes.c_char_p
 )
 _address_in = _cpython.function(
     "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
 )
 OFFSET_OF_TENSOR = DLManagedTensorVersioned.dl_tensor.offset
-# NumPy's array type, once we have met one.
+# `numpy.ndarray`, once NumPy is loaded. We never import it ourselves.
 _ndarray: type[Any] | None = None
 
 
-def _lender(*, is_written: bool) -> Callable[[Any], Lent]:
-    def lend(source: Any) -> Lent:
+def _lender(*, is_written: bool) -> Callable[[Any], LentPointer]:
+    def lend(source: Any) -> LentPointer:
         """Leaves a producer's capsule unconsumed, so that dropping it ends the loan."""
         if type(source) is _ndarray:
-            # NumPy itself refuses whatever DLPack cannot say of its exact type.
+            # An exact `ndarray` needs no checks here: NumPy refuses what it cannot export.
             try:
                 capsule = source.__dlpack__(max_version=_VERSION)
             except (BufferError, TypeError):
                 pass
             else:
-                lent: Lent = _pointer_in(capsule, _NAME)
+                lent: LentPointer = _pointer_in(capsule, _NAME)
                 lent.keeper = capsule
                 return lent
         lent = _lend_any(source)
@@ -85,22 +86,22 @@ lend, lend_for_writing = _lender(is_written=False), _lender(is_written=True)
 
 
 def tell_autograd(source: Any) -> None:
-    """Before the call, so that a function which fails halfway counts as a write too."""
+    """Marks a PyTorch tensor as written. Done before a call, which may write and then fail."""
     if isinstance(source, Tensor):
-        memory = source._held
+        memory = source._open_memory
         source = None if memory is None else memory.torch_tensor
     mark_written(source)
 
 
-def lender_of_arrays(struct: type) -> Callable[[Any], Lent]:
-    """Lends NumPy's own `struct`, or raises what its `__dlpack__` does."""
+def lender_of_arrays(struct: type) -> Callable[[Any], LentPointer]:
+    """A function that lends a NumPy array as the `struct` that its `__dlpack__` makes."""
     is_legacy = struct is DLManagedTensor
     name, version = (_cpython.LEGACY, None) if is_legacy else (_NAME, _VERSION)
     offset = OFFSET_OF_TENSOR if struct is DLTensor else 0
 
-    def lend_array(array: Any) -> Lent:
+    def lend_array(array: Any) -> LentPointer:
         capsule = array.__dlpack__(max_version=version)
-        lent = Lent(_address_in(capsule, name) + offset)
+        lent = LentPointer(_address_in(capsule, name) + offset)
         lent.keeper = capsule
         return lent
 
@@ -117,36 +118,36 @@ def give(source: Any) -> Export:
     return export
 
 
-def _lend_any(source: Any) -> Lent:
+def _lend_any(source: Any) -> LentPointer:
     global _ndarray
     _ndarray = _ndarray or getattr(sys.modules.get("numpy"), "ndarray", None)
     is_foreign = hasattr(source, "__dlpack__") and not isinstance(source, Tensor)
     if not is_foreign or obstacle_in(source):
         return lend_tensor(as_tensor(source))
-    answer = ask(source, None, None, None)
-    if lent := _own_struct(answer.capsule):
-        lent.keeper = answer.capsule, source
+    reply = request_capsule(source, None, None, None)
+    if lent := _cpu_struct_in(reply.capsule):
+        lent.keeper = reply.capsule, source
         return lent
-    return lend_tensor(_finished(accept(source, answer, None), source))
+    return lend_tensor(_synchronized(import_reply(source, reply, None), source))
 
 
-def lend_tensor(tensor: Tensor, struct: type = DLManagedTensorVersioned) -> Lent:
-    memory, loan = tensor._elements, tensor._loan
+def lend_tensor(tensor: Tensor, struct: type = DLManagedTensorVersioned) -> LentPointer:
+    memory, loan = tensor._intact_memory, tensor._lent_export
     if loan is None:
         loan = tensor._export(is_legacy=False)
-        loan.owner, tensor._loan = None, loan
-    lent = Lent(loan.address + (OFFSET_OF_TENSOR if struct is DLTensor else 0))
+        loan.owner, tensor._lent_export = None, loan
+    lent = LentPointer(loan.address + (OFFSET_OF_TENSOR if struct is DLTensor else 0))
     lent.keeper = loan, memory
     return lent
 
 
-def _own_struct(capsule: object) -> Lent | None:
-    """The capsule's struct if it is versioned and on the CPU. Others need an import."""
+def _cpu_struct_in(capsule: object) -> LentPointer | None:
+    """The capsule's struct if it is versioned and on the CPU, and otherwise None."""
     if type(capsule) is not _cpython.CAPSULE_TYPE:
         return None
     if _cpython.capsule_name(capsule) != _NAME:
         return None
-    lent: Lent = _pointer_in(capsule, _NAME)
+    lent: LentPointer = _pointer_in(capsule, _NAME)
     managed = DLManagedTensorVersioned.from_address(lent.value or 0)
     if managed.version.major != DLPACK_MAJOR_VERSION:
         return None
@@ -157,7 +158,7 @@ def _own_struct(capsule: object) -> Lent | None:
 
 def as_tensor(source: Any) -> Tensor:
     """An argument as a tensor, with no work on it left in any device's queue."""
-    return _finished(_imported(source), source)
+    return _synchronized(_imported(source), source)
 
 
 def _imported(source: Any) -> Tensor:
@@ -175,7 +176,8 @@ def _imported(source: Any) -> Tensor:
     return from_dlpack(source) if view is None else from_buffer(view)
 
 
-def _finished(tensor: Tensor, source: Any) -> Tensor:
+def _synchronized(tensor: Tensor, source: Any) -> Tensor:
+    """Waits for the work that is queued on the tensor's device, and returns the tensor."""
     layout = tensor._layout
     kind = layout.device.device_type
     has_streams = kind in DEFAULT_STREAMS
@@ -199,7 +201,7 @@ def _finished(tensor: Tensor, source: Any) -> Tensor:
     if memory.torch_tensor is not None and wait_with_torch(memory.torch_tensor):
         return tensor
     if memory.is_in_flight:
-        tensor._readable()
+        tensor._require_cpu_readable()
     if memory.ready_on and memory.ready_on != (NO_ORDERING,):
         tensor._check_ordering(None)
     if is_producer and not layout.is_cpu_readable:

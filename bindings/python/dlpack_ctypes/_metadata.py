@@ -69,7 +69,7 @@ class Metadata:
         padded = padded and dtype.bits * dtype.lanes % 8 != 0
         metadata = cls(dtype, device, shape, strides, padded)
         product = math.prod(extent or 1 for extent in shape)
-        lowest, end = metadata._reach()
+        lowest, end = metadata._offset_range()
         most = max(product, end - lowest)
         if max(most, metadata.bytes_of(most)) > sys.maxsize or not all(
             -(1 << 63) <= stride < 1 << 63 for stride in strides
@@ -97,7 +97,7 @@ class Metadata:
             raise ValueError(f"expected a data pointer for {self}, got null")
 
     def check_bounds(self, byte_offset: int, size: int) -> None:
-        lowest, end = self._reach()
+        lowest, end = self._offset_range()
         start = byte_offset - self.bytes_of(-lowest)
         stop = byte_offset + self.bytes_of(end)
         if self.element_count > 0 and (start < 0 or stop > size):
@@ -106,7 +106,7 @@ class Metadata:
                 f"{byte_offset} reaches bytes {start}..{stop}, but its buffer has {size}"
             )
 
-    def _reach(self) -> tuple[int, int]:
+    def _offset_range(self) -> tuple[int, int]:
         """The lowest element and one past the highest, counted from the first."""
         if self.element_count == 0:
             return 0, 0
@@ -114,13 +114,13 @@ class Metadata:
         return sum(min(step, 0) for step in steps), sum(max(s, 0) for s in steps) + 1
 
     @property
-    def pitch(self) -> int:
+    def element_bits(self) -> int:
         """The bits from one element to the next."""
         width = self.dtype.bits * self.dtype.lanes
         return width + -width % 8 if self.is_padded else width
 
     def bytes_of(self, count: int) -> int:
-        return (count * self.pitch + 7) // 8
+        return (count * self.element_bits + 7) // 8
 
     @property
     def element_count(self) -> int:
@@ -133,7 +133,7 @@ class Metadata:
     @property
     def byte_span(self) -> int:
         """The distance from the lowest element to the end of the highest."""
-        lowest, end = self._reach()
+        lowest, end = self._offset_range()
         return self.bytes_of(end - lowest)
 
     @property
@@ -160,16 +160,16 @@ class Metadata:
             for extent, stride in zip(self.shape, strides)
         )
 
-    def places_like(self, strides: Sequence[int]) -> bool:
+    def has_equivalent_strides(self, strides: Sequence[int]) -> bool:
         return self.significant(self.strides) == self.significant(strides)
 
     @property
     def is_c_contiguous(self) -> bool:
-        return self.places_like(c_strides(self.shape))
+        return self.has_equivalent_strides(c_strides(self.shape))
 
     @property
     def is_f_contiguous(self) -> bool:
-        return self.places_like(c_strides(self.shape[::-1])[::-1])
+        return self.has_equivalent_strides(c_strides(self.shape[::-1])[::-1])
 
     def in_c_order(self) -> Metadata:
         return dataclasses.replace(self, strides=c_strides(self.shape))

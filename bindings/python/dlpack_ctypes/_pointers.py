@@ -23,7 +23,7 @@ from ._exports import Export
 from ._imports import from_legacy_raw, from_raw
 from ._lending import (
     OFFSET_OF_TENSOR,
-    Lent,
+    LentPointer,
     as_tensor,
     lend_tensor,
     lender_of_arrays,
@@ -31,7 +31,7 @@ from ._lending import (
 )
 from ._lending import lend as lend_versioned
 from ._metadata import MAX_NDIM
-from ._overlap import Region, may_overlap_itself
+from ._overlap import may_overlap_itself
 from ._tensor import Tensor
 from ._types import DTypeLike, as_dtype
 
@@ -111,7 +111,7 @@ class Contract:
         if tensor.is_padded and self._struct is not DLManagedTensorVersioned:
             message = f"{tensor} is padded, which a {self._struct.__name__} cannot say"
             raise failure("unsupported", message)
-        layout, first = tensor._layout, tensor._elements.first
+        layout, first = tensor._layout, tensor._intact_memory.first
         if self._is_strided_output and may_overlap_itself(layout.shape, layout.strides):
             raise failure(
                 "overlap",
@@ -133,26 +133,16 @@ class Contract:
         export.is_written = self._writable
         return export
 
-    def lend_own_struct(self, source: Any) -> Lent:
+    def lend_own_struct(self, source: Any) -> LentPointer:
         """A struct of ours, which stays valid whatever happens to the source's shape."""
         export = self.give(source)
         offset = OFFSET_OF_TENSOR if self._struct is DLTensor else 0
-        lent = Lent(export.address + offset)
+        lent = LentPointer(export.address + offset)
         lent.keeper = export
         return lent
 
-    def region(self, argument: Any) -> Region:
-        """Where the elements of a `Lent` or an `Export` are."""
-        address = argument.address if isinstance(argument, Export) else argument.value
-        struct: Any = self._struct.from_address(address)
-        if self._struct is DLTensor:
-            return Region(struct, is_padded=False)
-        flags = 0 if self._struct is DLManagedTensor else struct.flags
-        is_padded = bool(flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED)
-        return Region(struct.dl_tensor, is_padded)
-
-    def _surely_fits(self, managed: DLManagedTensorVersioned) -> bool:
-        """A quick check of a producer's struct. If it fails, the full check decides."""
+    def _passes_fast_check(self, managed: DLManagedTensorVersioned) -> bool:
+        """Checks a producer's struct without importing it. False means: do the full check."""
         raw, forbidden = managed.dl_tensor, DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED
         forbidden |= self._writable * DLPACK_FLAG_BITMASK_READ_ONLY
         dtype, ndim = raw.dtype, raw.ndim
@@ -174,14 +164,14 @@ class Contract:
             return False
         return min(shape) >= 0 and self._has_shape(shape)
 
-    def _lend_any(self, source: Any) -> Lent:
+    def _lend_any(self, source: Any) -> LentPointer:
         if self._struct is DLManagedTensor:
             return self.lend_own_struct(source)
-        # Only a producer can be asked a second time.
+        # The full check imports the source again, which a capsule would not allow.
         if hasattr(source, "__dlpack__") and not isinstance(source, Tensor):
             lent = lend_versioned(source)
             managed = DLManagedTensorVersioned.from_address(lent.value or 0)
-            if self._surely_fits(managed):
+            if self._passes_fast_check(managed):
                 if self._writable:
                     tell_autograd(source)
                 if self._struct is DLTensor:
@@ -189,15 +179,20 @@ class Contract:
                 return lent
         return lend_tensor(self._argument(source), self._struct)
 
-    def lender(self) -> Callable[[Any], Lent]:
-        """Lends a NumPy array by its own struct, once one of its dtype has passed."""
+    def lender(self) -> Callable[[Any], LentPointer]:
+        """
+        A function that checks an argument and lends it.
+
+        It remembers the NumPy dtypes that have passed the full check. Later arrays of
+        those are checked by their flags, which is much faster.
+        """
         lend_array, has_shape = lender_of_arrays(self._struct), self._has_shape
         writable, contiguous, device = self._writable, self._contiguous, self._device
         is_strided_output = self._is_strided_output
         ndarray: type[Any] | None = None
         dtypes: set[object] = set()
 
-        def lend(source: Any) -> Lent:
+        def lend(source: Any) -> LentPointer:
             nonlocal ndarray
             if type(source) is ndarray and source.dtype in dtypes:
                 flags = source.flags
@@ -232,7 +227,7 @@ class Contract:
         else:
             tensor = from_raw(address)
             if not self._writable:
-                tensor._held = tensor._memory._replace(is_read_only=True)
+                tensor._open_memory = tensor._memory._replace(is_read_only=True)
         try:
             self._check(tensor)
         except BaseException:

@@ -15,7 +15,7 @@ from ._types import CPU, Device
 _VERSION = {"max_version": (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION)}
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     """What a producer's `__dlpack__` returned."""
 
     capsule: object
@@ -30,28 +30,28 @@ def _device_of(producer: Any) -> Device:
         return CPU
 
 
-def _call(producer: Any, old: dict[str, Any], new: dict[str, Any]) -> Answer:
+def _call(producer: Any, old: dict[str, Any], new: dict[str, Any]) -> Reply:
     """Leaves out the `new` keywords that an older producer refuses."""
     for extra in new, _VERSION:
         try:
-            return Answer(producer.__dlpack__(**old, **extra), old | extra)
+            return Reply(producer.__dlpack__(**old, **extra), old | extra)
         except TypeError:
             pass
-    return Answer(producer.__dlpack__(**old), old)
+    return Reply(producer.__dlpack__(**old), old)
 
 
 def _new_keywords(
     source: Device, wanted: Device | None, copy: bool | None
 ) -> dict[str, Any]:
-    """In a form that tells one of our own tensors that we honour the read-only flag."""
+    """The keywords that came with DLPack 1.0, in a form that `honours_read_only` accepts."""
     if wanted is None or (wanted == source and source.device_type in DEFAULT_STREAMS):
         keywords = {**_VERSION, "dl_device": None}
         return keywords if copy is None else {**keywords, "copy": copy}
     return {**_VERSION, "dl_device": tuple(wanted), "copy": copy}
 
 
-def _call_on_valid_stream(producer: Any, stream: int, new: dict[str, Any]) -> Answer:
-    """The producers that refuse every stream finish their work before they export."""
+def _call_with_stream(producer: Any, stream: int, new: dict[str, Any]) -> Reply:
+    """Retries without `stream` for a producer that takes none, which exports synchronously."""
     try:
         return _call(producer, {"stream": stream}, new)
     except TypeError:  # MLX to 0.31.2 takes no keyword.
@@ -62,9 +62,9 @@ def _call_on_valid_stream(producer: Any, stream: int, new: dict[str, Any]) -> An
     return _call(producer, {}, new)
 
 
-def ask(
+def request_capsule(
     producer: Any, wanted: Device | None, copy: bool | None, stream: int | None
-) -> Answer:
+) -> Reply:
     source = _device_of(producer)
     new = _new_keywords(source, wanted, copy)
     target = wanted or source
@@ -74,20 +74,24 @@ def ask(
         if stream is None:
             default = DEFAULT_STREAMS[target.device_type]
             stream = NO_ORDERING if is_capturing() else default
-        return _call_on_valid_stream(producer, operator.index(stream), new)
+        return _call_with_stream(producer, operator.index(stream), new)
     if stream == NO_ORDERING:
-        return _call_on_valid_stream(producer, NO_ORDERING, new)
+        return _call_with_stream(producer, NO_ORDERING, new)
     return _call(producer, {} if stream is None else {"stream": stream}, new)
 
 
-def ask_for_host(producer: Any) -> object:
-    """To give the CPU its elements, a producer must finish its work on them."""
+def request_host_capsule(producer: Any) -> object:
+    """Asks for the elements on the CPU, which makes the producer finish its work on them."""
     return producer.__dlpack__(**_VERSION, dl_device=tuple(CPU), copy=None)
 
 
-def keeper_of(source: Any, answer: Answer) -> object:
-    """MLX to 0.31.2, which takes no keyword, gives a struct that owns nothing."""
-    if answer.keywords or source is answer.capsule:
+def keeper_of(source: Any, reply: Reply) -> object:
+    """
+    An object that keeps the memory alive, if the producer's struct may not.
+
+    MLX to 0.31.2, which takes no keyword, gives a struct that owns nothing.
+    """
+    if reply.keywords or source is reply.capsule:
         return None
     # Its copy shares the memory, and keeps it when the array is changed in place.
     return source.__copy__() if is_instance(source, "mlx.core", "array") else source

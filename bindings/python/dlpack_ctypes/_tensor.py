@@ -27,7 +27,7 @@ from ._owner import Owner
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
 from ._types import CPU, Device, DeviceLike, DType, DTypeLike, as_device, as_dtype
 
-# What JAX needs to take memory as it is.
+# The alignment of copies. JAX needs this much to import memory without a copy.
 _ALIGNMENT = 64
 
 
@@ -44,11 +44,12 @@ class Memory(NamedTuple):
     producer: object = None
     # Whether another library chose the dtype. Then we do not check the alignment.
     is_imported: bool = False
-    # It is read-only only because a legacy struct has no flags, so it can go on in one.
+    # Whether it came in a legacy struct, which has no flags. It then counts as read-only,
+    # but may be exported in a legacy struct again.
     came_as_legacy: bool = False
     # The stream that the producer was asked to make the elements ready on, if any.
     ready_on: tuple[int | None, ...] = ()
-    # Managed memory that a device may still be writing to.
+    # Whether it is managed memory that a device may still be writing to.
     is_in_flight: bool = False
 
     @property
@@ -77,11 +78,12 @@ class Tensor:
     that the CPU cannot read, that is misaligned, or that its source has freed.
     """
 
-    __slots__ = ("__weakref__", "_held", "_layout", "_loan")
-    _held: Memory | None
+    __slots__ = ("__weakref__", "_layout", "_lent_export", "_open_memory")
+    # None once it is closed.
+    _open_memory: Memory | None
     _layout: Metadata
     # The struct that is lent to C functions. It is cached, and does not own the memory.
-    _loan: Export | None
+    _lent_export: Export | None
     # Without this, Python would iterate by indexing, and find a matrix empty.
     __iter__ = None
 
@@ -91,14 +93,14 @@ class Tensor:
     @property
     def _memory(self) -> Memory:
         # Read once, so that a `close` on another thread cannot free it under a caller.
-        memory = self._held
+        memory = self._open_memory
         if memory is None or self.closed:
             raise ValueError("expected an open tensor, got a closed one")
         return memory
 
     @property
-    def _elements(self) -> Memory:
-        """The memory, for a caller that is about to use it."""
+    def _intact_memory(self) -> Memory:
+        """The memory, after a check that its source has not freed it."""
         memory = self._memory
         if memory.backing is not None and not memory.backing.is_intact():
             raise BufferError(
@@ -150,7 +152,7 @@ class Tensor:
     @property
     def data(self) -> int:
         """The address or handle of the memory, on its device."""
-        return self._elements.data
+        return self._intact_memory.data
 
     @property
     def byte_offset(self) -> int:
@@ -180,7 +182,7 @@ class Tensor:
     @property
     def closed(self) -> bool:
         """Whether the tensor can no longer be used."""
-        memory = self._held
+        memory = self._open_memory
         return memory is None or (
             isinstance(memory.owner, Owner) and memory.owner.is_released
         )
@@ -189,7 +191,7 @@ class Tensor:
         """Whether dtype, padding, device, shape and the strides that matter agree."""
         ours, theirs = self._metadata, other._metadata
         restrided = dataclasses.replace(theirs, strides=ours.strides)
-        return ours == restrided and ours.places_like(theirs.strides)
+        return ours == restrided and ours.has_equivalent_strides(theirs.strides)
 
     def check(
         self,
@@ -208,7 +210,7 @@ class Tensor:
             extents = ", ".join("?" if n is None else str(n) for n in shape)
             raise ValueError(f"expected {dtype}[{extents}] on {device}, got {self}")
 
-    def _readable(self) -> Metadata:
+    def _require_cpu_readable(self) -> Metadata:
         if not self._metadata.is_cpu_readable:
             raise BufferError(f"expected a tensor that the CPU can read, got {self}")
         if self._memory.is_in_flight:
@@ -220,34 +222,34 @@ class Tensor:
 
     def __getitem__(self, index: int | tuple[int, ...]) -> Any:
         """One element. Negative indices count from the end."""
-        metadata = self._readable()
+        metadata = self._require_cpu_readable()
         codec, offset = Codec(metadata.dtype), metadata.offset_of(index)
-        memory = self._elements
+        memory = self._intact_memory
         return codec.decode(element_at(metadata, memory.first, offset))[0]
 
     def __setitem__(self, index: int | tuple[int, ...], value: Any) -> None:
-        metadata = self._readable()
+        metadata = self._require_cpu_readable()
         if self.is_read_only:
             raise TypeError(f"expected a writable tensor, got read-only {self}")
         offset, data = metadata.offset_of(index), Codec(metadata.dtype).encode(value)
-        memory = self._elements
+        memory = self._intact_memory
         mark_written(memory.torch_tensor)
         element_at(metadata, memory.first, offset)[:] = data
 
     def tolist(self) -> Any:
         """The elements as nested lists, or the one element if there are no axes."""
-        metadata = self._readable()
-        codec, memory = Codec(metadata.dtype), self._elements
+        metadata = self._require_cpu_readable()
+        codec, memory = Codec(metadata.dtype), self._intact_memory
         return nest(codec.decode(compact(metadata, memory.first)), metadata.shape)
 
     def tobytes(self) -> bytes:
         """The elements in C order, for any dtype."""
-        metadata, memory = self._readable(), self._elements
+        metadata, memory = self._require_cpu_readable(), self._intact_memory
         return bytes(compact(metadata, memory.first))
 
     def copy(self) -> Tensor:
         """A writable, C-contiguous copy on the CPU, aligned to 64 bytes."""
-        source, memory = self._readable(), self._elements
+        source, memory = self._require_cpu_readable(), self._intact_memory
         buffer = memoryview(bytearray(source.byte_count + _ALIGNMENT))
         start = -address_of(buffer) % _ALIGNMENT
         buffer[start : start + source.byte_count] = compact(source, memory.first)
@@ -259,7 +261,7 @@ class Tensor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """The elements as a NumPy array, in place unless `dtype` or `copy` forbids it."""
         numpy = importlib.import_module("numpy")
-        self._readable()
+        self._require_cpu_readable()
         array = numpy.from_dlpack(self.copy() if copy else self)
         # Before 2.0, NumPy has no such keyword, and passes none.
         return numpy.asarray(array, dtype, **{"copy": False} if copy is False else {})
@@ -290,7 +292,7 @@ class Tensor:
                 "versioned one with max_version, or pass its copy()"
             )
         self._check_alignment()
-        memory = self._elements
+        memory = self._intact_memory
         flags = (
             memory.is_read_only * DLPACK_FLAG_BITMASK_READ_ONLY
             | is_copied * DLPACK_FLAG_BITMASK_IS_COPIED
@@ -337,17 +339,19 @@ class Tensor:
                 f"be ordered on stream {stream}; pass that stream to from_dlpack"
             )
 
-    def _protected(self, is_legacy: bool, is_trusted: bool, must_share: bool) -> Tensor:
+    def _shared_or_copied(
+        self, is_legacy: bool, is_trusted: bool, must_share: bool
+    ) -> Tensor:
         """This read-only tensor if the consumer will not write to it, or else a copy."""
         came_as_legacy = self._memory.came_as_legacy
         if must_share or (is_trusted and (came_as_legacy or not is_legacy)):
             return self
-        # A copy is on the CPU, which is no place for a consumer of managed memory.
+        # A copy would be ordinary CPU memory, which a consumer on the GPU cannot use.
         is_managed = self.device.device_type == DLDeviceType.kDLCUDAManaged
         if self._layout.is_cpu_readable and not is_managed:
             copied = self.copy()
-            # A consumer that does honour the flag still refuses a write that would be lost.
-            copied._held = copied._memory._replace(is_read_only=not is_legacy)
+            # It stays flagged read-only, since a write to the copy would be lost.
+            copied._open_memory = copied._memory._replace(is_read_only=not is_legacy)
             return copied
         if came_as_legacy:
             return self
@@ -388,7 +392,9 @@ class Tensor:
         self._check_ordering(None if needs_copy else stream)
         source = self.copy() if needs_copy else self
         if source.is_read_only:
-            source = self._protected(is_legacy, is_trusted, must_share=copy is False)
+            source = self._shared_or_copied(
+                is_legacy, is_trusted, must_share=copy is False
+            )
         return source._export(is_legacy, is_copied=source is not self).into_capsule()
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -396,7 +402,7 @@ class Tensor:
 
     def close(self) -> None:
         """Ends the use of this object. Its exports stay valid."""
-        self._held = None
+        self._open_memory = None
         sweep_if_due()
 
     def __enter__(self) -> Tensor:  # noqa: PYI034 (`Self` needs Python 3.11)
@@ -445,5 +451,5 @@ class Tensor:
 def new_tensor(metadata: Metadata, memory: Memory) -> Tensor:
     metadata.check_placement(memory.data, memory.byte_offset)
     tensor = Tensor.__new__(Tensor)
-    tensor._layout, tensor._held, tensor._loan = metadata, memory, None
+    tensor._layout, tensor._open_memory, tensor._lent_export = metadata, memory, None
     return tensor
