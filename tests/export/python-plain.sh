@@ -4,6 +4,7 @@
 . tests/lib/docs.sh
 build_plain
 need_libclang
+need_bindings
 
 work=$EXPORT/python-plain
 rm -rf "$work"
@@ -29,7 +30,7 @@ ruff format --quiet --check --isolated --target-version py310 "${wrappers[@]}"
 ruff check --quiet --isolated --target-version py310 "${wrappers[@]}"
 mypy --strict --no-error-summary --python-version 3.10 "${wrappers[@]}"
 
-export PYTHONPATH=$work/site:$ROOT/bindings/python
+export PYTHONPATH=$work/site:$BINDINGS/python
 with_library plain python -m pytest --quiet -W error tests/export/python/test_{holding,plain,pointers}.py
 doc_example docs/python-ctypes.md python 2 | with_library plain python -W error - |
     diff <(doc_example docs/python-ctypes.md text 2) -

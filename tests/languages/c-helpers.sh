@@ -4,10 +4,11 @@
 . tests/lib/docs.sh
 need_c
 need_headers
+need_bindings
 
 out=target/c-helpers
 mkdir -p "$out"
-warnings=(-Wall -Wextra -pedantic -Werror -Ibindings/c)
+warnings=(-Wall -Wextra -pedantic -Werror "-I$BINDINGS/c")
 c=(cc -x c -std=c99 "${warnings[@]}")
 cxx=(c++ -x c++ -std=c++17 "${warnings[@]}")
 
@@ -34,7 +35,7 @@ done
 printf 'C99 optimized: '
 "$out/program"
 strict=(-Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wformat=2 -fsyntax-only)
-for header in bindings/c/dlpack/tensor.h bindings/c/dlpack/tensor/*.h; do
+for header in "$BINDINGS"/c/dlpack/{tensor.h,tensor/*.h}; do
     echo "#include \"$header\"" | "${c[@]}" "${strict[@]}" -
 done
 echo "#include <dlpack/call.hpp>" | "${cxx[@]}" "${strict[@]}" -

@@ -5,12 +5,13 @@
 . tests/lib/dotnet.sh
 . tests/lib/managed.sh
 need_dotnet
+need_bindings
 out=$ROOT/target/languages/csharp
 fresh_folder "$out"
 build_probe "$out"
 
 # With overflow checks, which a project that embeds the sources may have on.
-csharp_build "$out/DLPack.dll" --library -checked "-doc:$out/DLPack.xml" bindings/csharp/*.cs
+csharp_build "$out/DLPack.dll" --library -checked "-doc:$out/DLPack.xml" "$BINDINGS"/csharp/*.cs
 csharp_build "$out/Tests.dll" "-reference:$out/DLPack.dll" tests/languages/csharp/*.cs
 # Optimized code forgets a reference after its last use, which is what exposes an early finalizer.
 DOTNET_TieredCompilation=0 dotnet "$out/Tests.dll"
@@ -23,4 +24,4 @@ doc_example docs/csharp.md csharp 2 | sed 's/^using DLPack;/using Acme.Tensors;/
 csharp_build "$out/Example.dll" "$out/Example.cs" "$out"/vendored/*.cs
 expect_output "$(doc_example docs/csharp.md text 2)" dotnet "$out/Example.dll"
 
-dotnet format whitespace bindings/csharp --folder --verify-no-changes
+dotnet format whitespace "$BINDINGS/csharp" --folder --verify-no-changes

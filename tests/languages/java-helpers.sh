@@ -4,11 +4,12 @@
 . tests/lib/docs.sh
 . tests/lib/managed.sh
 need_java
+need_bindings
 out=$ROOT/target/languages/java
 fresh_folder "$out"
 build_probe "$out"
 
-java_build "$out/classes" -Xdoclint:all,-missing bindings/java/dlpack/*.java tests/languages/java/*.java
+java_build "$out/classes" -Xdoclint:all,-missing "$BINDINGS"/java/dlpack/*.java tests/languages/java/*.java
 tests=(java_run "$out/classes" "-Dprobe=$out/libprobe.so" Main)
 "${tests[@]}"
 expect_output "deleted at exit" "${tests[@]}" return-while-exported

@@ -4,8 +4,9 @@
 . tests/lib/docs.sh
 need_c
 need_python
+need_bindings
 
-export PYTHONPATH=$ROOT/bindings/python:$ROOT/tests/languages/python
+export PYTHONPATH=$BINDINGS/python:$ROOT/tests/languages/python
 python -m pytest --quiet -W error tests/languages/python
 
 mkdir -p target/python-helpers

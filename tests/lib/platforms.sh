@@ -36,7 +36,7 @@ need_cross_rust() {
 # use_target TRIPLE COMPILER_PREFIX RUNNER...: from here on, cargo builds for it and tests on it.
 use_target() {
     local variable=CARGO_TARGET_${1^^}
-    cargo build --quiet --locked --package dlpack-gen
+    need_bindings
     need_cross_rust
     c=("$2-gcc") cxx=("$2-g++") runner=("${@:3}")
     export CARGO_BUILD_TARGET=$1 "${variable//-/_}_LINKER=${c[0]}" "${variable//-/_}_RUNNER=${runner[*]}"
@@ -53,8 +53,8 @@ compile() {
 }
 
 test_c_helpers() {
-    compile helpers "${c[@]}" -std=c99 -Ibindings/c tests/languages/c/main.c
-    compile owner "${cxx[@]}" -std=c++17 -Ibindings/c tests/languages/c/owner.cpp
+    compile helpers "${c[@]}" -std=c99 "-I$BINDINGS/c" tests/languages/c/main.c
+    compile owner "${cxx[@]}" -std=c++17 "-I$BINDINGS/c" tests/languages/c/owner.cpp
     "${runner[@]}" "$EXPORT/helpers.exe"
     "${runner[@]}" "$EXPORT/owner.exe"
 }

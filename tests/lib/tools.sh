@@ -122,6 +122,13 @@ need_oldest_python() {
     export PYO3_PYTHON=$TOOLS/oldest-python/bin/python PATH=$TOOLS/oldest-python/bin:$PATH
 }
 
+# Every language's bindings with their helpers, in $BINDINGS. The committed ones have no helpers.
+need_bindings() {
+    export BINDINGS=$ROOT/target/bindings
+    with_program cargo run --quiet --package dlpack-gen -- --lang rust,c,csharp,java,python \
+        --out "$BINDINGS" --prune >/dev/null
+}
+
 need_c() {
     have cc || die "the tests need a C compiler as cc: install gcc"
     have c++ && return

@@ -5,6 +5,7 @@
 need_c
 need_frameworks
 need_opencl
+need_bindings
 
 work=$ROOT/target/devices
 rm -rf "$work"
@@ -25,4 +26,4 @@ OPENCL_DYLIB_PATH=$work/hidden/libOpenCL.so.1 LD_LIBRARY_PATH=$work/hidden backe
 cargo check --quiet --locked --package dlpack-core --features cuda,cudarc/dynamic-linking
 
 build_extension tests/python/extension/Cargo.toml probe probe
-PYTHONPATH=$PYTHONPATH:tests/python:bindings/python python -m pytest --quiet tests/devices
+PYTHONPATH=$PYTHONPATH:tests/python:$BINDINGS/python python -m pytest --quiet tests/devices

@@ -36,10 +36,11 @@ WHEEL=$(echo "$outside"/wheels/dlpack_gen-*.whl)
 export WHEEL
 python -m pip install --quiet --no-index --target "$outside/from-git" "$WHEEL"
 
-# Either program must generate what the repository has committed.
+# Either program must generate what the repository's own does.
+need_bindings
 for root in "$outside"/from-{crate,git}; do
     (cd "$root" && bin/dlpack-gen | tail -n 1)
-    diff -r -x __pycache__ bindings "$root/bindings"
+    diff -r -x __pycache__ "$BINDINGS" "$root/bindings"
 done
 
 export BINDINGS=$outside/from-crate/bindings PATH=$outside/from-crate/bin:$PATH

@@ -5,6 +5,7 @@
 # exchange fails, except that PyTorch has no negative strides and no read-only tensors to give.
 . tests/lib/tools.sh
 need_c
+need_bindings
 
 drivers=${MATRIX_DRIVERS:-c csharp java python}
 peers=${MATRIX_PEERS:-c rust}
@@ -15,7 +16,7 @@ export MATRIX_CASES=$out/cases.tsv MATRIX_PEER_C="" MATRIX_PEER_RUST=""
 awk -F '\t' '!/^#/ && $11 == "ok" && $16 != "-" && $7 == 0' tests/cases/layouts.tsv >"$MATRIX_CASES"
 if [[ " $peers " == *" c "* ]]; then
     MATRIX_PEER_C=$out/libpeer_c.so
-    cc -std=c99 -Wall -Wextra -pedantic -Werror -g -shared -fPIC -pthread -Ibindings/c \
+    cc -std=c99 -Wall -Wextra -pedantic -Werror -g -shared -fPIC -pthread "-I$BINDINGS/c" \
         tests/matrix/c/peer.c -o "$MATRIX_PEER_C"
 fi
 if [[ " $peers " == *" rust "* ]]; then

@@ -3,7 +3,8 @@
 . tests/lib/tools.sh
 . tests/lib/docs.sh
 . tests/lib/extension.sh
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target} PYTHONPATH=$ROOT/bindings/python
+need_bindings
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target} PYTHONPATH=$BINDINGS/python
 
 # PyO3 is rebuilt for each interpreter and for maturin, so the build that other suites share is last.
 (

@@ -4,5 +4,5 @@
 need_dotnet
 
 driver=$ROOT/target/matrix/csharp/Driver.dll
-csharp_build "$driver" bindings/csharp/*.cs tests/languages/csharp/{Check,LayoutCase}.cs tests/matrix/csharp/*.cs
+csharp_build "$driver" "$BINDINGS"/csharp/*.cs tests/languages/csharp/{Check,LayoutCase}.cs tests/matrix/csharp/*.cs
 DOTNET_TieredCompilation=0 dotnet "$driver"

@@ -4,6 +4,6 @@
 
 classes=$ROOT/target/matrix/java
 fresh_folder "$classes"
-java_build "$classes" bindings/java/dlpack/*.java tests/languages/java/{Check,LayoutCase,Library}.java \
+java_build "$classes" "$BINDINGS"/java/dlpack/*.java tests/languages/java/{Check,LayoutCase,Library}.java \
     tests/matrix/java/*.java
 java_run "$classes" Driver

@@ -3,7 +3,7 @@
 . tests/lib/docs.sh
 need_frameworks
 
-export PYTHONPATH=$ROOT/bindings/python:$ROOT/tests/languages/python
+export PYTHONPATH=$BINDINGS/python:$ROOT/tests/languages/python
 python -X faulthandler tests/matrix/python/driver.py
 python -m pytest --quiet tests/matrix/python
 
