@@ -5,5 +5,5 @@
 # generate_wrapper LANGUAGE: writes it afresh to $CALLS/LANGUAGE.
 generate_wrapper() {
     rm -rf "${CALLS:?}/$1"
-    cargo run --quiet --package dlpack-gen -- --library "$CALLS/libtimed.so" --lang "$1" --out "$CALLS" >/dev/null
+    dlpack_gen --library "$CALLS/libtimed.so" --lang "$1" --out "$CALLS" >/dev/null
 }

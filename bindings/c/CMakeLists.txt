@@ -28,17 +28,7 @@ endif()
 
 foreach(header IN ITEMS
     dlpack/dlpack.h
-    dlpack/dlpack_ext.h
-    dlpack/call.hpp
-    dlpack/tensor.h
-    dlpack/tensor.hpp
-    dlpack/tensor/access.h
-    dlpack/tensor/call.h
-    dlpack/tensor/metadata.h
-    dlpack/tensor/ownership.h
-    dlpack/tensor/status.h
-    dlpack/tensor/types.h
-    dlpack/view.hpp)
+    dlpack/dlpack_ext.h)
   get_filename_component(folder "${header}" DIRECTORY)
   install(FILES "${header}" DESTINATION "${include_folder}/${folder}")
 endforeach()

@@ -6,8 +6,6 @@ EXPORT=$ROOT/target/export
 LIBRARY=libfixture.so
 [ "$(uname)" != Darwin ] || LIBRARY=libfixture.dylib
 
-dlpack_gen() { with_program cargo run --quiet --package dlpack-gen -- "$@"; }
-
 # Leaves the fixture in $EXPORT/current, and one with other signatures in $EXPORT/changed.
 build_fixture() {
     local built=${CARGO_TARGET_DIR:-target}/${CARGO_BUILD_TARGET:-}/debug/$LIBRARY

@@ -73,7 +73,8 @@ call_fixture() {
 
 test_exported_library() {
     build_fixture
-    "${generator[@]}" --library "$EXPORT/current/$LIBRARY" --lang c --out "$EXPORT" >/dev/null
+    "${generator[@]}" --library "$EXPORT/current/$LIBRARY" --lang c --out "$EXPORT" \
+        --config tests/lib/defaults.toml >/dev/null
     call_fixture c "${c[@]}" -std=c99 tests/export/c/main.c
     call_fixture cpp "${cxx[@]}" -std=c++17 tests/export/c/main.cpp
 }

@@ -22,6 +22,11 @@ with_program() {
     if have flock; then flock --close "$ROOT/target/program.lock" "$@"; else "$@"; fi
 }
 
+# dlpack_gen ARGUMENT...: today's program, with its default settings.
+dlpack_gen() {
+    with_program cargo run --quiet --package dlpack-gen -- "$@" --config "$ROOT/tests/lib/defaults.toml"
+}
+
 # at_least MINIMUM VERSION
 at_least() { [ -n "$2" ] && [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$1" ]; }
 
@@ -125,8 +130,7 @@ need_oldest_python() {
 # Every language's bindings with their helpers, in $BINDINGS. The committed ones have no helpers.
 need_bindings() {
     export BINDINGS=$ROOT/target/bindings
-    with_program cargo run --quiet --package dlpack-gen -- --lang rust,c,csharp,java,python \
-        --out "$BINDINGS" --prune >/dev/null
+    dlpack_gen --out "$BINDINGS" --prune >/dev/null
 }
 
 need_c() {

@@ -3,14 +3,3 @@
 """The DLPack ABI, by which array libraries share tensors without copying."""
 
 from ._abi import *
-from ._buffers import from_buffer as from_buffer
-from ._buffers import from_pointer as from_pointer
-from ._exports import sweep as sweep
-from ._imports import from_dlpack as from_dlpack
-from ._imports import from_legacy_raw as from_legacy_raw
-from ._imports import from_raw as from_raw
-from ._pointers import lend as lend
-from ._pointers import tensor_pointer as tensor_pointer
-from ._tensor import Tensor as Tensor
-from ._types import Device as Device
-from ._types import DType as DType
