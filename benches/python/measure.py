@@ -53,13 +53,17 @@ def main() -> None:
     nop = tvm_ffi.get_global_func("testing.nop")
 
     rows = []
-    for library, module in [("NumPy", np), ("PyTorch", torch)]:
+    # tvm-ffi makes none of our checks of a PyTorch tensor, and tells autograd of no write.
+    for library, module, read_goal, write_goal in [
+        ("NumPy", np, 1.0, 1.0),
+        ("PyTorch", torch, 1.3, None),
+    ]:
         small, large = (
             module.ones((n, 3), dtype=module.float32) for n in (SMALL, LARGE)
         )
         view, peer = (ours.view, small), (nop, small)
         rows += [
-            compare(f"{library} view, against tvm-ffi", view, peer, 1.0),
+            compare(f"{library} view, against tvm-ffi", view, peer, read_goal),
             compare(
                 f"{library} view, against dlpark",
                 view,
@@ -70,13 +74,13 @@ def main() -> None:
                 f"{library} mutable view, against tvm-ffi",
                 (ours.view_mut, small),
                 peer,
-                1.0,
+                write_goal,
             ),
             compare(
                 f"{library} owned tensor, against tvm-ffi",
                 (ours.owned, small),
                 peer,
-                1.0,
+                read_goal,
             ),
             compare(
                 f"{library} view, 48 MB against 48 bytes", (ours.view, large), view, 1.1

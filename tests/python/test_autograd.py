@@ -48,6 +48,8 @@ def test_a_write_to_a_saved_tensor_is_noticed(write):
 def test_so_is_one_while_rust_still_holds_the_tensor():
     tensor = torch.ones(2)
     backward = backward_of(tensor)
+    probe.while_writing(tensor, lambda: assert_stale(backward))
+    backward = backward_of(tensor)
     holder = probe.Holder.writable(tensor)
     holder.clear()
     assert_stale(backward)

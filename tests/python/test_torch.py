@@ -1,6 +1,5 @@
 """What PyTorch's tensors mean beyond their memory, on the C path and the Python one."""
 
-import ctypes
 from concurrent.futures import ThreadPoolExecutor
 
 import probe
@@ -126,8 +125,10 @@ def test_a_view_survives_new_data(cast):
     assert probe.while_reading(tensor, replace) == ([4], [1, 1, 1, 1])
 
 
-@pytest.mark.parametrize("has_symbols", [True, False])
-def test_the_state_is_read_with_or_without_the_cpp_library(has_symbols, monkeypatch):
+@pytest.mark.parametrize(
+    "replaced", [None, "untyped_storage", "storage_offset", "is_neg", "is_conj"]
+)
+def test_the_state_is_read_even_if_a_method_is_replaced(replaced, monkeypatch):
     shrunk = torch.ones(4)[2:]
     shrunk.untyped_storage().resize_(12)
     conjugate = torch.tensor([1 + 2j]).conj()
@@ -137,16 +138,32 @@ def test_the_state_is_read_with_or_without_the_cpp_library(has_symbols, monkeypa
         for tensor in refused:
             with pytest.raises(BufferError):
                 probe.describe(tensor)
-        offsets.clear()
+        # A plain tensor does not need it.
+        monkeypatch.setattr(torch.Tensor, "__dlpack__", None)
+        assert probe.describe(torch.tensor([1j, 2j]))["shape"] == [2]
         return probe.optional_sum(torch.arange(4.0)[2:])
 
-    offsets, offset_of = [], torch.Tensor.storage_offset
-    monkeypatch.setattr(
-        torch.Tensor, "storage_offset", lambda it: offsets.append(0) or offset_of(it)
-    )
-    if not has_symbols:
-        monkeypatch.delattr(ctypes, "CDLL")
-    # Each thread looks for the symbols itself.
+    if replaced:
+        method = getattr(torch.Tensor, replaced)
+        monkeypatch.setattr(torch.Tensor, replaced, lambda it: method(it))
+    # Each thread looks up the methods itself.
     with ThreadPoolExecutor() as pool:
         assert pool.submit(take_each).result() == 5
-    assert len(offsets) == (0 if has_symbols else 1)
+
+
+DTYPES = {it for it in vars(torch).values() if type(it) is torch.dtype}
+COMPLEX_DTYPES = sorted((it for it in DTYPES if it.is_complex), key=str)
+
+
+@pytest.mark.filterwarnings("ignore:.*experimental")
+@pytest.mark.parametrize("dtype", COMPLEX_DTYPES, ids=str)
+def test_a_conjugate_view_of_any_complex_dtype_is_refused(dtype):
+    with pytest.raises(BufferError, match="conjugate bit"):
+        probe.describe(torch.empty(2, dtype=dtype).conj())
+
+
+def test_the_state_is_read_under_a_function_mode():
+    with torch.device("cpu"):
+        assert probe.optional_sum(torch.arange(4.0)[2:]) == 5
+        with pytest.raises(BufferError, match="negative bit"):
+            probe.optional_sum(torch.tensor([1 + 2j]).conj().imag)

@@ -25,7 +25,7 @@ pub(super) fn lease<'py>(
     release_waiting(object.py());
     fetch(object, incoming, Term::Open)?;
     if incoming.access == Access::Write && incoming.library == Library::Torch {
-        incoming.set_release_hook(watch_writes(object)?);
+        incoming.set_release_hook(Box::new(watch_writes(object)?));
     }
     let device = incoming.contents().device;
     let has_queue =

@@ -1,7 +1,7 @@
 //! Getting a tensor out of its producer, by the fastest way that gives the right values.
 
-use pyo3::Borrowed;
 use pyo3::prelude::*;
+use pyo3::{Borrowed, intern};
 
 use super::obstacles::{Obstacle, attempt, explain};
 use super::{protocol, torch};
@@ -82,7 +82,8 @@ fn fetch_special<'py>(
         }
     }
     // `tensor.data = other` and `set_` free the storage behind even an owning export.
-    if let Some(storage) = attempt(object.py(), producer.untyped_storage())? {
+    let storage = object.call_method0(intern!(object.py(), "untyped_storage"));
+    if let Some(storage) = attempt(object.py(), storage)? {
         incoming.keep(storage);
     }
     Ok(())

@@ -72,22 +72,11 @@ impl<'py, T: Item, S: Shape> FromPyObject<'_, 'py> for PyViewMut<'py, T, S> {
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let mut incoming = Incoming::new(object.py(), Access::Write);
         fetch(object, &mut incoming, Term::Call)?;
-        if incoming.library == Library::Torch {
-            return Self::from_torch(object, &mut incoming);
-        }
-        Ok(Self(incoming.view_mut()?))
-    }
-}
-
-impl<'py, T: Item, S: Shape> PyViewMut<'py, T, S> {
-    /// Autograd is told only once the view is granted, so that a refusal spoils no graph.
-    #[inline(never)]
-    fn from_torch(
-        object: Borrowed<'_, 'py, PyAny>,
-        incoming: &mut Incoming<'py>,
-    ) -> PyResult<Self> {
         let mut view = incoming.view_mut()?;
-        view.set_release_hook(watch_writes(object)?);
+        // Autograd is told only once the view is granted, so that a refusal spoils no graph.
+        if view.library == Library::Torch {
+            view.set_release_hook(watch_writes(object)?);
+        }
         Ok(Self(view))
     }
 }

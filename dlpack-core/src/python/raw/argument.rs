@@ -57,9 +57,14 @@ struct Guard {
 }
 
 impl Guard {
-    #[cold]
-    fn add_hook(&mut self, hook: ReleaseHook) {
-        self.borrow = (self.borrow.take()).map(|borrow| borrow.keeping(Attached::new(hook)));
+    #[inline(always)]
+    fn add_hook(&mut self, hook: impl Send + 'static) {
+        #[cold]
+        fn with_hook(borrow: Borrow, hook: impl Send + 'static) -> Borrow {
+            borrow.keeping(Attached::new(hook))
+        }
+
+        self.borrow = self.borrow.take().map(|borrow| with_hook(borrow, hook));
     }
 }
 
@@ -329,7 +334,10 @@ impl<T: Item, S: Shape> Guarded<'_, ViewMut<'_, T, S>> {
         &mut self.value[index]
     }
 
-    pub(in crate::python) fn set_release_hook(&mut self, hook: ReleaseHook) {
+    /// Adds a value that is dropped when the borrow ends. Only the borrow is passed on, so that the
+    /// view can stay in registers.
+    #[inline(always)]
+    pub(in crate::python) fn set_release_hook(&mut self, hook: impl Send + 'static) {
         self.guard.add_hook(hook);
     }
 }

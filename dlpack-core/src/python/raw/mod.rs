@@ -8,9 +8,9 @@
 pub(super) mod argument;
 mod capsule;
 pub(super) mod class;
+pub(super) mod direct;
 pub(super) mod exchange;
 pub(super) mod interpreter;
-pub(super) mod libtorch;
 pub(super) mod numpy;
 pub(super) mod outgoing;
 pub(super) mod producer;

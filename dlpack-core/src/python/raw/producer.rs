@@ -3,22 +3,21 @@
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
-use core::ffi::c_int;
 use core::mem::{MaybeUninit, transmute};
 use core::ptr::{self, NonNull};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple, PyType};
+use pyo3::types::{PyBool, PyString, PyTuple, PyType};
 use pyo3::{Borrowed, ffi, intern};
 
 use super::argument::Incoming;
 use super::capsule::{CapsuleAttribute, EXCHANGE_API, LEND_MUTABLY, SHARE, table_in};
+use super::direct::{DirectMethod, c_method};
 use super::interpreter::{Attached, FAST_WITH_KEYWORDS, FastFunction};
-use super::libtorch::{Libtorch, State};
 use super::numpy::Numpy;
 use super::rust_numpy::{self, TheirTable};
 use crate::abi::{
-    DLDevice, DLPACK_MAJOR_VERSION, DLPackExchangeAPI, DLPackExchangeAPIHeader,
+    DLDataTypeCode, DLDevice, DLPACK_MAJOR_VERSION, DLPackExchangeAPI, DLPackExchangeAPIHeader,
     DLPackManagedTensorFromPyObjectNoSync,
 };
 use crate::device::backend::Stream;
@@ -62,8 +61,8 @@ impl Api {
 
 /// The ways to get a tensor from objects of one Python type.
 ///
-/// Its C methods are called directly. With a lookup for each call, a PyTorch argument would take an
-/// eighth longer, and a NumPy one that needs `__dlpack__` more than twice as long.
+/// Its C methods are called directly. With a lookup for each call, a NumPy argument that needs
+/// `__dlpack__` would take more than twice as long.
 struct TypeInfo {
     address: *mut ffi::PyTypeObject,
     _class: Attached<Py<PyType>>,
@@ -79,8 +78,35 @@ struct TypeInfo {
     share: Option<DLPackManagedTensorFromPyObjectNoSync>,
     /// `__dlpack__`, if nothing can replace it.
     dlpack: Option<FastFunction>,
-    untyped_storage: Option<ffi::PyCFunction>,
-    libtorch: Option<Libtorch>,
+    /// For `torch.Tensor` and `Parameter` themselves.
+    torch: Option<TorchMethods>,
+}
+
+/// The public methods of a PyTorch tensor that say what its description leaves out.
+struct TorchMethods {
+    untyped_storage: DirectMethod,
+    storage_offset: DirectMethod,
+    is_neg: DirectMethod,
+    is_conj: DirectMethod,
+}
+
+impl TorchMethods {
+    fn find(tensor: Borrowed<'_, '_, PyAny>) -> Self {
+        Self {
+            untyped_storage: DirectMethod::find(tensor, "untyped_storage"),
+            storage_offset: DirectMethod::find(tensor, "storage_offset"),
+            is_neg: DirectMethod::find(tensor, "is_neg"),
+            is_conj: DirectMethod::find(tensor, "is_conj"),
+        }
+    }
+}
+
+/// Where a PyTorch tensor starts in its storage, and how large that is.
+pub(in crate::python) struct StorageBounds {
+    /// In elements.
+    pub(in crate::python) offset: u64,
+    /// In bytes.
+    pub(in crate::python) size: u64,
 }
 
 /// An argument, with what is known about its type.
@@ -154,18 +180,33 @@ impl<'a, 'py> Producer<'a, 'py> {
         Ok(true)
     }
 
-    /// Has PyTorch describe its tensor, and gives `false` if it cannot. Holding the storage is cheaper
-    /// than an owning export, and outlasts `tensor.data = other`.
+    /// Has PyTorch describe its tensor, and gives `None` if it cannot, or if the tensor requires
+    /// gradients or is a negative or conjugate view.
+    ///
+    /// Holding the storage is cheaper than an owning export, and outlasts `tensor.data = other`.
     #[inline(always)]
-    pub(in crate::python) fn describe(&self, incoming: &mut Incoming<'py>) -> PyResult<bool> {
-        let api = self
-            .type_info
-            .api
-            .filter(|_| self.type_info.kind == Kind::Torch);
-        let Some(describe) = api.and_then(|Api(api)| api.dltensor_from_py_object_no_sync) else {
-            return Ok(false);
+    pub(in crate::python) fn describe(
+        &self,
+        incoming: &mut Incoming<'py>,
+    ) -> PyResult<Option<StorageBounds>> {
+        let TypeInfo { api, torch, .. } = &*self.type_info;
+        let describe = api.and_then(|Api(api)| api.dltensor_from_py_object_no_sync);
+        let (Some(describe), Some(torch)) = (describe, torch) else {
+            return Ok(None);
         };
-        let (storage, mut raw) = (self.untyped_storage()?, MaybeUninit::uninit());
+        // SAFETY: the methods were found on the object's type.
+        let call = |method: &DirectMethod| unsafe { method.call(self.object) };
+        // `is_neg` releases the GIL, so it comes before the address and the bounds are read.
+        let requires_grad = intern!(self.object.py(), "requires_grad");
+        if is_true(self.object.getattr(requires_grad)?) || is_true(call(&torch.is_neg)?) {
+            return Ok(None);
+        }
+        let storage = call(&torch.untyped_storage)?;
+        let bounds = StorageBounds {
+            offset: call(&torch.storage_offset)?.extract::<i64>()? as u64,
+            size: storage.len()? as u64,
+        };
+        let mut raw = MaybeUninit::uninit();
         // SAFETY: the table is that of the object's type. On success the function has written a
         // description, whose axes last until Python code runs and whose elements are the storage's.
         // PyTorch's own classes have no read-only tensors.
@@ -177,7 +218,12 @@ impl<'a, 'py> Producer<'a, 'py> {
             let (extent, stride) = (|axis| *raw.shape.add(axis), |axis| *raw.strides.add(axis));
             incoming.put_lent(raw, 0, extent, stride, storage);
         }
-        Ok(true)
+        let is_complex = matches!(
+            incoming.contents().dtype.code,
+            DLDataTypeCode::COMPLEX | DLDataTypeCode::BCOMPLEX
+        );
+        let is_conjugate = is_complex && is_true(call(&torch.is_conj)?);
+        Ok((!is_conjugate).then_some(bounds))
     }
 
     /// `__dlpack__` with these keywords, if it can be called without a lookup.
@@ -195,23 +241,12 @@ impl<'a, 'py> Producer<'a, 'py> {
             Bound::from_owned_ptr_or_err(object.py(), result)
         })
     }
+}
 
-    #[inline(always)]
-    pub(in crate::python) fn torch_state(&self) -> Option<State> {
-        // SAFETY: it was found with an object of this type.
-        unsafe { self.type_info.libtorch.as_ref()?.state(self.object) }
-    }
-
-    #[inline(always)]
-    pub(in crate::python) fn untyped_storage(&self) -> PyResult<Bound<'py, PyAny>> {
-        let (object, py) = (self.object, self.object.py());
-        let Some(method) = self.type_info.untyped_storage else {
-            return object.call_method0(intern!(py, "untyped_storage"));
-        };
-        // SAFETY: it is a method of the object's type that takes no arguments. It gives a new
-        // reference, or raises.
-        unsafe { Bound::from_owned_ptr_or_err(py, method(object.as_ptr(), ptr::null_mut())) }
-    }
+/// Any answer but `False` counts, and sends the tensor to the checks in Python.
+#[inline(always)]
+fn is_true(answer: Bound<'_, PyAny>) -> bool {
+    !answer.is(&*PyBool::new(answer.py(), false))
 }
 
 /// Two keyword arguments, in the form that a fast call takes.
@@ -254,8 +289,6 @@ impl TypeInfo {
         let numpy = numpy.flatten();
         let dlpack = c_method(object, "__dlpack__", FAST_WITH_KEYWORDS).filter(|_| is_fixed(class));
         let kind = Kind::of(class);
-        // SAFETY: only PyTorch's own tensor classes are of this kind.
-        let libtorch = (kind == Kind::Torch).then(|| unsafe { Libtorch::find(object) }.ok()?);
         Self {
             address: class.as_type_ptr(),
             _class: Attached::new(class.clone().unbind()),
@@ -272,24 +305,8 @@ impl TypeInfo {
             // SAFETY: `c_method` checked the flags, which say that this is the function's real type.
             dlpack: dlpack
                 .map(|function| unsafe { transmute::<ffi::PyCFunction, FastFunction>(function) }),
-            untyped_storage: c_method(object, "untyped_storage", ffi::METH_NOARGS),
-            libtorch: libtorch.flatten(),
+            torch: (kind == Kind::Torch).then(|| TorchMethods::find(object)),
         }
-    }
-}
-
-/// The C function behind a method of the type of `object`, if it has the calling convention `flags`.
-fn c_method(object: Borrowed<'_, '_, PyAny>, name: &str, flags: c_int) -> Option<ffi::PyCFunction> {
-    let descriptor = object.get_type().getattr(name).ok()?;
-    if descriptor.get_type_ptr() != &raw mut ffi::PyMethodDescr_Type {
-        return None;
-    }
-    // Binding checks that the function takes objects of this type.
-    let bound = descriptor.call_method1("__get__", (object,)).ok()?;
-    // SAFETY: a method descriptor binds to a built-in function.
-    unsafe {
-        (ffi::PyCFunction_GetFlags(bound.as_ptr()) == flags)
-            .then(|| ffi::PyCFunction_GetFunction(bound.as_ptr()))?
     }
 }
 
