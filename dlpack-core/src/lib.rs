@@ -165,10 +165,13 @@ pub use dlpack_derive::Item;
 /// | [`Tensor`] | the same, or any owned [`IntoDLTensor`](trait@IntoDLTensor) |
 /// | `&T` or `&mut T` of an exported struct | `T` |
 /// | an `Option` of one of those | the same, a tuple, or a `Result` whose error is `Display` |
+/// | [`Stream`] | |
 ///
 #[cfg(all(feature = "std", feature = "derive"))]
 pub use dlpack_derive::export;
 pub use error::{Error, ErrorKind, ExportError};
+#[cfg(all(feature = "std", feature = "derive"))]
+pub use ffi::Stream;
 pub use layout::axes::Order;
 pub use layout::grid::Strides;
 pub use layout::metadata::Metadata;

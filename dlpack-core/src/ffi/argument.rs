@@ -1,7 +1,7 @@
 //! From C parameters to Rust arguments. Each argument is exactly one parameter.
 
 use alloc::string::String;
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_void};
 use core::{mem, ptr};
 
 use dlpack_convention::Status;
@@ -9,6 +9,7 @@ use dlpack_convention::Status;
 use super::borrows::Borrow;
 use super::description::Json;
 use super::failure::Failure;
+use super::stream::Stream;
 use crate::abi::{DLDataType, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPackVersion};
 use crate::memory::element::Viewed;
 use crate::shape::Shape;
@@ -335,6 +336,26 @@ unsafe impl Argument for Tensor {
     #[inline]
     unsafe fn lend(held: &mut Option<Self>) -> Result<Self, Failure> {
         Ok(held.take().expect("an argument is lent once").claimed()?)
+    }
+}
+
+// SAFETY: a stream lowers to `void *`, which nothing here follows. Null is the default stream, so
+// this is not `Required`, and there is no `Option` of it.
+#[diagnostic::do_not_recommend]
+unsafe impl Argument for Stream {
+    const TYPE: Json = Json::Map(&[("kind", Json::Text("stream"))]);
+    type Raw = *mut c_void;
+    type Held = Self;
+    type Lent<'call> = Self;
+
+    #[inline]
+    unsafe fn receive(raw: *mut c_void) -> Result<Self, Failure> {
+        Ok(Self::from_raw(raw))
+    }
+
+    #[inline]
+    unsafe fn lend(held: &mut Self) -> Result<Self, Failure> {
+        Ok(*held)
     }
 }
 

@@ -27,6 +27,7 @@ mod objects;
 #[expect(unsafe_code)]
 mod result;
 mod signature;
+mod stream;
 mod user_error;
 
 pub use argument::{Argument, Scalar};
@@ -42,6 +43,7 @@ pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use result::{Returned, call, free_text};
 pub use signature::{After, Otherwise, Probe};
+pub use stream::Stream;
 pub use user_error::{BoxedError, DirectError, Inspect, NoCauses};
 
 /// Makes a [`Scalar`] an argument and a result. A blanket impl would conflict with the others.

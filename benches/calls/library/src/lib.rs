@@ -1,10 +1,10 @@
-//! One small function, exported by the macro and by hand.
+//! Small functions, exported by the macro and by hand.
 
 use std::panic::catch_unwind;
 
 use dlpack_core::abi::DLTensor;
 use dlpack_core::shape::{Any, Fixed};
-use dlpack_core::{Error, TensorMut, ViewMut, export};
+use dlpack_core::{Error, TensorMut, View, ViewMut, export};
 
 dlpack_core::library!();
 
@@ -12,6 +12,43 @@ dlpack_core::library!();
 #[export]
 pub fn nudge(mut points: ViewMut<f32, (Any, Fixed<3>)>, step: f32) {
     points[[0, 0]] += step;
+}
+
+/// Reads the first coordinate.
+#[export]
+pub fn peek(points: View<f32, (Any, Fixed<3>)>, step: f32) {
+    std::hint::black_box(points[[0, 0]] + step);
+}
+
+/// The README's function.
+#[export]
+pub fn lengths(points: View<f32, (Any, Fixed<3>)>) -> Vec<f32> {
+    let length = |point: View<f32, _>| point.iter().map(|x| x * x).sum::<f32>().sqrt();
+    points.rows().map(length).collect()
+}
+
+/// A running total.
+#[export]
+#[derive(Default)]
+pub struct Tally(f32);
+
+#[export]
+impl Tally {
+    /// Starts at 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the first coordinate, and returns the total.
+    pub fn add(&mut self, points: View<f32, (Any, Fixed<3>)>) -> f32 {
+        self.0 += points[[0, 0]];
+        self.0
+    }
+
+    /// The total.
+    pub fn total(&self) -> f32 {
+        self.0
+    }
 }
 
 /// What a careful person writes without the macro. It has no version or flags to check, and gives
