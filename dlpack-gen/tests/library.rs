@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::stored::assert_holds;
 use crate::support::{Run, Sandbox, repository};
@@ -28,6 +28,25 @@ pub(crate) fn with_descriptions(lines: &str) -> Sandbox {
     rustc.args("lib.rs --crate-type cdylib -C strip=symbols -o libfixture.so".split(' '));
     Run::of(rustc.current_dir(sandbox.path(""))).exits(0);
     sandbox
+}
+
+/// The stored descriptions, in which `translate` has these types.
+pub(crate) fn with_function(parameters: &[&Value], returns: Option<&Value>) -> Sandbox {
+    let parameters =
+        (parameters.iter().zip('a'..)).map(|(ty, name)| json!({ "name": name, "type": ty }));
+    let parameters = Value::from_iter(parameters);
+    let lines = stored("descriptions.jsonl");
+    let lines = lines.lines().map(|line| {
+        if !line.contains(r#""name":"translate""#) {
+            return line.to_owned();
+        }
+        let (start, _) = line.split_once(r#""parameters":"#).unwrap();
+        format!(
+            r#"{start}"parameters":{parameters},"returns":{}}}}}"#,
+            json!(returns)
+        )
+    });
+    with_descriptions(&Vec::from_iter(lines).join("\n"))
 }
 
 /// Runs on the stored descriptions with some of their text replaced, and expects a refusal.
@@ -158,6 +177,21 @@ fn nothing_but_names_goes_into_code() {
 }
 
 #[test]
+fn a_stream_is_one_required_argument() {
+    let stream = json!({ "kind": "stream" });
+    let optional = json!({ "kind": "optional", "of": stream });
+    for (parameters, returns, cause) in [
+        (vec![&stream, &stream], None, "more than one stream"),
+        (vec![&optional], None, "an optional stream"),
+        (vec![], Some(&stream), "a stream as a result"),
+        (vec![], Some(&optional), "a stream as a result"),
+    ] {
+        let run = with_function(&parameters, returns).run("").exits(2);
+        run.says(&format!("`translate` has {cause}"));
+    }
+}
+
+#[test]
 fn names_that_would_clash_are_refused() {
     refused(&[
         (r#""name":"step""#, r#""name":"_points""#),
@@ -201,6 +235,6 @@ fn a_plugin_gets_the_interface_and_says_whether_it_supports_it() {
     reply["functions"] = true.into();
     sandbox.write("reply.json", reply.to_string());
     sandbox.run("--lang toy").exits(0).says("a.toy");
-    let request: serde_json::Value = serde_json::from_str(&sandbox.read("request.json")).unwrap();
+    let request: Value = serde_json::from_str(&sandbox.read("request.json")).unwrap();
     assert_eq!(request, sandbox.run("model").json());
 }

@@ -1,8 +1,8 @@
 //! The steps that both conventions are lowered to, as plugins get them.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::library::{stored, with_descriptions};
+use crate::library::{stored, with_descriptions, with_function};
 use crate::support::Sandbox;
 
 const INTERFACE: &str = r#"
@@ -78,6 +78,17 @@ fn an_exported_function_has_the_same_steps() {
     assert_eq!(
         steps_of(&request, "mixed").join(", "),
         "bind, call, test_failure, take 0, take 1, take 2, take 4 if 3, take 5, take 6, take 8 if 7, return"
+    );
+}
+
+#[test]
+fn a_stream_is_checked_and_never_released() {
+    let (stream, text) = (json!({ "kind": "stream" }), json!({ "kind": "text" }));
+    let sandbox = with_function(&[&stream, &text], None);
+    let request = sandbox.run("model").exits(0).json();
+    assert_eq!(
+        steps_of(&request, "translate").join(", "),
+        "bind, check 0, lend 1, call, test_failure, release 1"
     );
 }
 

@@ -37,9 +37,9 @@ careless threads -fsanitize=address
 careless fork
 
 # A call is what shows that a declaration has the function's real signature, and the runner holds
-# a function's symbol, as text, only if it calls the function. These four files have every type.
+# a function's symbol, as text, only if it calls the function. These five files have every type.
 items=$(sed -nE 's/^pub fn (r#)?([a-z0-9_]+).*/\2/p; s/^pub struct ([A-Za-z]+).*/\1(_.*)?/p' \
-    tests/crates/fixture/src/{names,objects,tensors,values}.rs | paste -sd '|' -)
+    tests/crates/fixture/src/{names,objects,streams,tensors,values}.rs | paste -sd '|' -)
 symbols_in() { LC_ALL=C grep -aoE 'dlpack_(fn|close)_fixture_[A-Za-z0-9_]+' "$1" | grep -E "_fixture_($items)$" | sort -u; }
 uncalled=$(comm -23 <(symbols_in "$EXPORT/c/fixture.h") <(symbols_in "$EXPORT/c-runner"))
 [ "$uncalled" = dlpack_fn_fixture_removed ] || die "expected only fixture_removed to go uncalled from C, got: $uncalled"

@@ -1,7 +1,7 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use dlpack_core::{Tensor, View, export};
+use dlpack_core::{Stream, Tensor, View, export};
 
 struct Hidden;
 
@@ -71,6 +71,14 @@ impl Hidden { // refused
     pub fn first(&self) {}
 
     pub fn second(&mut self) {}
+}
+
+#[export]
+fn optional_stream(_stream: Option<Stream>) {} // refused
+
+#[export]
+fn stream_result(stream: Stream) -> Stream { // refused
+    stream
 }
 
 fn main() {}

@@ -1,6 +1,7 @@
 /* Runs the cases of cases.tsv from C. */
 
 #include "objects.h"
+#include "streams.h"
 #include "tensors.h"
 #include "values.h"
 
@@ -34,8 +35,8 @@ int main(int count, char** arguments) {
     say_bool(does_not_grow(five_calls));
     end("million_calls");
   } else {
-    void (*const groups[])(void) = {numbers,   texts,   tuples, failures, names,   written,
-                                    read_only, refused, owned,  objects,  reentry, threads};
+    void (*const groups[])(void) = {numbers, texts, tuples,  failures, names,   written, read_only,
+                                    refused, owned, streams, objects,  reentry, threads};
     for (size_t at = 0; at < sizeof groups / sizeof *groups; ++at) groups[at]();
     say_live();
     end("nothing_is_left");

@@ -193,6 +193,15 @@ void owned() {
   FAILS("given_then_panic", choose(ramp(1), std::array{2}, ramp(2)));
 }
 
+void streams() {
+  // CUDA's and HIP's handles are pointers to structs like this.
+  const auto stream = reinterpret_cast<struct OpaqueStream*>(uintptr_t{4096});
+  CASE("stream", stream_of(V, stream), stream_of(V));
+  CASE("stream_keeps_all_bits", stream_of(V, reinterpret_cast<void*>(UINTPTR_MAX)) == SIZE_MAX);
+  CASE("stream_between", stream_between(1, 2, stream), stream_between(1, 2));
+  CASE("stream_with_given", on_stream(ramp(1), V, stream), on_stream(ramp(1), std::nullopt));
+}
+
 void objects() {
   Counter first(1);
   CASE("object", first.add(2), first.value(), live(), (first.close(), live()));
@@ -265,7 +274,7 @@ int main(int count, char** arguments) {
   } else if (mode == "growth") {
     CASE("million_calls", does_not_grow(five_calls));
   } else {
-    for (const auto group : {values, lent, owned, objects, threads}) group();
+    for (const auto group : {values, lent, owned, streams, objects, threads}) group();
     CASE("nothing_is_left", live());
   }
 }

@@ -17,6 +17,20 @@ static unsafe class TensorCases
         Lent();
         Refused();
         Owned();
+        Streams();
+    }
+
+    static void Streams()
+    {
+        Case("stream", () => [StreamOf(V, 4096), StreamOf(V)]);
+        Case("stream_keeps_all_bits", () => [StreamOf(V, -1) == nuint.MaxValue]);
+        Case("stream_between", () => [StreamBetween(1, 2, stream: 4096), StreamBetween(1, 2)]);
+        Case("stream_with_given", () =>
+        {
+            using Tensor first = Ramp(1), second = Ramp(1);
+            var (given, absent) = (OnStream(first, V, 4096), OnStream(second));
+            return [given.Item1, given.Item2, absent.Item1, absent.Item2];
+        });
     }
 
     static void Lent()

@@ -15,6 +15,7 @@ final class Runner extends Cases {
         TensorCases.lent();
         TensorCases.refused();
         TensorCases.owned();
+        TensorCases.streams();
         ObjectCases.alone();
         ObjectCases.shared();
         run("nothing_is_left", Fixture::live);

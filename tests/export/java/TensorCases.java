@@ -25,6 +25,20 @@ final class TensorCases extends Cases {
     return TensorView.of(memory, metadata, 0);
   }
 
+  static void streams() {
+    TensorView vector = TensorView.of(v(), FLOAT32);
+    run("stream", () -> all(streamOf(vector, 4096), streamOf(vector)));
+    run("stream_keeps_all_bits", () -> streamOf(vector, -1) == -1);
+    run("stream_between", () -> all(streamBetween(1, 2, 4096), streamBetween(1, 2)));
+    run("stream_with_given", () -> {
+      try (Tensor first = ramp(1); Tensor second = ramp(1)) {
+        OnStreamResult given = onStream(first, vector, 4096);
+        OnStreamResult absent = onStream(second, null);
+        return all(given.first(), given.second(), absent.first(), absent.second());
+      }
+    });
+  }
+
   static void lent() {
     after("translate", p(), it -> translate(it, 1));
     after("translate_strided", p(), it -> translate(view(it, layout("float32", 1, 3).withStrides(6, 2)), 1));

@@ -11,7 +11,7 @@ mod show;
 pub mod gamma;
 
 use dlpack_core::abi::{DLDataType, DLTensor};
-use dlpack_core::{Element, IntoDLTensor, Layout, Tensor, TensorMut};
+use dlpack_core::{Element, IntoDLTensor, Layout, Stream, Tensor, TensorMut};
 
 use self::fixture::*;
 use self::show::{Show, case};
@@ -214,6 +214,30 @@ fn lent() {
     case!("shared_twice", dot(&V, &V)?);
 }
 
+fn streams() {
+    let handle = |number| Stream::from_raw(std::ptr::without_provenance_mut(number));
+    let (vector, stream, none) = (tensor(&V, &[4]), handle(4096), Stream::default());
+    case!(
+        "stream",
+        stream_of(&vector, stream)?,
+        stream_of(&vector, none)?
+    );
+    case!(
+        "stream_keeps_all_bits",
+        (stream_of(&vector, handle(usize::MAX))? == usize::MAX)
+    );
+    case!(
+        "stream_between",
+        stream_between(1, stream, 2)?,
+        stream_between(1, none, 2)?
+    );
+    case!(
+        "stream_with_given",
+        on_stream(ramp(1)?, Some(&vector), stream)?,
+        on_stream(ramp(1)?, None, none)?
+    );
+}
+
 fn owned() {
     let kept = ramp(2).unwrap();
     case!("result_is_released", kept.show(), live()?, {
@@ -291,6 +315,7 @@ fn main() {
             values();
             lent();
             owned();
+            streams();
             case!("nothing_is_left", live()?);
         }
     }

@@ -73,6 +73,8 @@ pub(crate) enum CType {
         name: String,
         mutable: bool,
     },
+    /// A `void *` with a GPU stream's handle, or null for the default stream.
+    Stream,
     /// A constant pointer to a scalar or an enum, or null for none.
     Nullable {
         to: Box<CType>,
@@ -126,6 +128,9 @@ impl CFunction {
             reading: None,
             plain: None,
         };
+        if arguments.iter().filter(|it| it.ty == Value::Stream).count() > 1 {
+            return Err("more than one stream as an argument; keep one");
+        }
         for (index, argument) in arguments.iter().enumerate() {
             function.add_parameter(Role::Argument { index }, argument_type(&argument.ty)?);
         }
@@ -230,7 +235,17 @@ impl CFunction {
 
 impl CType {
     pub(crate) fn is_pointer(&self) -> bool {
-        !matches!(self, Self::Scalar { .. } | Self::Enum { .. })
+        match self {
+            Self::Scalar { .. } | Self::Enum { .. } => false,
+            Self::Text { .. }
+            | Self::Tensor { .. }
+            | Self::PlainTensor(_)
+            | Self::Handle { .. }
+            | Self::Stream
+            | Self::Nullable { .. }
+            | Self::Fields
+            | Self::Error => true,
+        }
     }
 
     /// The size and the alignment in bytes, on a 64-bit system.
@@ -238,7 +253,14 @@ impl CType {
         match self {
             Self::Scalar { name } => name.fixed_size().unwrap_or(8),
             Self::Enum { .. } => 4,
-            _ => 8,
+            Self::Text { .. }
+            | Self::Tensor { .. }
+            | Self::PlainTensor(_)
+            | Self::Handle { .. }
+            | Self::Stream
+            | Self::Nullable { .. }
+            | Self::Fields
+            | Self::Error => 8,
         }
     }
 }
@@ -246,6 +268,7 @@ impl CType {
 fn argument_type(ty: &Value) -> Result<CType, &'static str> {
     let required = plain(ty.required(), false)?;
     Ok(match ty {
+        Value::Optional { .. } if required == CType::Stream => return Err("an optional stream"),
         Value::Optional { .. } if !required.is_pointer() => CType::Nullable {
             to: required.into(),
         },
@@ -272,6 +295,8 @@ fn plain(ty: &Value, is_result: bool) -> Result<CType, &'static str> {
                 mutable: *access != Access::Read,
             }),
         },
+        Value::Stream if is_result => Err("a stream as a result"),
+        Value::Stream => Ok(CType::Stream),
         Value::Optional { .. } => Err("an option of an option"),
         Value::Tuple { .. } => Err("a tuple as an argument"),
     }

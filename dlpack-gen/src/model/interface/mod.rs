@@ -17,7 +17,6 @@ pub(crate) use self::plain::{
     Convention, DeviceType, Failure, Hold, Holder, Message, Ownership, PlainCall, PlainTensor,
     Return, Sign, TensorStruct,
 };
-#[allow(unused_imports)]
 pub(crate) use self::plan::{Converter, Input, Output, Passed, Plan, Report, Step};
 pub(crate) use self::status::Status;
 pub(crate) use self::types::{Access, Dtype, Memory, Scalar, TensorType, Value};

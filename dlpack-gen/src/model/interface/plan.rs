@@ -89,6 +89,9 @@ pub(crate) enum Converter {
         /// The symbol of the `void (handle)` that closes it.
         release: String,
     },
+    /// A `void *` with a GPU stream's handle, which is passed on as it is. It is only an input.
+    /// If the caller leaves it out, C gets null, which is the default stream.
+    Stream,
 }
 
 /// One step of a call. `input` and `output` are indices in the plan's lists.
@@ -170,11 +173,27 @@ pub(crate) enum Report {
     },
 }
 
+impl Plan {
+    /// The inputs without a method's object, for a language that can leave out only its last
+    /// arguments. A stream goes to the end, and the others keep their order.
+    pub(crate) fn arguments_with_stream_last(&self) -> Vec<&Input> {
+        let mut arguments = Vec::from_iter(self.inputs.iter().filter(|it| !it.is_receiver));
+        arguments.sort_by_key(|it| it.is_stream());
+        arguments
+    }
+}
+
+impl Input {
+    pub(crate) fn is_stream(&self) -> bool {
+        self.converter == Converter::Stream
+    }
+}
+
 impl Output {
     /// Whether its `take` step can fail.
     pub(crate) fn can_be_refused(&self) -> bool {
         match self.converter {
-            Converter::Number { .. } => false,
+            Converter::Number { .. } | Converter::Stream => false,
             Converter::Enum { .. } | Converter::Text { .. } | Converter::Object { .. } => {
                 self.needs_check
             }
@@ -188,6 +207,14 @@ impl Converter {
     pub(crate) fn is_pointer(&self) -> bool {
         match self {
             Self::Number { .. } | Self::Enum { .. } => false,
+            Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } | Self::Stream => true,
+        }
+    }
+
+    /// Whether an input has a `lend` and a `release` step, in place of a `check`.
+    pub(super) fn is_lent(&self) -> bool {
+        match self {
+            Self::Number { .. } | Self::Enum { .. } | Self::Stream => false,
             Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } => true,
         }
     }

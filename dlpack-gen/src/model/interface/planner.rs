@@ -59,7 +59,7 @@ impl<'a> Planner<'a> {
         steps.extend(defers_failure.then_some(Step::CheckResult));
         steps.extend(self.holds(|by| matches!(by, Holder::Field { .. })));
 
-        let lent = inputs.iter().filter(|it| it.converter.is_pointer());
+        let lent = inputs.iter().filter(|it| it.converter.is_lent());
         steps.extend(lent.rev().map(|it| Step::Release { input: it.index }));
         steps.extend(reading.clone().map(|reading| Step::Return { reading }));
         Plan {
@@ -131,6 +131,7 @@ impl<'a> Planner<'a> {
                     release: class.expect("unknown classes are refused").release.clone(),
                 }
             }
+            CType::Stream => Converter::Stream,
             CType::Fields | CType::Error => unreachable!("these are neither arguments nor fields"),
         }
     }
@@ -161,9 +162,16 @@ impl<'a> Planner<'a> {
     /// A step for each tensor that changes owner in that way.
     fn gives(&self, wanted: Ownership) -> impl Iterator<Item = Step> {
         let given = self.arguments().filter(move |(_, ty)| match ty {
-            CType::Tensor { owned: true } => wanted == Ownership::Given,
+            CType::Tensor { owned } => *owned && wanted == Ownership::Given,
             CType::PlainTensor(tensor) => wanted == tensor.ownership,
-            _ => false,
+            CType::Scalar { .. }
+            | CType::Enum { .. }
+            | CType::Text { .. }
+            | CType::Handle { .. }
+            | CType::Stream
+            | CType::Nullable { .. }
+            | CType::Fields
+            | CType::Error => false,
         });
         given.map(|(input, _)| Step::Give { input })
     }
@@ -204,7 +212,7 @@ impl<'a> Planner<'a> {
 }
 
 fn prepare(input: &Input) -> Step {
-    match input.converter.is_pointer() {
+    match input.converter.is_lent() {
         true => Step::Lend { input: input.index },
         false => Step::Check { input: input.index },
     }

@@ -26,6 +26,9 @@ pub(crate) enum Value {
     },
     /// In a result, it is always `own`.
     Tensor(TensorType),
+    /// The GPU stream for the function's work. Only an argument, never optional, and at most one
+    /// for each function. A wrapper lets its caller leave it out.
+    Stream,
     /// Never directly inside another.
     Optional {
         of: Box<Value>,

@@ -214,18 +214,22 @@ impl Resolver<'_> {
             )
         };
         match ty {
-            Value::Enum { name } if !self.enums.contains(name.as_str()) => {
-                self.fault(missing(name))
+            Value::Enum { name } => {
+                if !self.enums.contains(name.as_str()) {
+                    self.fault(missing(name));
+                }
             }
-            Value::Handle { name, .. } if !self.classes.contains(name.as_str()) => {
-                self.fault(missing(name));
+            Value::Handle { name, .. } => {
+                if !self.classes.contains(name.as_str()) {
+                    self.fault(missing(name));
+                }
             }
             Value::Tensor(tensor) => {
                 (tensor.dtype.iter_mut()).for_each(|it| it.name = self.dtype_name(it))
             }
             Value::Optional { of } => self.complete(of),
             Value::Tuple { items } => items.iter_mut().for_each(|item| self.complete(item)),
-            _ => {}
+            Value::Scalar { .. } | Value::Text | Value::Stream => {}
         }
     }
 

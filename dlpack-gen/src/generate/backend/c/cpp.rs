@@ -7,7 +7,7 @@ use super::wrapper::{Header, doc_line, enum_value};
 use super::{doc, library};
 use crate::generate::backend::linked::{cannot_occur, compact, returned};
 use crate::generate::backend::wrapper_banner;
-use crate::model::interface::{CallableKind, Converter, Input, Passed, Reading, Report, Step};
+use crate::model::interface::{CallableKind, Converter, Passed, Reading, Report, Step};
 
 const FAILURES: &str = "Failures are thrown as `dlpack::Error`.";
 
@@ -54,11 +54,6 @@ impl Function<'_> {
             "close" if self.class.is_some() => "close_".into(),
             name => self.c.escaped(name),
         }
-    }
-
-    fn cpp_parameters(&self) -> Vec<&Input> {
-        let inputs = self.plan.inputs.iter();
-        inputs.filter(|it| !it.is_receiver).collect()
     }
 
     fn is_constructor(&self) -> bool {

@@ -16,7 +16,7 @@ pub(super) struct Function<'a> {
     pub(super) plan: &'a Plan,
 }
 
-/// What each template in `c/kinds` says about its kind of type.
+/// What each template in `c/converters` says about its kind of type.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     /// The C type of an input.
@@ -29,6 +29,8 @@ pub(super) enum Part {
     CDiscard,
     /// The C++ type of an input.
     Parameter,
+    /// The default of a C++ parameter, if it can be left out.
+    Default,
     /// The C++ type of an output.
     Result,
     /// What the doc of a C++ parameter adds to its type.
@@ -47,7 +49,7 @@ pub(super) enum Part {
 
 /// One part of one input or output.
 #[derive(Template)]
-#[template(path = "c/kinds/dispatch.j2", escape = "none")]
+#[template(path = "c/converters/dispatch.j2", escape = "none")]
 struct Spelling<'a> {
     c: &'a Header<'a>,
     part: Part,

@@ -25,11 +25,12 @@ impl Method<'_> {
         let summary = if doc.is_empty() { &fallback } else { doc };
         let mut elements = vec![self.doc_element("summary", "summary", summary)];
 
-        let notes = (scope.arguments().iter()).map(|it| scope.input(it, InputPart::Doc));
+        let arguments = scope.arguments();
+        let notes = arguments.iter().map(|it| scope.input(it, InputPart::Doc));
         let notes: Vec<_> = notes.collect::<askama::Result<_>>()?;
         // The compiler wants an element for every parameter or for none.
         if notes.iter().any(|it| !it.is_empty()) {
-            for (input, note) in scope.arguments().iter().zip(notes) {
+            for (input, note) in arguments.iter().zip(notes) {
                 let open = format!("param name=\"{}\"", scope.camel(input));
                 elements.push(self.doc_element(&open, "param", &(note + "\n")));
             }

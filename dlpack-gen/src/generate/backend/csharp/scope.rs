@@ -18,9 +18,8 @@ impl<'a> Scope<'a> {
     }
 
     /// The inputs that are parameters in C#: all but a method's object.
-    pub(super) fn arguments(&self) -> &'a [Input] {
-        let receivers = self.inputs().iter().filter(|it| it.is_receiver);
-        &self.inputs()[receivers.count()..]
+    pub(super) fn arguments(&self) -> Vec<&'a Input> {
+        self.function.plan.arguments_with_stream_last()
     }
 
     pub(super) fn outputs(&self) -> &'a [Output] {
@@ -49,9 +48,11 @@ impl<'a> Scope<'a> {
             && !steps.any(|step| matches!(step, Step::Hold(hold) if is_held_by_result(hold)))
     }
 
-    /// Optional parameters at the end may be left out.
+    /// A stream and the optional parameters at the end may be left out.
     pub(super) fn may_omit(&self, input: &Input) -> bool {
-        self.inputs()[input.index..].iter().all(|it| it.is_optional)
+        let arguments = self.arguments().into_iter();
+        let mut rest = arguments.skip_while(|it| it.index != input.index);
+        rest.all(|it| it.is_optional || it.is_stream())
     }
 
     /// The type of an input when it is present.

@@ -1,4 +1,5 @@
-//! The methods of one function: the one that calls it, and overloads that only make views.
+//! The methods of one function: the one that calls it, and overloads that only make views or
+//! fill in the default stream.
 
 use askama::Template;
 
@@ -18,6 +19,8 @@ struct Method<'a> {
     name: &'a str,
     call: &'a Call<'a>,
     parameters: Vec<Parameter<'a>>,
+    /// Whether it is an overload without the last parameter, which is a stream.
+    omits_stream: bool,
 }
 
 struct Parameter<'a> {
@@ -34,7 +37,8 @@ pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callabl
     };
     let call = &Call::new(names, function);
     let method = |overload: Option<Overload>| {
-        let arguments = call.arguments.iter().filter(|it| !it.input.is_receiver);
+        let inputs = function.plan.arguments_with_stream_last().into_iter();
+        let arguments = inputs.map(|input| &call.arguments[input.index]);
         let parameters = arguments.map(|argument| Parameter {
             argument,
             memory: overload.and_then(|it| it.memory_for(argument.ty)),
@@ -44,15 +48,20 @@ pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callabl
             name,
             call,
             parameters: parameters.collect(),
+            omits_stream: false,
         }
     };
     let overloads = (Overload::ALL.into_iter())
         .filter(|overload| *overload != Overload::Array || !keeps_written_tensor(call))
         .map(|overload| method(Some(overload)))
         .filter(Method::is_overload);
-    let methods = [method(None)].into_iter().chain(overloads);
+    let mut methods = Vec::new();
+    for method in [method(None)].into_iter().chain(overloads) {
+        methods.push(method.to_string());
+        methods.extend(method.without_stream().map(|it| it.to_string()));
+    }
     let records = call.result.iter().flat_map(|result| result.records(name));
-    methods.map(|it| it.to_string()).chain(records).collect()
+    methods.into_iter().chain(records).collect()
 }
 
 /// An array is always refused for such a parameter, because the library would write to a copy.
@@ -66,7 +75,14 @@ fn keeps_written_tensor(call: &Call<'_>) -> bool {
 
 impl Method<'_> {
     fn is_overload(&self) -> bool {
-        self.parameters.iter().any(|it| it.memory.is_some())
+        self.omits_stream || self.parameters.iter().any(|it| it.memory.is_some())
+    }
+
+    /// The overload that uses the default stream, if the function takes a stream.
+    fn without_stream(mut self) -> Option<Self> {
+        self.parameters.pop_if(|it| it.argument.input.is_stream())?;
+        self.omits_stream = true;
+        Some(self)
     }
 
     fn result_type(&self) -> String {
@@ -80,7 +96,14 @@ impl Method<'_> {
         let result = (self.call.result.iter()).filter(|_| !self.call.is_constructor);
         let tags = Vec::from_iter(parameters.chain(result.map(|it| ("@return".into(), it.doc()))));
         let fallback = format!("Calls `{}`.", self.call.symbol);
-        javadoc(&self.function.doc, &fallback, &tags, 2)
+        let mut text = match self.function.doc.trim() {
+            "" => fallback,
+            doc => doc.into(),
+        };
+        if self.omits_stream {
+            text += "\nIt uses the default GPU stream.";
+        }
+        javadoc(&text, "", &tags, 2)
     }
 }
 

@@ -4,7 +4,7 @@ use crate::base::text::joined;
 use crate::model::interface::{Access, Dtype, TensorType, Value};
 
 /// How an overload takes the tensors whose dtype is known and whose shape follows from their size.
-/// It takes them all alike, so a function has four methods at most.
+/// It takes them all alike, so a function has four forms at most.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Overload {
     Array,

@@ -20,7 +20,7 @@ pub(super) struct Function<'a> {
     pub(super) margin: usize,
 }
 
-/// What each template in `rust/kinds` says about its kind of type.
+/// What each template in `rust/converters` says about its kind of type.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     /// The C type of an input.
@@ -45,7 +45,7 @@ pub(super) enum Part {
 
 /// One part of one input or output.
 #[derive(Template)]
-#[template(path = "rust/kinds/dispatch.j2", escape = "none")]
+#[template(path = "rust/converters/dispatch.j2", escape = "none")]
 struct Spelling<'a> {
     part: Part,
     converter: &'a Converter,
