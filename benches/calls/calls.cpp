@@ -6,6 +6,7 @@
 #include <timed.hpp>
 
 extern "C" int by_hand_nudge(const DLTensor* points, float step);
+extern "C" DLManagedTensorVersioned* by_hand_lengths(const DLTensor* points);
 
 namespace {
 
@@ -47,6 +48,33 @@ void by_hand(float* first, int64_t rows) {
   if (by_hand_nudge(&tensor, 1) != 0) throw std::runtime_error("refused");
 }
 
+struct Deleter {
+  void operator()(DLManagedTensorVersioned* managed) const {
+    if (managed->deleter) managed->deleter(managed);
+  }
+};
+
+/** Checks the result and the index before it reads, as `Tensor::at` does. */
+float length_by_hand(float* first, int64_t rows, int64_t row) {
+  int64_t shape[] = {rows, 3}, strides[] = {3, 1};
+  const DLTensor points{first, {kDLCPU, 0}, 2, dlpack::dtype_of<float>, shape, strides, 0};
+  const std::unique_ptr<DLManagedTensorVersioned, Deleter> result(by_hand_lengths(&points));
+  if (!result) throw std::runtime_error("refused");
+  const DLTensor& lengths = result->dl_tensor;
+  if (result->version.major != DLPACK_MAJOR_VERSION || lengths.ndim != 1 ||
+      lengths.device.device_type != kDLCPU ||
+      !dlpack_same_dtype(lengths.dtype, dlpack::dtype_of<float>)) {
+    throw std::runtime_error("expected float32[?] on cpu");
+  }
+  if (row < 0 || row >= lengths.shape[0]) throw std::out_of_range("no such row");
+  const char* const data = static_cast<const char*>(lengths.data) + lengths.byte_offset;
+  return reinterpret_cast<const float*>(data)[row * (lengths.strides ? lengths.strides[0] : 1)];
+}
+
+void expect_five(float length) {
+  if (length != 5) throw std::runtime_error("wrong length");
+}
+
 [[gnu::noipa]] void add_by_view(Matrix view) {
   for (int64_t row = 0; row < view.shape()[0]; ++row) {
     for (int64_t column = 0; column < view.shape()[1]; ++column) view(row, column) += 1;
@@ -76,6 +104,18 @@ int main() {
   compare("C++ call with a Tensor / by hand", "1.1", 100000, of_small, peer);
   compare("C++ call with 50 MB / with 48 bytes", "1.1", 100000, [&] { timed::nudge(large, 1); },
           of_small);
+
+  float points[12] = {0, 0, 0, 0, 3, 4};
+  const auto lengths = [&] { return timed::lengths(Matrix(points, {4, 3})); };
+  const auto peer_of_result = [&] { expect_five(length_by_hand(points, 4, 1)); };
+  compare("C++ tensor result, read with at / by hand", "1.25", 20000,
+          [&] { expect_five(lengths().at<float>({1})); }, peer_of_result);
+  const auto through_view = [&] {
+    const dlpack::Tensor result = lengths();
+    expect_five(dlpack::View<const float, 1>(result).at(1));
+  };
+  compare("C++ tensor result, read through a view / by hand", "1.25", 20000, through_view,
+          peer_of_result);
 
   const Matrix view(square);
   compare("C++ indexing a 64 x 64 view / pointer arithmetic", "1.1", 200,

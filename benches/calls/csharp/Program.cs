@@ -25,6 +25,38 @@ Compare("C#: a span and a shape", ours[1], () => ByHand.Nudge(flat, flat.Length 
 Compare("C#: a Tensor, beside a SafeHandle", ours[2], () => ByHand.Nudge(native, Rows, 1), 1.25);
 Compare("C#: a million rows, beside four", () => Timed.Nudge(large, 1), ours[0], 1.1);
 
+var points = new float[Rows, 3];
+(points[1, 1], points[1, 2]) = (3, 4);
+Action elementByHand = () =>
+{
+    using NativeVector lengths = ByHand.Lengths(points);
+    ExpectFive(lengths[1]);
+};
+Action element = () =>
+{
+    using Tensor lengths = Timed.Lengths(points);
+    ExpectFive(lengths.Get<float>([1]));
+};
+Action throughView = () =>
+{
+    using Tensor lengths = Timed.Lengths(points);
+    using TensorView<float> view = lengths.View<float>();
+    ExpectFive(view[1]);
+};
+Action arrayByHand = () =>
+{
+    using NativeVector lengths = ByHand.Lengths(points);
+    ExpectFive(lengths.ToArray()[1]);
+};
+Action throughArray = () =>
+{
+    using Tensor lengths = Timed.Lengths(points);
+    ExpectFive(lengths.ToArray<float>()[1]);
+};
+Compare("C#: a tensor result, read with Get", element, elementByHand, 1.25);
+Compare("C#: a tensor result, read through a view", throughView, elementByHand, 1.25);
+Compare("C#: a tensor result, copied to an array", throughArray, arrayByHand, 1.25);
+
 long before = GC.GetAllocatedBytesForCurrentThread();
 foreach (Action call in ours)
 {
@@ -34,6 +66,8 @@ foreach (Action call in ours)
 // The peer allocates nothing either, so any byte makes the ratio miss its goal.
 double bytes = GC.GetAllocatedBytesForCurrentThread() - before;
 Print("C#: allocation in 60,000 calls", bytes, 0, 1 + bytes, 1, "bytes");
+
+static void ExpectFive(float length) => ArgumentOutOfRangeException.ThrowIfNotEqual(length, 5);
 
 // Without a profile, so that the compiler inlines neither side into the loop.
 [MethodImpl(MethodImplOptions.AggressiveOptimization)]

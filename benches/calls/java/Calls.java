@@ -82,6 +82,53 @@ final class Calls {
     print("a TensorView / FFM with one static struct", ofView, floor, null);
     print("a float[12] / hand-written FFM on native memory", ofArray, peer, null);
     print("a float[] of 12 MB / copying it out and back", ofLargeArray, copying, null);
+    results();
+  }
+
+  /** The whole step with a tensor as the result: call, read and close. */
+  private static void results() {
+    MemorySegment points = Arena.ofConfined().allocate(ValueLayout.JAVA_FLOAT, 12);
+    points.setAtIndex(ValueLayout.JAVA_FLOAT, 4, 3);
+    points.setAtIndex(ValueLayout.JAVA_FLOAT, 5, 4);
+
+    List<Timer> all = new ArrayList<>();
+    Timer elementByHand = new Timer(all, CALLS, n -> {
+      while (n-- > 0) {
+        try (NativeVector lengths = ByHand.lengths(points)) {
+          expectFive(lengths.get(1));
+        }
+      }
+    });
+    Timer element = new Timer(all, CALLS, n -> {
+      while (n-- > 0) {
+        try (Tensor lengths = Timed.lengths(points)) {
+          expectFive(lengths.getDouble(1));
+        }
+      }
+    });
+    Timer arrayByHand = new Timer(all, CALLS, n -> {
+      while (n-- > 0) {
+        try (NativeVector lengths = ByHand.lengths(points)) {
+          expectFive(lengths.toArray()[1]);
+        }
+      }
+    });
+    Timer array = new Timer(all, CALLS, n -> {
+      while (n-- > 0) {
+        try (Tensor lengths = Timed.lengths(points)) {
+          expectFive(lengths.toArray(float[].class)[1]);
+        }
+      }
+    });
+    measure(all);
+    print("a tensor result, read with getDouble / hand-written FFM", element, elementByHand, 1.25);
+    print("a tensor result, copied to an array / hand-written FFM", array, arrayByHand, 1.25);
+  }
+
+  private static void expectFive(double length) {
+    if (length != 5) {
+      throw new AssertionError("expected 5, got " + length);
+    }
   }
 
   /** In turns, so that a slow moment of the machine hits all alike. */

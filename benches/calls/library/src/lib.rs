@@ -1,10 +1,11 @@
 //! Small functions, exported by the macro and by hand.
 
 use std::panic::catch_unwind;
+use std::ptr;
 
-use dlpack_core::abi::DLTensor;
+use dlpack_core::abi::{DLManagedTensorVersioned, DLTensor};
 use dlpack_core::shape::{Any, Fixed};
-use dlpack_core::{Error, TensorMut, View, ViewMut, export};
+use dlpack_core::{Error, IntoDLTensor, TensorMut, TensorRef, View, ViewMut, export};
 
 dlpack_core::library!();
 
@@ -66,6 +67,24 @@ pub unsafe extern "C" fn by_hand_nudge(points: Option<&DLTensor>, step: f32) -> 
         Ok::<(), Error>(())
     });
     i32::from(!matches!(outcome, Ok(Ok(()))))
+}
+
+/// As [`by_hand_nudge`], with a result that the caller deletes. It is null after a failure.
+///
+/// # Safety
+///
+/// `points` is null, or meets the terms of [`TensorRef::from_raw`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn by_hand_lengths(
+    points: Option<&DLTensor>,
+) -> *mut DLManagedTensorVersioned {
+    let outcome = catch_unwind(|| {
+        // SAFETY: this is the function's own condition.
+        let points = unsafe { TensorRef::from_raw(points?, 0) }.ok()?;
+        let result = lengths(points.view().ok()?).into_dltensor().ok()?;
+        Some(result.into_raw())
+    });
+    outcome.ok().flatten().unwrap_or(ptr::null_mut())
 }
 
 /// For callers that make the checks themselves.
