@@ -87,11 +87,6 @@ class Integer {
 
 namespace detail {
 
-/** Throws a library's failure. As a function of its own, it keeps each wrapper small. */
-[[noreturn]] inline void fail(dlpack_status status, const char* message) {
-  throw Error(status, message);
-}
-
 /** Text, a tensor or a handle, with the function that releases it. */
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;

@@ -60,11 +60,16 @@ inline constexpr DLDataType dtype_of = Element<std::remove_cv_t<T>>::dtype;
 
 namespace detail {
 
+/** Throws a failure. As a function of its own, it keeps each caller small. */
+[[noreturn]] inline void fail(dlpack_status status, const char* message) {
+  throw Error(status, message);
+}
+
 template <class Function, class... Arguments>
 void call(Function function, Arguments... arguments) {
   dlpack_error error;
   const dlpack_status status = function(arguments..., &error);
-  if (status != DLPACK_OK) throw Error(status, error.message);
+  if (status != DLPACK_OK) fail(status, error.message);
 }
 
 template <class Function, class Value>
@@ -114,10 +119,10 @@ inline std::string to_string(DLDevice device) {
 class Tensor {
  public:
   /** Holds nothing, as after a move, an export or reset(). Using it throws. */
-  Tensor() noexcept = default;
+  constexpr Tensor() noexcept : tensor_{} {}
 
   /** Takes over what a function of tensor.h filled in, and zeroes it. */
-  explicit Tensor(dlpack_tensor&& tensor) noexcept : tensor_(std::exchange(tensor, {})) {}
+  explicit Tensor(dlpack_tensor&& tensor) noexcept : tensor_(tensor) { dlpack_clear_(&tensor); }
 
   Tensor(Tensor&& other) noexcept : Tensor(std::move(other.tensor_)) {}
 
@@ -131,9 +136,7 @@ class Tensor {
 
   /** Takes over a versioned tensor. If this throws, the deleter has been called. */
   static Tensor from_raw(DLManagedTensorVersioned* managed) {
-    Tensor result;
-    detail::call(dlpack_from_raw, &result.tensor_, managed);
-    return result;
+    return Tensor(FromRaw{}, managed);
   }
 
   /** Takes over a legacy tensor, which cannot say whether writing is allowed. */
@@ -264,12 +267,19 @@ class Tensor {
  private:
   friend class Lent;
 
+  struct FromRaw {};
+
+  /** Every tensor result comes this way, so it skips the zeroing that dlpack_from_raw repeats. */
+  Tensor(FromRaw, DLManagedTensorVersioned* managed) {
+    detail::call(dlpack_from_raw, &tensor_, managed);
+  }
+
   const dlpack_tensor& live() const {
     detail::call(dlpack_check_live_, &tensor_);
     return tensor_;
   }
 
-  dlpack_tensor tensor_{};
+  dlpack_tensor tensor_;
 };
 
 /** `float32[4, 2] on cuda:0`. */

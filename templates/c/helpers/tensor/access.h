@@ -13,6 +13,10 @@ typedef struct dlpack_place_ {
 
 /* The element `offset` elements from `first`, counted by eights so that nothing overflows. */
 static inline dlpack_place_ dlpack_place_of_(void* first, int64_t offset, int64_t pitch) {
+  if (pitch % 8 == 0) {
+    const dlpack_place_ whole = {(unsigned char*)first + offset * (pitch / 8), 0};
+    return whole;
+  }
   const int64_t rest = (offset % 8 + 8) % 8;
   const int64_t back = offset < 0 && rest > 0 ? 8 : 0;
   const int64_t bit = (rest - back) * pitch, in_byte = (bit % 8 + 8) % 8;
@@ -43,7 +47,7 @@ static inline dlpack_status dlpack_check_typed_(const dlpack_tensor* tensor, DLD
                                                 dlpack_error* error) {
   DLPACK_TRY_(dlpack_check_readable_(tensor, error));
   DLPACK_TRY_(dlpack_check(tensor, dtype, DLPACK_ANY, NULL, tensor->dl_tensor.device, error));
-  if (dlpack_lane_name_(dtype)) return DLPACK_OK;
+  if (dlpack_is_known_(dtype)) return DLPACK_OK;
   dlpack_expected_(error, "a known dtype", &tensor->dl_tensor);
   return DLPACK_ERROR_UNSUPPORTED;
 }

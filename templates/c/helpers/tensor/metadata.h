@@ -38,6 +38,12 @@ typedef struct dlpack_tensor {
   bool needs_alignment_;
 } dlpack_tensor;
 
+/* GCC clears a struct of this size with `rep stos`, which takes longer than validating a tensor. */
+static inline void dlpack_clear_(dlpack_tensor* tensor) {
+  memset(tensor, 0, sizeof(DLTensor));
+  memset((char*)tensor + sizeof(DLTensor), 0, sizeof *tensor - sizeof(DLTensor));
+}
+
 /** A C-contiguous description of CPU memory, for dlpack_from_pointer or dlpack_borrow. */
 static inline DLTensor dlpack_cpu_tensor(void* data, DLDataType dtype, int32_t ndim,
                                          int64_t* shape) {
@@ -57,12 +63,15 @@ static inline int64_t dlpack_plus_(int64_t left, int64_t right) {
 }
 
 static inline int64_t dlpack_times_(int64_t left, int64_t right) {
+  /* Factors of less than half the width cannot overflow, which saves the division. */
+  if ((uint64_t)(left | right) >> (sizeof(ptrdiff_t) * CHAR_BIT / 2 - 1) == 0) return left * right;
   if (left < 0 || right < 0) return -1;
   return right > 0 && left > (int64_t)PTRDIFF_MAX / right ? -1 : left * right;
 }
 
 /* Eight elements always fill whole bytes, so counting by eights needs no wider integer. */
 static inline int64_t dlpack_bytes_(int64_t count, int64_t pitch) {
+  if (pitch % 8 == 0) return dlpack_times_(count, pitch / 8);
   if (count < 0) return -1;
   return dlpack_plus_(dlpack_times_(count / 8, pitch), (count % 8 * pitch + 7) / 8);
 }
@@ -124,7 +133,6 @@ static inline void dlpack_strides(const dlpack_tensor* tensor, int64_t* strides)
 }
 
 static inline dlpack_status dlpack_check_axes_(const DLTensor* raw, dlpack_error* error) {
-  if (!raw) DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected a tensor, got null");
   if (raw->ndim < 0) {
     DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected ndim of 0 or more, got %" PRId32,
                  raw->ndim);
@@ -155,22 +163,50 @@ static inline bool dlpack_measure_(dlpack_tensor* tensor) {
     if (raw->shape[axis] == 0) is_empty = true;
     if (raw->shape[axis] > 0) product = dlpack_times_(product, raw->shape[axis]);
   }
-  if (dlpack_bytes_(product, pitch) < 0) return false;
+  const int64_t byte_count = dlpack_bytes_(product, pitch);
+  if (byte_count < 0) return false;
   if (is_empty) return true;
   tensor->element_count = product;
-  tensor->byte_count = dlpack_bytes_(product, pitch);
+  tensor->byte_count = byte_count;
 
-  if (!raw->strides) tensor->above_ = product - 1;
+  int64_t below = 0, above = raw->strides ? 0 : product - 1;
   for (int32_t axis = 0; raw->strides && axis < raw->ndim; ++axis) {
     const int64_t stride = raw->strides[axis];
     if (raw->shape[axis] == 1) continue;
     if (stride == INT64_MIN) return false;
-    int64_t* side = stride < 0 ? &tensor->below_ : &tensor->above_;
-    *side = dlpack_plus_(*side, dlpack_times_(raw->shape[axis] - 1, stride < 0 ? -stride : stride));
+    if (stride < 0) {
+      below = dlpack_plus_(below, dlpack_times_(raw->shape[axis] - 1, -stride));
+    } else {
+      above = dlpack_plus_(above, dlpack_times_(raw->shape[axis] - 1, stride));
+    }
   }
-  const int64_t span = dlpack_plus_(dlpack_plus_(tensor->below_, tensor->above_), 1);
+  tensor->below_ = below;
+  tensor->above_ = above;
+  const int64_t span = dlpack_plus_(dlpack_plus_(below, above), 1);
   return raw->byte_offset <= (uint64_t)PTRDIFF_MAX &&
          dlpack_plus_(dlpack_bytes_(span, pitch), (int64_t)raw->byte_offset) >= 0;
+}
+
+/* Checks the `dl_tensor` and the `flags` of a tensor that is otherwise zero, and measures it. */
+static inline dlpack_status dlpack_validate_(dlpack_tensor* tensor, dlpack_error* error) {
+  const DLTensor* raw = &tensor->dl_tensor;
+  DLPACK_TRY_(dlpack_check_axes_(raw, error));
+  if (raw->dtype.bits == 0 || raw->dtype.lanes == 0) {
+    dlpack_expected_(error, "a dtype with bits and lanes above 0", raw);
+    return DLPACK_ERROR_MALFORMED;
+  }
+  if (!dlpack_measure_(tensor)) {
+    dlpack_text_ text = dlpack_expected_(error, "sizes that do not overflow ptrdiff_t", raw);
+    dlpack_append_placement_(&text, raw);
+    return DLPACK_ERROR_TOO_LARGE;
+  }
+  if (!raw->data && tensor->element_count > 0) {
+    dlpack_text_ text = dlpack_expected_(error, "a data pointer", raw);
+    dlpack_append_(&text, " with null data");
+    return DLPACK_ERROR_MALFORMED;
+  }
+  tensor->is_live_ = true;
+  return DLPACK_OK;
 }
 
 /**
@@ -179,32 +215,18 @@ static inline bool dlpack_measure_(dlpack_tensor* tensor) {
  */
 static inline dlpack_status dlpack_borrow(dlpack_tensor* tensor, const DLTensor* description,
                                           uint64_t flags, dlpack_error* error) {
-  dlpack_tensor checked;
-  memset(&checked, 0, sizeof checked);
+  if (!description) {
+    dlpack_clear_(tensor);
+    DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected a tensor, got null");
+  }
   /* Copied first, because the description may be the one inside `tensor`. */
-  if (description) checked.dl_tensor = *description;
-  const DLTensor* raw = description ? &checked.dl_tensor : NULL;
-  memset(tensor, 0, sizeof *tensor);
-
-  DLPACK_TRY_(dlpack_check_axes_(raw, error));
-  if (raw->dtype.bits == 0 || raw->dtype.lanes == 0) {
-    dlpack_expected_(error, "a dtype with bits and lanes above 0", raw);
-    return DLPACK_ERROR_MALFORMED;
-  }
-  checked.flags = flags;
-  if (!dlpack_measure_(&checked)) {
-    dlpack_text_ text = dlpack_expected_(error, "sizes that do not overflow ptrdiff_t", raw);
-    dlpack_append_placement_(&text, raw);
-    return DLPACK_ERROR_TOO_LARGE;
-  }
-  if (!raw->data && checked.element_count > 0) {
-    dlpack_text_ text = dlpack_expected_(error, "a data pointer", raw);
-    dlpack_append_(&text, " with null data");
-    return DLPACK_ERROR_MALFORMED;
-  }
-  checked.is_live_ = true;
-  *tensor = checked;
-  return DLPACK_OK;
+  const DLTensor copy = *description;
+  dlpack_clear_(tensor);
+  tensor->dl_tensor = copy;
+  tensor->flags = flags;
+  const dlpack_status status = dlpack_validate_(tensor, error);
+  if (status != DLPACK_OK) dlpack_clear_(tensor);
+  return status;
 }
 
 /** Turns strides in bytes, such as an image's row pitch, into strides in elements. */
@@ -286,6 +308,23 @@ static inline size_t dlpack_describe(const dlpack_tensor* tensor, char* buffer, 
   return text.length;
 }
 
+DLPACK_COLD_ static inline void dlpack_report_mismatch_(const DLTensor* raw, DLDataType dtype,
+                                                        int32_t ndim, const int64_t* shape,
+                                                        DLDevice device, dlpack_error* error) {
+  dlpack_text_ text = dlpack_message_(error);
+  dlpack_append_(&text, "expected ");
+  dlpack_append_dtype_(&text, dtype);
+  if (ndim < 0 || ndim > DLPACK_MAX_NDIM) {
+    dlpack_append_(&text, "[...]");
+  } else {
+    dlpack_append_list_(&text, shape, ndim, true);
+  }
+  dlpack_append_(&text, " on ");
+  dlpack_append_device_(&text, device);
+  dlpack_append_(&text, ", got ");
+  dlpack_append_tensor_(&text, raw);
+}
+
 /**
  * Fails unless the tensor has this dtype, shape and device. An extent or `ndim` may be DLPACK_ANY,
  * and a NULL `shape` allows any extents.
@@ -300,19 +339,7 @@ static inline dlpack_status dlpack_check(const dlpack_tensor* tensor, DLDataType
     matches = shape[axis] == DLPACK_ANY || shape[axis] == raw->shape[axis];
   }
   if (matches && dlpack_same_device(raw->device, device)) return DLPACK_OK;
-
-  dlpack_text_ text = dlpack_message_(error);
-  dlpack_append_(&text, "expected ");
-  dlpack_append_dtype_(&text, dtype);
-  if (ndim < 0 || ndim > DLPACK_MAX_NDIM) {
-    dlpack_append_(&text, "[...]");
-  } else {
-    dlpack_append_list_(&text, shape, ndim, true);
-  }
-  dlpack_append_(&text, " on ");
-  dlpack_append_device_(&text, device);
-  dlpack_append_(&text, ", got ");
-  dlpack_append_tensor_(&text, raw);
+  dlpack_report_mismatch_(raw, dtype, ndim, shape, device, error);
   return matches ? DLPACK_ERROR_WRONG_DEVICE : DLPACK_ERROR_MISMATCH;
 }
 

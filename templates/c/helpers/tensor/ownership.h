@@ -70,10 +70,11 @@ static inline void dlpack_run_release_(void (*release)(void*), void* owner) {
 static inline void dlpack_release(dlpack_tensor* tensor) {
   if (!tensor) return;
   /* The deleter may free the memory that holds `tensor`, or come back here. */
-  const dlpack_tensor released = *tensor;
-  memset(tensor, 0, sizeof *tensor);
-  if (released.versioned_) dlpack_run_release_(dlpack_delete_versioned_, released.versioned_);
-  if (released.legacy_) dlpack_run_release_(dlpack_delete_legacy_, released.legacy_);
+  struct DLManagedTensorVersioned* const versioned = tensor->versioned_;
+  struct DLManagedTensor* const legacy = tensor->legacy_;
+  dlpack_clear_(tensor);
+  if (versioned) dlpack_run_release_(dlpack_delete_versioned_, versioned);
+  if (legacy) dlpack_run_release_(dlpack_delete_legacy_, legacy);
 }
 
 /** Takes over a versioned tensor and validates it. After a failure, its deleter has been called. */
@@ -83,7 +84,7 @@ static inline dlpack_status dlpack_from_raw(dlpack_tensor* tensor,
   if (!managed) return dlpack_borrow(tensor, NULL, 0, error);
   const DLPackVersion version = managed->version;
   if (version.major != DLPACK_MAJOR_VERSION) {
-    memset(tensor, 0, sizeof *tensor);
+    dlpack_clear_(tensor);
     dlpack_delete_versioned_(managed);
     DLPACK_FAIL_(error, DLPACK_ERROR_VERSION,
                  "expected DLPack version %d.x, got %" PRIu32 ".%" PRIu32, DLPACK_MAJOR_VERSION,
@@ -210,7 +211,7 @@ static inline dlpack_status dlpack_from_pointer(dlpack_tensor* tensor, const DLT
     tensor->needs_alignment_ = size != DLPACK_UNKNOWN_SIZE;
     return status;
   }
-  memset(tensor, 0, sizeof *tensor);
+  dlpack_clear_(tensor);
   if (release) release(owner);
   return status;
 }
@@ -246,7 +247,7 @@ static inline dlpack_status dlpack_into_raw(dlpack_tensor* tensor,
   DLPACK_TRY_(dlpack_check_live_(tensor, error));
   DLPACK_TRY_(dlpack_prepare_export_(tensor, false, error));
   *managed = tensor->versioned_;
-  memset(tensor, 0, sizeof *tensor);
+  dlpack_clear_(tensor);
   return DLPACK_OK;
 }
 
@@ -270,7 +271,7 @@ static inline dlpack_status dlpack_into_legacy_raw(dlpack_tensor* tensor,
   }
   DLPACK_TRY_(dlpack_prepare_export_(tensor, true, error));
   *managed = tensor->legacy_;
-  memset(tensor, 0, sizeof *tensor);
+  dlpack_clear_(tensor);
   return DLPACK_OK;
 }
 

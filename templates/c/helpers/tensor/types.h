@@ -83,6 +83,14 @@ static inline const char* dlpack_lane_name_(DLDataType dtype) {
   return scalar->name;
 }
 
+/* Unlike a search of the table, this is free where the dtype is a constant. */
+static inline bool dlpack_is_known_(DLDataType dtype) {
+#define DLPACK_IS_(name, known_code, known_bits) \
+  (dtype.code == (known_code) && dtype.bits == (known_bits)) ||
+  return DLDataType_SCALARS(DLPACK_IS_) false;
+#undef DLPACK_IS_
+}
+
 static inline void dlpack_append_dtype_(dlpack_text_* text, DLDataType dtype) {
   const char* name = dlpack_lane_name_(dtype);
   if (!name || dtype.lanes == 0) {
