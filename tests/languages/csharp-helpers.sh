@@ -19,7 +19,11 @@ expect_output "deleted at exit" dotnet "$out/Tests.dll" return-while-exported
 expect_output "deleted at exit" dotnet "$out/Tests.dll" exit-while-exported
 
 generate_vendored csharp Acme.Tensors "$out/vendored"
-if grep -n '^ *public [a-z ]*\(class\|struct\|enum\) ' "$out"/vendored/*.cs; then die "internal output has public types"; fi
+# Only the ABI's namespace indents its types. An indented type in a helper is nested, and so hidden already.
+public_type='public [a-z ]*\(class\|struct\|enum\) '
+if grep -n "^$public_type" "$out"/vendored/*.cs || grep -n "^ *$public_type" "$out/vendored/DLPackAbi.cs"; then
+    die "internal output has public types"
+fi
 doc_example docs/csharp.md csharp 2 | sed 's/^using DLPack;/using Acme.Tensors;/' >"$out/Example.cs"
 csharp_build "$out/Example.dll" "$out/Example.cs" "$out"/vendored/*.cs
 expect_output "$(doc_example docs/csharp.md text 2)" dotnet "$out/Example.dll"
