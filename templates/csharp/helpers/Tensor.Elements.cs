@@ -20,6 +20,21 @@ public sealed unsafe partial class Tensor
         return new TensorView<T>(_metadata, (T*)first, IsReadOnly, Acquire());
     }
 
+    /// <summary>Reads one element, at any strides and alignment. To read many, take a <see cref="View"/>.</summary>
+    /// <param name="indices">One for each axis.</param>
+    /// <param name="dtype">The dtype to expect, if not that of <typeparamref name="T"/>. It must be as wide.</param>
+    /// <exception cref="TensorException">The dtype differs, or the CPU cannot read it.</exception>
+    /// <exception cref="ArgumentOutOfRangeException">The indices name no element.</exception>
+    public T Get<T>(ReadOnlySpan<long> indices, DLDataType? dtype = null) where T : unmanaged
+    {
+        CheckElements<T>(dtype);
+        byte* element = unchecked(FirstOnCpu() + (_metadata.OffsetOf(indices) * sizeof(T)));
+        TensorOwner owner = Acquire();
+        T value = Unsafe.ReadUnaligned<T>(element);
+        owner.Release();
+        return TensorView<T>.Load(&value);
+    }
+
     /// <summary>Copies the elements, last axis fastest, whatever their strides and alignment.</summary>
     /// <inheritdoc cref="View" path="/param"/>
     /// <exception cref="TensorException">The dtype differs, the CPU cannot read it, or no array is so long.</exception>
@@ -27,7 +42,7 @@ public sealed unsafe partial class Tensor
     {
         CheckFitsArray<T>(dtype);
         T[] array = GC.AllocateUninitializedArray<T>((int)_metadata.ElementCount);
-        CopyTo<T>(array, dtype);
+        CopyElements<T>(FirstOnCpu(), array);
         return array;
     }
 
@@ -52,14 +67,7 @@ public sealed unsafe partial class Tensor
                 $"{_metadata} has {_metadata.ElementCount} elements, but the destination has {destination.Length}");
         }
 
-        fixed (T* target = destination)
-        {
-            Copy(first, (byte*)target);
-            for (int i = 0; typeof(T) == typeof(bool) && i < _metadata.ElementCount; i++)
-            {
-                target[i] = TensorView<T>.Load(target + i);
-            }
-        }
+        CopyElements(first, destination);
     }
 
     /// <summary>Copies the bytes of the elements, last axis fastest, whatever their dtype.</summary>
@@ -115,13 +123,19 @@ public sealed unsafe partial class Tensor
 
     private void CheckElements<T>(DLDataType? dtype) where T : unmanaged
     {
-        Metadata.Check(dtype ?? DLDataType.Of<T>());
-        if (_metadata.Pitch != 8L * sizeof(T))
+        if (Metadata.Dtype != (dtype ?? DLDataType.Of<T>()) || _metadata.Pitch != 8L * sizeof(T))
         {
-            throw new TensorException(
-                TensorErrorKind.Mismatch,
-                $"expected a type of {_metadata.Pitch} bits for {_metadata}, got {typeof(T)} of {8L * sizeof(T)}");
+            RefuseElements<T>(dtype ?? DLDataType.Of<T>());
         }
+    }
+
+    // Messages are made in methods of their own, because a method that formats one clears its locals at each call.
+    private void RefuseElements<T>(DLDataType dtype) where T : unmanaged
+    {
+        _metadata.Check(dtype);
+        throw new TensorException(
+            TensorErrorKind.Mismatch,
+            $"expected a type of {_metadata.Pitch} bits for {_metadata}, got {typeof(T)} of {8L * sizeof(T)}");
     }
 
     private void CheckAligned(byte* first, int alignment)
@@ -134,9 +148,22 @@ public sealed unsafe partial class Tensor
         }
     }
 
-    private byte* FirstOnCpu() => Device.DeviceType.IsCpuReadable()
-        ? _data + _byteOffset
-        : throw new TensorException(TensorErrorKind.WrongDevice, $"expected memory that the CPU can read, got {this}");
+    private byte* FirstOnCpu() => Device.DeviceType.IsCpuReadable() ? _data + _byteOffset : throw NotOnCpu();
+
+    private TensorException NotOnCpu() =>
+        new(TensorErrorKind.WrongDevice, $"expected memory that the CPU can read, got {this}");
+
+    private void CopyElements<T>(byte* first, Span<T> destination) where T : unmanaged
+    {
+        fixed (T* target = destination)
+        {
+            Copy(first, (byte*)target);
+            for (int i = 0; typeof(T) == typeof(bool) && i < _metadata.ElementCount; i++)
+            {
+                target[i] = TensorView<T>.Load(target + i);
+            }
+        }
+    }
 
     private void Copy(byte* first, byte* target)
     {

@@ -114,12 +114,23 @@ public sealed unsafe partial class Tensor
     {
         ArgumentNullException.ThrowIfNull(managed);
         TensorExports.Claim(managed);
-        return Owning(() => CallDeleter(managed->Deleter, managed), owner =>
+        // Each tensor result comes this way, so it does without the delegates that Owning takes.
+        var owner = new VersionedOwner(managed);
+        Tensor tensor;
+        try
         {
             CheckVersion(managed->Version);
             bool readOnly = !writable || (managed->Flags & DLPackConstants.FlagBitmaskReadOnly) != 0;
-            return Import(&managed->DlTensor, managed->Flags, readOnly ? Access.ReadOnly : Access.Writable, owner);
-        });
+            tensor = Import(&managed->DlTensor, managed->Flags, readOnly ? Access.ReadOnly : Access.Writable, owner);
+        }
+        catch
+        {
+            owner.Release();
+            throw;
+        }
+
+        MemoryWatch.Made(owner, tensor._metadata.BytesReached);
+        return tensor;
     }
 
     internal static void CheckVersion(DLPackVersion version)
@@ -236,5 +247,10 @@ public sealed unsafe partial class Tensor
             NativeMemory.Free(block);
             throw;
         }
+    }
+
+    private sealed class VersionedOwner(DLManagedTensorVersioned* managed) : TensorOwner(null)
+    {
+        protected override void Free() => CallDeleter(managed->Deleter, managed);
     }
 }

@@ -31,13 +31,12 @@ public sealed unsafe partial class Tensor : IDisposable
         {
             if (data is null)
             {
-                throw new TensorException(TensorErrorKind.Malformed, $"expected data for {metadata}, got null data");
+                throw NullData(metadata);
             }
 
-            if ((Int128)byteOffset + metadata.BytesReached > nint.MaxValue)
+            if (byteOffset > long.MaxValue || metadata.BytesReached > nint.MaxValue - (long)byteOffset)
             {
-                throw new TensorException(
-                    TensorErrorKind.TooLarge, $"{metadata} at byte offset {byteOffset} overflows an address");
+                throw OffsetOverflows(metadata, byteOffset);
             }
 
             _byteOffset = metadata.Device.DeviceType.IsAddressable() ? 0 : byteOffset;
@@ -128,6 +127,12 @@ public sealed unsafe partial class Tensor : IDisposable
 
         return tensor;
     }
+
+    private static TensorException NullData(TensorMetadata metadata) =>
+        new(TensorErrorKind.Malformed, $"expected data for {metadata}, got null data");
+
+    private static TensorException OffsetOverflows(TensorMetadata metadata, ulong byteOffset) =>
+        new(TensorErrorKind.TooLarge, $"{metadata} at byte offset {byteOffset} overflows an address");
 
     /// <summary>Keeps the memory valid until the result is released, whatever other threads do.</summary>
     internal TensorOwner Acquire()

@@ -18,6 +18,9 @@ internal static unsafe class TensorExports
     // A handler keeps its assembly loaded. One that can be unloaded has it only while a consumer has the deleter.
     private static readonly bool IsCollectible = typeof(TensorExports).Assembly.IsCollectible;
 
+    // Lets an import skip the lock. Whoever has one of these structs got it after this was set.
+    private static volatile bool s_hasExports;
+
     static TensorExports()
     {
         if (!IsCollectible)
@@ -37,6 +40,7 @@ internal static unsafe class TensorExports
             }
 
             Live[(nint)block] = new Export(owner, (nint)deleterField, IsImported: false);
+            s_hasExports = true;
             *(void**)deleterField = s_deleter;
         }
     }
@@ -44,6 +48,11 @@ internal static unsafe class TensorExports
     /// <summary>Refuses the second import of one of these structs, which would be deleted twice.</summary>
     public static void Claim(void* block)
     {
+        if (!s_hasExports)
+        {
+            return;
+        }
+
         lock (Live)
         {
             if (Live.TryGetValue((nint)block, out Export export))
@@ -66,6 +75,7 @@ internal static unsafe class TensorExports
                 return;
             }
 
+            s_hasExports = Live.Count != 0;
             if (IsCollectible && Live.Count == 0)
             {
                 AppDomain.CurrentDomain.ProcessExit -= DetachFromRuntime;

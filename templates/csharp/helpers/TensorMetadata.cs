@@ -12,6 +12,9 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
 {
     internal const int NdimLimit = 64;
 
+    // A function's results mostly repeat a few layouts, and comparing one costs far less than checking it.
+    private static readonly TensorMetadata?[] Recent = new TensorMetadata?[64];
+
     /// <summary>Checks a description, and works out its sizes.</summary>
     /// <param name="dtype">The type of each element.</param>
     /// <param name="shape">The extent of each axis.</param>
@@ -25,12 +28,17 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
         IReadOnlyList<long>? strides = null,
         DLDevice? device = null,
         bool padded = false)
+        : this(dtype, CopyShape(shape), strides?.ToImmutableArray() ?? default, device ?? DLDevice.Cpu, padded)
     {
-        ArgumentNullException.ThrowIfNull(shape);
-        CheckNdim(shape.Count);
+    }
+
+    /// <summary>Default strides mean compact C order.</summary>
+    private TensorMetadata(
+        DLDataType dtype, ImmutableArray<long> shape, ImmutableArray<long> strides, DLDevice device, bool padded)
+    {
         Dtype = dtype;
-        Device = device ?? DLDevice.Cpu;
-        Shape = shape.ToImmutableArray();
+        Device = device;
+        Shape = shape;
         IsPadded = padded && dtype.Width % 8 != 0;
         Pitch = IsPadded ? (dtype.Width + 7) / 8 * 8 : dtype.Width;
         if (Pitch == 0)
@@ -38,29 +46,29 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
             throw Malformed($"expected a dtype with bits and lanes, got {dtype}");
         }
 
-        if (Shape.Any(extent => extent < 0))
+        if (shape.AsSpan().ContainsAnyInRange(long.MinValue, -1))
         {
             throw Malformed($"expected no negative extent, got shape {TensorText.List(Shape)}");
         }
 
-        if (strides is not null && strides.Count != Ndim)
+        if (!strides.IsDefault && strides.Length != Ndim)
         {
-            throw Malformed($"expected {Ndim} strides for {this}, got {strides.Count}");
+            throw Malformed($"expected {Ndim} strides for {this}, got {strides.Length}");
         }
 
         try
         {
             long product = 1;
-            long[] compact = new long[Ndim];
+            Span<long> compact = stackalloc long[Ndim];
             for (int axis = Ndim - 1; axis >= 0; axis--)
             {
                 compact[axis] = product;
                 product = checked(product * Math.Max(Shape[axis], 1));
             }
 
-            Strides = (strides ?? compact).ToImmutableArray();
+            Strides = strides.IsDefault ? compact.ToImmutableArray() : strides;
             long bytes = BytesOf(product);
-            if (!Shape.Contains(0))
+            if (!shape.AsSpan().Contains(0))
             {
                 (ElementCount, ByteCount) = (product, bytes);
                 (BytesBelow, BytesReached) = MeasureReach();
@@ -68,7 +76,7 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
         }
         catch (OverflowException)
         {
-            string steps = strides is null ? "" : $" with strides {TensorText.List(strides)}";
+            string steps = strides.IsDefault ? "" : $" with strides {TensorText.List(strides)}";
             throw new TensorException(TensorErrorKind.TooLarge, $"the size of {this}{steps} overflows 64 bits");
         }
 
@@ -132,12 +140,19 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
             throw Malformed($"expected a shape of {ndim} extents, got a null shape");
         }
 
-        return new TensorMetadata(
+        bool padded = (flags & DLPackConstants.FlagBitmaskIsSubbyteTypePadded) != 0;
+        ref TensorMetadata? recent = ref Recent[HashOf(tensor) % (uint)Recent.Length];
+        if (recent is TensorMetadata known && known.Describes(tensor, padded))
+        {
+            return known;
+        }
+
+        return recent = new TensorMetadata(
             tensor->Dtype,
-            new ReadOnlySpan<long>(tensor->Shape, ndim).ToArray(),
-            tensor->Strides is null ? null : new ReadOnlySpan<long>(tensor->Strides, ndim).ToArray(),
+            new ReadOnlySpan<long>(tensor->Shape, ndim).ToImmutableArray(),
+            tensor->Strides is null ? default : new ReadOnlySpan<long>(tensor->Strides, ndim).ToImmutableArray(),
             tensor->Device,
-            (flags & DLPackConstants.FlagBitmaskIsSubbyteTypePadded) != 0);
+            padded);
     }
 
     /// <summary>Throws unless each part that is given matches. An extent of -1 matches any.</summary>
@@ -204,12 +219,47 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
         }
     }
 
+    private static ImmutableArray<long> CopyShape(IReadOnlyList<long> shape)
+    {
+        ArgumentNullException.ThrowIfNull(shape);
+        CheckNdim(shape.Count);
+        return shape.ToImmutableArray();
+    }
+
+    private static unsafe uint HashOf(DLTensor* tensor)
+    {
+        uint hash = (uint)tensor->Dtype.Code + tensor->Dtype.Bits;
+        for (int axis = 0; axis < tensor->Ndim; axis++)
+        {
+            hash = unchecked((hash + (uint)tensor->Shape[axis]) * 0x9E3779B9);
+        }
+
+        // A product's low bits would be the same for all extents that are multiples of 64.
+        return hash >> 24;
+    }
+
+    /// <summary>Whether checking the description would give exactly this, even in strides that lead nowhere.</summary>
+    private unsafe bool Describes(DLTensor* tensor, bool padded)
+    {
+        bool isSame = tensor->Ndim == Ndim && tensor->Dtype == Dtype && tensor->Device == Device && padded == IsPadded;
+        long compact = 1;
+        for (int axis = Ndim - 1; isSame && axis >= 0; axis--)
+        {
+            long stride = tensor->Strides is null ? compact : tensor->Strides[axis];
+            isSame = tensor->Shape[axis] == Shape[axis] && stride == Strides[axis];
+            compact *= Math.Max(Shape[axis], 1);
+        }
+
+        return isSame;
+    }
+
     private static TensorException Malformed(string message) => new(TensorErrorKind.Malformed, message);
 
     private ArgumentOutOfRangeException NoSuchElement(ReadOnlySpan<long> indices) =>
         new(nameof(indices), $"{this} has no element at {TensorText.List(indices.ToArray())}");
 
-    private long BytesOf(long elements) => checked((long)((((Int128)elements * Pitch) + 7) / 8));
+    private long BytesOf(long elements) =>
+        checked(Pitch % 8 == 0 ? elements * (Pitch / 8) : (long)((((Int128)elements * Pitch) + 7) / 8));
 
     private bool IsStepped(int axis) => Shape[axis] > 1 && ElementCount != 0;
 

@@ -14,15 +14,13 @@ internal abstract class TensorHold
 }
 
 /// <summary>Counts the users of a tensor's memory or of an object, and releases it after the last.</summary>
-internal sealed class TensorOwner(Action? release) : TensorHold
+internal class TensorOwner(Action? release) : TensorHold
 {
     private const int MaxDepth = 32;
 
+    // One object, because each use of a thread's static is a call into the runtime.
     [ThreadStatic]
-    private static int t_depth;
-
-    [ThreadStatic]
-    private static Queue<TensorOwner>? t_pending;
+    private static Releases? t_releases;
 
     private Action? _release = release;
     private long _users = 1;
@@ -50,7 +48,7 @@ internal sealed class TensorOwner(Action? release) : TensorHold
     }
 
     /// <summary>Removes a user.</summary>
-    public override void Release()
+    public sealed override void Release()
     {
         if (Interlocked.Decrement(ref _users) == 0)
         {
@@ -89,29 +87,38 @@ internal sealed class TensorOwner(Action? release) : TensorHold
 
         // A release may release another tensor, so a long chain would overflow the stack. Past a fixed depth, it
         // waits until the release around it has returned.
-        if (t_depth == MaxDepth)
+        Releases releases = t_releases ??= new();
+        if (releases.Depth == MaxDepth)
         {
-            (t_pending ??= []).Enqueue(this);
+            releases.Pending.Enqueue(this);
             return;
         }
 
-        t_depth++;
+        releases.Depth++;
         RunRelease();
-        while (t_pending is { Count: > 0 })
+        while (releases.Pending.Count > 0)
         {
-            t_pending.Dequeue().RunRelease();
+            releases.Pending.Dequeue().RunRelease();
         }
 
-        t_depth--;
+        releases.Depth--;
+    }
+
+    /// <summary>Releases the memory itself. It is called once.</summary>
+    protected virtual void Free()
+    {
+        Action? action = _release;
+        _release = null;
+        action?.Invoke();
     }
 
     private void RunRelease()
     {
-        (Action? action, HashSet<TensorOwner>? held) = (_release, _held);
-        (_release, _held) = (null, null);
+        HashSet<TensorOwner>? held = _held;
+        _held = null;
         try
         {
-            action?.Invoke();
+            Free();
         }
         catch (Exception error)
         {
@@ -126,5 +133,13 @@ internal sealed class TensorOwner(Action? release) : TensorHold
                 other.Release();
             }
         }
+    }
+
+    /// <summary>The releases in progress on one thread.</summary>
+    private sealed class Releases
+    {
+        public int Depth { get; set; }
+
+        public Queue<TensorOwner> Pending { get; } = new();
     }
 }

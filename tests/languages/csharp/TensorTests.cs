@@ -14,7 +14,7 @@ static unsafe class TensorTests
             using var source = Tensor.FromBuffer(new[] { default, value });
             using var tensor = Tensor.FromRaw(source.ToRaw());
             using var view = tensor.View<T>();
-            Equal((value, value), (view[1], tensor.ToArray<T>()[1]));
+            Equal((value, value, value), (view[1], tensor.ToArray<T>()[1], tensor.Get<T>([1])));
             return tensor.Dtype.ToString();
         }
 
@@ -49,6 +49,60 @@ static unsafe class TensorTests
         using var vectors = Tensor.FromBuffer(new float[] { 1, 2, 3, 4 }, dtype: DLDataType.Parse("float32x2"));
         using var view = vectors.View<Vector2>(vectors.Dtype);
         Equal(new Vector2(3, 4), view[1]);
+    }
+
+    public static void OneElementIsReadWithEveryCheck()
+    {
+        Producer producer = Producer.Counting(2, 3);
+        producer.Description.Strides = producer.List([-3, 1]);
+        producer.Description.ByteOffset = 3 * sizeof(int);
+        Tensor tensor = producer.Import();
+        Equal((5, 0, 1u), (tensor.Get<int>([0, 2]), tensor.Get<int>([1, 0]), tensor.Get<uint>([1, 1], tensor.Dtype)));
+        Throws<ArgumentOutOfRangeException>(() => tensor.Get<int>([2, 0]));
+        Throws<ArgumentOutOfRangeException>(() => tensor.Get<int>([0]));
+        Refused(Mismatch, "expected float32[2, 3]", () => tensor.Get<float>([0, 0]));
+        Refused(Mismatch, "32 bits", () => tensor.Get<long>([0, 0], DLDataType.Int32));
+        tensor.Dispose();
+        Equal(1, producer.Deletions);
+        Throws<ObjectDisposedException>(() => tensor.Get<int>([0, 0]));
+
+        producer = Producer.Counting(1);
+        producer.Description.Device = DLDevice.Parse("cuda:0");
+        using Tensor onDevice = producer.Import();
+        Refused(WrongDevice, "the CPU can read", () => onDevice.Get<int>([0]));
+        using var flags = Tensor.FromBuffer(new byte[] { 2 }, dtype: DLDataType.Bool);
+        Equal(true, flags.Get<bool>([0]));
+    }
+
+    public static void ARecentLayoutIsReusedOnlyForTheSameDescription()
+    {
+        static string Read(
+            long[]? strides, string dtype = "float4_e2m1fn", string device = "cpu", ulong flags = 0, long rows = 1)
+        {
+            fixed (long* shape = new[] { rows, 3 }, steps = strides)
+            {
+                var tensor = new DLTensor { Ndim = 2, Shape = shape, Strides = steps };
+                (tensor.Dtype, tensor.Device) = (DLDataType.Parse(dtype), DLDevice.Parse(device));
+                var read = TensorMetadata.FromRaw(&tensor, flags);
+                return $"{read} {string.Join(' ', read.Strides)} {read.ByteCount}";
+            }
+        }
+
+        const ulong Padded = DLPackConstants.FlagBitmaskIsSubbyteTypePadded;
+        (Func<string> Read, string Expected)[] others =
+        [
+            (() => Read([3, 1]), "float4_e2m1fn[1, 3] on cpu 3 1 2"),
+            (() => Read([7, 1]), "float4_e2m1fn[1, 3] on cpu 7 1 2"),
+            (() => Read(null, dtype: "float4_e2m1fnx2"), "float4_e2m1fnx2[1, 3] on cpu 3 1 3"),
+            (() => Read(null, device: "cuda:1"), "float4_e2m1fn[1, 3] on cuda:1 3 1 2"),
+            (() => Read(null, flags: Padded), "float4_e2m1fn[1, 3] on cpu 3 1 3"),
+            (() => Read(null, rows: (1L << 32) + 1), "float4_e2m1fn[4294967297, 3] on cpu 3 1 6442450946"),
+        ];
+        foreach ((Func<string> read, string expected) in others)
+        {
+            Equal("float4_e2m1fn[1, 3] on cpu 3 1 2", Read(null));
+            Equal(expected, read());
+        }
     }
 
     public static void RectangularArraysKeepTheirAxes()
