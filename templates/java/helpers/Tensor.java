@@ -24,6 +24,9 @@ import java.util.function.BiFunction;
  * needs memory that the CPU can read, and does not wait for work queued on a device.
  */
 public final class Tensor implements TensorLike, AutoCloseable {
+  /** So many holds of the memory take about as long as closing a shared arena. */
+  private static final int MAX_HOLDS = 2048;
+
   private final TensorData data;
   private final TensorOwner owner;
   // An import or a pointer goes on as it came.
@@ -32,9 +35,25 @@ public final class Tensor implements TensorLike, AutoCloseable {
   private final Object lock = new Object();
   private volatile boolean closed;
 
-  // Made at the first access, because closing a shared arena interrupts every thread.
+  // Made only when needed, because closing a shared arena interrupts every thread.
   private Arena views;
   private volatile TensorElements elements;
+
+  // Set before open() reads `closed`, so a close() that finds it unset needs no lock.
+  private volatile boolean mayHaveSegments;
+
+  // It need not be exact, so threads may lose each other's updates.
+  private int holds;
+
+  /** The elements during one method. Unless an arena guards them, their owner is held. */
+  private record Use(TensorElements elements, TensorOwner held) implements AutoCloseable {
+    @Override
+    public void close() {
+      if (held != null) {
+        held.release();
+      }
+    }
+  }
 
   Tensor(TensorData data, TensorOwner owner) {
     this(data, owner, false, data.metadata().bytesReached());
@@ -211,32 +230,44 @@ public final class Tensor implements TensorLike, AutoCloseable {
 
   /** Reads a bool. Any byte but 0 is true. */
   public boolean getBoolean(long... indices) {
-    return elements().getBoolean(indices);
+    try (Use use = use()) {
+      return use.elements().getBoolean(indices);
+    }
   }
 
   /** Writes a bool. */
   public void setBoolean(long[] indices, boolean value) {
-    elements().setBoolean(indices, value);
+    try (Use use = use()) {
+      use.elements().setBoolean(indices, value);
+    }
   }
 
   /** Reads an integer of 8 to 64 bits. A uint64 that a long cannot hold is refused. */
   public long getLong(long... indices) {
-    return elements().getLong(indices);
+    try (Use use = use()) {
+      return use.elements().getLong(indices);
+    }
   }
 
   /** Writes an integer, which must fit the dtype. */
   public void setLong(long[] indices, long value) {
-    elements().setLong(indices, value);
+    try (Use use = use()) {
+      use.elements().setLong(indices, value);
+    }
   }
 
   /** Reads a float16, bfloat16, float32 or float64. */
   public double getDouble(long... indices) {
-    return elements().getDouble(indices);
+    try (Use use = use()) {
+      return use.elements().getDouble(indices);
+    }
   }
 
   /** Writes the nearest float16, bfloat16, float32 or float64. */
   public void setDouble(long[] indices, double value) {
-    elements().setDouble(indices, value);
+    try (Use use = use()) {
+      use.elements().setDouble(indices, value);
+    }
   }
 
   /**
@@ -246,7 +277,9 @@ public final class Tensor implements TensorLike, AutoCloseable {
    * the bits.
    */
   public <A> A toArray(Class<A> arrayType) {
-    return TensorArrays.copy(elements(), arrayType);
+    try (Use use = use()) {
+      return TensorArrays.copy(use.elements(), arrayType);
+    }
   }
 
   /**
@@ -255,7 +288,9 @@ public final class Tensor implements TensorLike, AutoCloseable {
    */
   public void copyTo(MemorySegment destination) {
     ElementTypes.check(destination, dtype());
-    elements().copyTo(destination);
+    try (Use use = use()) {
+      use.elements().copyTo(destination);
+    }
   }
 
   /**
@@ -265,13 +300,12 @@ public final class Tensor implements TensorLike, AutoCloseable {
    */
   @Override
   public void close() {
-    synchronized (lock) {
-      if (closed) {
-        return;
-      }
-      closed = true;
+    if (closed) {
+      return;
     }
-    if (tryCloseSegments()) {
+    // Two threads may both get here, and the release still runs once.
+    closed = true;
+    if (!mayHaveSegments || tryCloseSegments()) {
       release();
     } else {
       PendingCloses.add(this);
@@ -384,6 +418,24 @@ public final class Tensor implements TensorLike, AutoCloseable {
     }
   }
 
+  /**
+   * Opens the elements for a method that gives out no segment. Holding the memory spares a tensor
+   * that is read a few times its arena. With the arena, each of many reads is cheaper.
+   */
+  private Use use() {
+    if (elements != null || holds >= MAX_HOLDS || owner.source() != TensorOwner.NO_ARENA) {
+      return new Use(elements(), null);
+    }
+    holds++;
+    live().checkCpuReadable();
+    MemorySegment memory = TensorNative.at(data.lowest(), data.metadata().bytesReached());
+    return new Use(elementsIn(memory), acquire());
+  }
+
+  private TensorElements elementsIn(MemorySegment memory) {
+    return new TensorElements(data.metadata(), data.isReadOnly() ? memory.asReadOnly() : memory);
+  }
+
   private TensorElements elements() {
     live();
     TensorElements known = elements;
@@ -393,14 +445,14 @@ public final class Tensor implements TensorLike, AutoCloseable {
   private TensorElements open() {
     // First, so that an arena which closes from here on finds this tensor, or fails its check.
     TensorSources.closeWith(owner.source(), this);
+    mayHaveSegments = true;
     synchronized (lock) {
       TensorMetadata metadata = metadata();
       data.checkCpuReadable();
       if (elements == null) {
         views = Arena.ofShared();
         TensorSources.lend(views.scope(), owner);
-        MemorySegment memory = TensorNative.at(data.lowest(), metadata.bytesReached(), views, this);
-        elements = new TensorElements(metadata, data.isReadOnly() ? memory.asReadOnly() : memory);
+        elements = elementsIn(TensorNative.at(data.lowest(), metadata.bytesReached(), views, this));
       }
       return elements;
     }

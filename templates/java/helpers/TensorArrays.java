@@ -16,7 +16,8 @@ final class TensorArrays {
   static <A> A copy(TensorElements elements, Class<A> arrayType) {
     TensorMetadata metadata = elements.metadata();
     Class<?> element = arrayType.isArray() ? arrayType.componentType() : Object.class;
-    checkType(metadata, element, arrayType);
+    DLDataType wanted = element.isPrimitive() ? DLDataType.of(element) : null;
+    checkType(metadata, wanted, arrayType);
     if (metadata.elementCount() > MAX_LENGTH) {
       throw TensorException.Kind.TOO_LARGE.error(
           "expected at most %d elements for an array, got %s", MAX_LENGTH, metadata);
@@ -25,10 +26,12 @@ final class TensorArrays {
     A array = arrayType.cast(Array.newInstance(element, length));
     if (array instanceof boolean[] booleans) {
       readBooleans(compact(elements).memory(), booleans);
-    } else if (element.isPrimitive() && DLDataType.of(element).bits() == metadata.dtype().bits()) {
+    } else if (wanted != null && wanted.bits() == metadata.dtype().bits()) {
       MemorySegment copy = TensorSources.segmentOfArray(array);
       elements.copyTo(copy);
-      checkRange(new TensorElements(flat(metadata), copy), element);
+      if (metadata.dtype().isInteger()) {
+        checkRange(new TensorElements(flat(metadata), copy), element);
+      }
     } else {
       TensorElements source = compact(elements);
       checkRange(source, element);
@@ -49,18 +52,21 @@ final class TensorArrays {
     }
   }
 
-  /** The array has to be of the dtype's kind, and at least as wide. */
-  private static void checkType(TensorMetadata metadata, Class<?> element, Class<?> arrayType) {
+  /**
+   * The array has to be of the dtype's kind, and at least as wide.
+   *
+   * @param wanted the dtype of its elements, or null if they are not primitive
+   */
+  private static void checkType(TensorMetadata metadata, DLDataType wanted, Class<?> arrayType) {
     DLDataType dtype = metadata.dtype();
-    if (element == BigInteger.class && dtype.isInteger()) {
+    if (arrayType == BigInteger[].class && dtype.isInteger()) {
       return;
     }
-    if (!element.isPrimitive()) {
+    if (wanted == null) {
       throw TensorException.Kind.UNSUPPORTED.error(
           "expected an array of a primitive type for %s, got %s",
           metadata, arrayType.getTypeName());
     }
-    DLDataType wanted = DLDataType.of(element);
     boolean isSameKind =
         wanted.isInteger() ? dtype.isInteger() : wanted.isFloat() && dtype.isFloat();
     if (!isSameKind || wanted.bits() < dtype.bits()) {

@@ -1,7 +1,9 @@
 package dlpack;
 
 import java.lang.ref.Cleaner;
-import java.lang.ref.WeakReference;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
@@ -11,33 +13,37 @@ import java.util.concurrent.locks.ReentrantLock;
 /**
  * The release of an open tensor, object or loan. It runs when that is closed or has been collected.
  * When too much memory is open, registering another asks for a collection.
+ *
+ * <p>A {@link Cleaner} would keep a second list under a second lock, which adds a fifth to a call
+ * that returns a tensor.
  */
-final class TensorCleanup extends WeakReference<Object> implements Runnable {
+final class TensorCleanup extends PhantomReference<Object> implements Cleaner.Cleanable {
   /** A release may need a lock that the collecting thread has, so the wait for it is limited. */
   private static final long MAX_WAIT_NANOS = 1_000_000_000;
 
   private static final long POLL_NANOS = 100_000;
 
-  /** Its thread does not keep this class loaded, and ends when the class is unloaded. */
-  private static final Cleaner CLEANER = Cleaner.create();
+  private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
 
   private static final Lock COLLECTING = new ReentrantLock();
 
-  /** Its monitor also guards the two fields below, and the links of the list. */
+  /** Its monitor also guards the three fields below, and each cleanup's links and state. */
   private static final MemoryPressure PRESSURE = new MemoryPressure();
 
   private static TensorCleanup newest;
   private static int forgotten;
+  private static boolean hasThread;
 
   private final Runnable release;
   private final long address;
   private final long bytes;
   private TensorCleanup older;
   private TensorCleanup newer;
+  private boolean hasBegun;
   private boolean hasRun;
 
   private TensorCleanup(Object user, Runnable release, long address, long bytes) {
-    super(user);
+    super(user, COLLECTED);
     this.release = release;
     this.address = address;
     this.bytes = bytes;
@@ -53,6 +59,9 @@ final class TensorCleanup extends WeakReference<Object> implements Runnable {
     TensorCleanup cleanup = new TensorCleanup(user, release, address, bytes);
     boolean isHigh;
     synchronized (PRESSURE) {
+      if (!hasThread) {
+        startThread();
+      }
       isHigh = PRESSURE.isHigh();
       PRESSURE.add(address, bytes);
       cleanup.link();
@@ -60,18 +69,80 @@ final class TensorCleanup extends WeakReference<Object> implements Runnable {
     if (isHigh) {
       collect();
     }
-    return CLEANER.register(user, cleanup);
+    Reference.reachabilityFence(user);
+    return cleanup;
   }
 
   @Override
-  public void run() {
+  public void clean() {
+    synchronized (PRESSURE) {
+      if (hasBegun) {
+        return;
+      }
+      hasBegun = true;
+      unlink();
+    }
+    release.run();
+  }
+
+  /** Like {@link #clean}, but it stays in the list until the end, for a collection to wait for. */
+  private void cleanForgotten() {
+    synchronized (PRESSURE) {
+      if (hasBegun) {
+        return;
+      }
+      hasBegun = true;
+    }
     try {
       release.run();
+    } catch (Throwable failure) {
+      TensorOwner.logFailure(failure);
     } finally {
       synchronized (PRESSURE) {
-        PRESSURE.remove(address, bytes);
-        forgotten += refersTo(null) ? 1 : 0;
+        forgotten++;
         unlink();
+      }
+    }
+  }
+
+  private static void startThread() {
+    Thread thread =
+        Thread.ofPlatform()
+            .name("tensor cleanup")
+            .daemon()
+            .priority(Thread.MAX_PRIORITY - 2)
+            .inheritInheritableThreadLocals(false)
+            .unstarted(TensorCleanup::serve);
+    thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
+    thread.start();
+    hasThread = true;
+  }
+
+  /** The thread keeps this class loaded, so it ends at a collection that finds nothing open. */
+  private static void serve() {
+    Reference<Object> nextCollection = new PhantomReference<>(new Object(), COLLECTED);
+    while (true) {
+      if (takeCollected() instanceof TensorCleanup cleanup) {
+        cleanup.cleanForgotten();
+      } else {
+        Reference.reachabilityFence(nextCollection);
+        nextCollection = new PhantomReference<>(new Object(), COLLECTED);
+      }
+      synchronized (PRESSURE) {
+        if (newest == null) {
+          hasThread = false;
+          return;
+        }
+      }
+    }
+  }
+
+  private static Reference<?> takeCollected() {
+    while (true) {
+      try {
+        return COLLECTED.remove();
+      } catch (InterruptedException ignored) {
+        // Only this thread releases what is forgotten, so it goes on.
       }
     }
   }
@@ -110,7 +181,7 @@ final class TensorCleanup extends WeakReference<Object> implements Runnable {
     return collected;
   }
 
-  /** Waits for the cleaner's thread, unless one release keeps it for too long. */
+  /** Waits for the cleanup thread, unless one release keeps it for too long. */
   private static void await(List<TensorCleanup> cleanups) {
     for (TensorCleanup cleanup : cleanups) {
       long start = System.nanoTime();
@@ -138,6 +209,7 @@ final class TensorCleanup extends WeakReference<Object> implements Runnable {
   }
 
   private void unlink() {
+    PRESSURE.remove(address, bytes);
     if (older != null) {
       older.newer = newer;
     }

@@ -2,17 +2,19 @@ package dlpack;
 
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
+import java.lang.ref.Reference;
 
 /** Reads and writes the three structs. */
 final class TensorExchange {
   /** Where a struct keeps its tensor and, if it is managed, its deleter. */
   record Form(MemoryLayout layout, long tensorOffset, long deleterOffset) {
     /** Reads the deleter late, because a producer that shuts down may replace it. */
-    Runnable releaseOf(MemorySegment struct) {
+    Runnable releaseOf(MemorySegment pointer) {
       return () -> {
-        MemorySegment unconfined = TensorNative.at(struct.address(), layout.byteSize());
-        TensorNative.delete(unconfined.get(ValueLayout.ADDRESS, deleterOffset), struct.address());
+        long deleter = TensorNative.longAt(pointer.address() + deleterOffset);
+        TensorNative.delete(MemorySegment.ofAddress(deleter), pointer.address());
+        // The struct may be in an automatic arena.
+        Reference.reachabilityFence(pointer);
       };
     }
   }
@@ -33,26 +35,29 @@ final class TensorExchange {
 
   /** Unless it is {@code writable}, the tensor is read-only whatever its flags say. */
   static Tensor fromRaw(MemorySegment pointer, boolean writable) {
-    MemorySegment struct = TensorNative.struct(pointer, VERSIONED.layout());
-    TensorOwner owner = ownerOf(VERSIONED, struct);
-    return owner.firstTensor(
-        () -> {
-          long flags = flagsOf(struct);
-          boolean readOnly = !writable || (flags & DLPackConstants.FLAG_BITMASK_READ_ONLY) != 0;
-          return new Tensor(read(VERSIONED, struct, flags, TensorData.Access.of(readOnly)), owner);
-        });
+    long struct = TensorNative.addressOf(pointer, VERSIONED.layout());
+    TensorOwner owner = ownerOf(VERSIONED, pointer);
+    // Each tensor result comes this way, so it does without the lambda that firstTensor takes.
+    try {
+      long flags = flagsOf(struct);
+      boolean readOnly = !writable || (flags & DLPackConstants.FLAG_BITMASK_READ_ONLY) != 0;
+      return new Tensor(read(VERSIONED, struct, flags, TensorData.Access.of(readOnly)), owner);
+    } catch (RuntimeException | Error failure) {
+      owner.release();
+      throw failure;
+    }
   }
 
   static Tensor fromLegacyRaw(MemorySegment pointer, boolean writable) {
-    MemorySegment struct = TensorNative.struct(pointer, LEGACY.layout());
+    long struct = TensorNative.addressOf(pointer, LEGACY.layout());
     TensorData.Access access = writable ? TensorData.Access.WRITABLE : TensorData.Access.UNKNOWN;
-    TensorOwner owner = ownerOf(LEGACY, struct);
+    TensorOwner owner = ownerOf(LEGACY, pointer);
     return owner.firstTensor(() -> new Tensor(read(LEGACY, struct, 0, access), owner));
   }
 
   /** Describes a tensor that another owns. */
   static TensorData readLent(Form form, MemorySegment pointer) {
-    MemorySegment struct = TensorNative.struct(pointer, form.layout());
+    long struct = TensorNative.addressOf(pointer, form.layout());
     return read(form, struct, form == VERSIONED ? flagsOf(struct) : 0, TensorData.Access.READ_ONLY);
   }
 
@@ -67,30 +72,30 @@ final class TensorExchange {
     return write(LEGACY, data, owner);
   }
 
-  private static TensorOwner ownerOf(Form form, MemorySegment struct) {
-    return new TensorOwner(form.releaseOf(struct), TensorExports.claim(struct), false);
+  private static TensorOwner ownerOf(Form form, MemorySegment pointer) {
+    return new TensorOwner(form.releaseOf(pointer), TensorExports.claim(pointer), false);
   }
 
   /** Another major version may keep them elsewhere, so it is refused. */
-  private static long flagsOf(MemorySegment struct) {
-    MemorySegment version = DLManagedTensorVersionedLayout.version(struct);
-    if (DLPackVersionLayout.major(version) != DLPackConstants.MAJOR_VERSION) {
+  private static long flagsOf(long struct) {
+    long version = struct + DLManagedTensorVersionedLayout.VERSION_OFFSET;
+    int major = TensorNative.intAt(version + DLPackVersionLayout.MAJOR_OFFSET);
+    if (major != DLPackConstants.MAJOR_VERSION) {
       throw TensorException.Kind.VERSION.error(
           "expected major version %d, got %s.%s",
           DLPackConstants.MAJOR_VERSION,
-          Integer.toUnsignedString(DLPackVersionLayout.major(version)),
-          Integer.toUnsignedString(DLPackVersionLayout.minor(version)));
+          Integer.toUnsignedString(major),
+          Integer.toUnsignedString(TensorNative.intAt(version + DLPackVersionLayout.MINOR_OFFSET)));
     }
-    return DLManagedTensorVersionedLayout.flags(struct);
+    return TensorNative.longAt(struct + DLManagedTensorVersionedLayout.FLAGS_OFFSET);
   }
 
-  private static TensorData read(
-      Form form, MemorySegment struct, long flags, TensorData.Access access) {
-    MemorySegment tensor = struct.asSlice(form.tensorOffset());
+  private static TensorData read(Form form, long struct, long flags, TensorData.Access access) {
+    long tensor = struct + form.tensorOffset();
     return new TensorData(
-        TensorMetadata.fromRaw(tensor, flags),
-        DLTensorLayout.data(tensor).address(),
-        DLTensorLayout.byteOffset(tensor),
+        TensorMetadata.read(tensor, flags),
+        TensorNative.longAt(tensor + DLTensorLayout.DATA_OFFSET),
+        TensorNative.longAt(tensor + DLTensorLayout.BYTE_OFFSET_OFFSET),
         access);
   }
 

@@ -31,6 +31,9 @@ final class TensorExports {
 
   private static MemorySegment deleter = TensorNative.deleterFor(DELETE);
 
+  /** Lets an import skip the lock. Whoever has one of these structs got it after this was set. */
+  private static volatile boolean hasExports;
+
   private TensorExports() {}
 
   /** Sets the deleter of a block from {@code malloc}. It will free that and release the owner. */
@@ -42,6 +45,7 @@ final class TensorExports {
     MemorySegment deleterField = block.asSlice(deleterOffset, ValueLayout.ADDRESS);
     deleterField.set(ValueLayout.ADDRESS, 0, deleter);
     LIVE.put(block.address(), new Export(deleterField, owner, false));
+    hasExports = true;
     return TensorNative.in(MARK, block);
   }
 
@@ -49,7 +53,12 @@ final class TensorExports {
    * Refuses the second import of one of these structs, which would be deleted twice. Returns the
    * source of the struct's memory.
    */
-  static synchronized MemorySegment.Scope claim(MemorySegment struct) {
+  static MemorySegment.Scope claim(MemorySegment struct) {
+    boolean mayBeOurs = hasExports || struct.scope().equals(MARK.scope());
+    return mayBeOurs ? claimIfOurs(struct) : TensorOwner.NO_ARENA;
+  }
+
+  private static synchronized MemorySegment.Scope claimIfOurs(MemorySegment struct) {
     Export export = LIVE.get(struct.address());
     if (export == null && !struct.scope().equals(MARK.scope())) {
       return TensorOwner.NO_ARENA;
@@ -67,6 +76,7 @@ final class TensorExports {
     synchronized (TensorExports.class) {
       export = LIVE.remove(block.address());
       if (LIVE.isEmpty()) {
+        hasExports = false;
         watchShutdown(false);
       }
     }

@@ -1,7 +1,7 @@
 package dlpack;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
+import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -13,6 +13,9 @@ import java.util.stream.IntStream;
 public final class TensorMetadata {
   /** The most axes that a tensor may have. */
   public static final int MAX_NDIM = 64;
+
+  /** Results mostly repeat a few layouts, and comparing one costs less than checking it. */
+  private static final TensorMetadata[] RECENT = new TensorMetadata[64];
 
   private final DLDataType dtype;
   private final DLDevice device;
@@ -72,24 +75,36 @@ public final class TensorMetadata {
    * @param flags those of the versioned struct that holds it, or 0
    */
   public static TensorMetadata fromRaw(MemorySegment tensor, long flags) {
-    MemorySegment struct = TensorNative.struct(tensor, DLTensorLayout.LAYOUT);
-    int ndim = DLTensorLayout.ndim(struct);
+    try {
+      return read(TensorNative.addressOf(tensor, DLTensorLayout.LAYOUT), flags);
+    } finally {
+      Reference.reachabilityFence(tensor);
+    }
+  }
+
+  /** The same, for the address of a {@code DLTensor}. */
+  static TensorMetadata read(long tensor, long flags) {
+    int ndim = TensorNative.intAt(tensor + DLTensorLayout.NDIM_OFFSET);
     checkNdim(ndim);
-    long[] shape = ndim == 0 ? new long[0] : longs(DLTensorLayout.shape(struct), ndim);
-    if (shape == null) {
+    long shape = TensorNative.longAt(tensor + DLTensorLayout.SHAPE_OFFSET);
+    if (ndim > 0 && shape == 0) {
       throw malformed("expected a shape of %d extents, got a null shape", ndim);
     }
-    MemorySegment dtype = DLTensorLayout.dtype(struct);
-    MemorySegment device = DLTensorLayout.device(struct);
-    return new TensorMetadata(
-        new DLDataType(
-            DLDataTypeLayout.code(dtype),
-            DLDataTypeLayout.bits(dtype),
-            DLDataTypeLayout.lanes(dtype)),
-        new DLDevice(DLDeviceLayout.deviceType(device), DLDeviceLayout.deviceId(device)),
-        shape,
-        longs(DLTensorLayout.strides(struct), ndim),
-        (flags & DLPackConstants.FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED) != 0);
+    long strides = TensorNative.longAt(tensor + DLTensorLayout.STRIDES_OFFSET);
+    DLDataType dtype = readDtype(tensor + DLTensorLayout.DTYPE_OFFSET);
+    DLDevice device = readDevice(tensor + DLTensorLayout.DEVICE_OFFSET);
+    boolean padded = (flags & DLPackConstants.FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED) != 0;
+    int slot = slotOf(dtype, shape, ndim);
+    TensorMetadata known = RECENT[slot];
+    if (known != null
+        && known.dtype.equals(dtype)
+        && known.device.equals(device)
+        && known.padded == padded
+        && known.hasAxes(ndim, shape, strides)) {
+      return known;
+    }
+    long[] steps = strides == 0 ? null : longs(strides, ndim);
+    return RECENT[slot] = new TensorMetadata(dtype, device, longs(shape, ndim), steps, padded);
   }
 
   /** Returns the same with other strides, in elements. */
@@ -274,11 +289,47 @@ public final class TensorMetadata {
     return TensorException.Kind.MALFORMED.error(format, arguments);
   }
 
-  private static long[] longs(MemorySegment pointer, int count) {
-    return pointer.address() == 0
-        ? null
-        : TensorNative.at(pointer.address(), (long) count * Long.BYTES)
-            .toArray(ValueLayout.JAVA_LONG_UNALIGNED);
+  private static int slotOf(DLDataType dtype, long shape, int ndim) {
+    int hash = dtype.hashCode();
+    for (int axis = 0; axis < ndim; axis++) {
+      hash = (hash + (int) TensorNative.longAt(shape + (long) axis * Long.BYTES)) * 0x9E3779B9;
+    }
+    // A product's low bits would be the same for all extents that are multiples of 64.
+    return (hash >>> 24) % RECENT.length;
+  }
+
+  /** Returns whether the lists at these addresses are its own, even strides that lead nowhere. */
+  private boolean hasAxes(int ndim, long shapeAt, long stridesAt) {
+    boolean isSame = ndim == shape.length;
+    long compact = 1;
+    for (int axis = ndim - 1; isSame && axis >= 0; axis--) {
+      long offset = (long) axis * Long.BYTES;
+      long stride = stridesAt == 0 ? compact : TensorNative.longAt(stridesAt + offset);
+      isSame = TensorNative.longAt(shapeAt + offset) == shape[axis] && stride == strides[axis];
+      compact *= Math.max(shape[axis], 1);
+    }
+    return isSame;
+  }
+
+  private static long[] longs(long address, int count) {
+    long[] values = new long[count];
+    for (int i = 0; i < count; i++) {
+      values[i] = TensorNative.longAt(address + (long) i * Long.BYTES);
+    }
+    return values;
+  }
+
+  private static DLDataType readDtype(long address) {
+    return new DLDataType(
+        Byte.toUnsignedInt(TensorNative.byteAt(address + DLDataTypeLayout.CODE_OFFSET)),
+        Byte.toUnsignedInt(TensorNative.byteAt(address + DLDataTypeLayout.BITS_OFFSET)),
+        Short.toUnsignedInt(TensorNative.shortAt(address + DLDataTypeLayout.LANES_OFFSET)));
+  }
+
+  private static DLDevice readDevice(long address) {
+    return new DLDevice(
+        TensorNative.intAt(address + DLDeviceLayout.DEVICE_TYPE_OFFSET),
+        TensorNative.intAt(address + DLDeviceLayout.DEVICE_ID_OFFSET));
   }
 
   /** Returns how many elements the strides of one sign lead away from the first. */

@@ -79,13 +79,35 @@ final class TensorNative {
     MemorySegment.NULL.reinterpret(new Borrowed(scope), closed -> action.run());
   }
 
-  /** Returns the struct that a pointer points at. */
-  static MemorySegment struct(MemorySegment pointer, MemoryLayout layout) {
+  /** Returns the address of the struct that a pointer points at, if this thread may use it. */
+  static long addressOf(MemorySegment pointer, MemoryLayout layout) {
     if (!pointer.isNative() || pointer.address() == 0) {
       throw new IllegalArgumentException(
           "expected a pointer to a " + layout.name().orElseThrow() + ", got " + pointer);
     }
-    return pointer.reinterpret(layout.byteSize());
+    if (!pointer.isAccessibleBy(Thread.currentThread())) {
+      throw new WrongThreadException("the pointer's arena is confined to another thread");
+    }
+    if (!pointer.scope().isAlive()) {
+      throw new IllegalStateException("the pointer's arena is closed");
+    }
+    return pointer.address();
+  }
+
+  static byte byteAt(long address) {
+    return MEMORY.get(ValueLayout.JAVA_BYTE, address);
+  }
+
+  static short shortAt(long address) {
+    return MEMORY.get(ValueLayout.JAVA_SHORT_UNALIGNED, address);
+  }
+
+  static int intAt(long address) {
+    return MEMORY.get(ValueLayout.JAVA_INT_UNALIGNED, address);
+  }
+
+  static long longAt(long address) {
+    return MEMORY.get(ValueLayout.JAVA_LONG_UNALIGNED, address);
   }
 
   /** Returns memory for {@link #free}, which is not cleared. */

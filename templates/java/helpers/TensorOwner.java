@@ -22,21 +22,20 @@ final class TensorOwner {
    * stack. Past a fixed depth, a release waits until the one around it has returned.
    */
   private static final class Releases {
-    private final Queue<Runnable> pending = new ArrayDeque<>();
+    private final Queue<TensorOwner> pending = new ArrayDeque<>();
     private int depth;
 
-    void run(Runnable release) {
+    void run(TensorOwner owner) {
       if (depth == MAX_DEPTH) {
-        pending.add(release);
+        pending.add(owner);
         return;
       }
       depth++;
-      for (Runnable next = release; next != null; next = pending.poll()) {
+      for (TensorOwner next = owner; next != null; next = pending.poll()) {
         try {
-          next.run();
+          next.finish();
         } catch (Throwable failure) {
-          System.getLogger(Tensor.class.getName())
-              .log(System.Logger.Level.WARNING, "The release of a tensor failed", failure);
+          logFailure(failure);
         }
       }
       depth--;
@@ -59,6 +58,11 @@ final class TensorOwner {
     this.release = release;
     this.source = source;
     this.mayCloseEarly = mayCloseEarly;
+  }
+
+  static void logFailure(Throwable failure) {
+    System.getLogger(Tensor.class.getName())
+        .log(System.Logger.Level.WARNING, "The release of a tensor failed", failure);
   }
 
   /** Makes the first tensor of this owner. If that fails, the memory is released at once. */
@@ -97,7 +101,7 @@ final class TensorOwner {
   /** Removes a user. It never throws, because that would end the JVM under a native caller. */
   void release() {
     if (users.decrementAndGet() == 0 && (release != null || held != null)) {
-      RELEASES.get().run(this::finish);
+      RELEASES.get().run(this);
     }
   }
 

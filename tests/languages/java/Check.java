@@ -7,6 +7,7 @@ import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -86,8 +87,8 @@ class Check {
     System.gc();
     var nothing = TensorMetadata.of(DLDataType.of(int.class), 0);
     Tensor.fromPointer(0, nothing, () -> cleaner.set(Thread.currentThread()), 0, false);
-    // Its queue has no order, so it is done only when it waits for more.
-    collectUntil(
-        () -> cleaner.get() != null && cleaner.get().getState() == Thread.State.TIMED_WAITING);
+    // Its queue has no order, so it is done only when it waits for more, or has ended.
+    var idle = Set.of(Thread.State.WAITING, Thread.State.TERMINATED);
+    collectUntil(() -> cleaner.get() != null && idle.contains(cleaner.get().getState()));
   }
 }

@@ -40,6 +40,32 @@ final class LifetimeTests extends Check {
     }
   }
 
+  public static void aTensorIsReleasedOnceAfterFewReadsOrMany() {
+    for (int reads : new int[] {1, 10_000}) {
+      Producer producer = Producer.counting(2);
+      Tensor tensor = producer.tensor();
+      for (int read = 0; read < reads; read++) {
+        equal(1L, tensor.getLong(1));
+        raises(IndexOutOfBoundsException.class, () -> tensor.getLong(2));
+      }
+      tensor.close();
+      tensor.close();
+      equal(1, producer.deletions.get());
+      raises(IllegalStateException.class, () -> tensor.getLong(1));
+    }
+  }
+
+  public static void forgottenTensorsAreReleasedAfterTheCleanupThreadWasInterrupted() {
+    for (int round = 0; round < 3; round++) {
+      Producer producer = Producer.counting(2);
+      producer.tensor();
+      Thread.getAllStackTraces().keySet().stream()
+          .filter(thread -> thread.getName().equals("tensor cleanup"))
+          .forEach(Thread::interrupt);
+      collectUntil(() -> producer.deletions.get() == 1);
+    }
+  }
+
   public static void aChainOfOwnersRunsEachReleaseOnce() {
     AtomicInteger released = new AtomicInteger();
     Producer producer = Producer.counting(2);

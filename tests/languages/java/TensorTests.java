@@ -25,6 +25,26 @@ final class TensorTests extends Check {
     return DLManagedTensorVersionedLayout.flags(tensor.toRaw());
   }
 
+  public static void aRecentLayoutIsReusedOnlyForTheSameDescription() {
+    TensorMetadata first = TensorMetadata.of(DLDataType.parse("float4_e2m1fn"), 1, 3);
+    TensorMetadata[] others = {
+      first.withStrides(7, 1),
+      first.withDevice(DLDevice.parse("cuda:1")),
+      first.withPadded(true),
+      TensorMetadata.of(DLDataType.parse("float4_e2m1fnx2"), 1, 3),
+      TensorMetadata.of(first.dtype(), (1L << 32) + 1, 3)
+    };
+    for (TensorMetadata other : others) {
+      for (TensorMetadata given : new TensorMetadata[] {first, first, other}) {
+        try (Tensor source = Tensor.fromPointer(64, given, null, 0, false);
+            Tensor imported = Tensor.fromRaw(source.toRaw())) {
+          equal(given, imported.metadata());
+          equal(given.strides(), imported.strides());
+        }
+      }
+    }
+  }
+
   public static void eachBufferHasItsDtype() {
     ByteBuffer bytes = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
     Stream<Buffer> buffers =
