@@ -38,10 +38,14 @@ typedef struct dlpack_tensor {
   bool needs_alignment_;
 } dlpack_tensor;
 
+static inline void dlpack_clear_all_but_description_(dlpack_tensor* tensor) {
+  memset((char*)tensor + sizeof(DLTensor), 0, sizeof *tensor - sizeof(DLTensor));
+}
+
 /* GCC clears a struct of this size with `rep stos`, which takes longer than validating a tensor. */
 static inline void dlpack_clear_(dlpack_tensor* tensor) {
-  memset(tensor, 0, sizeof(DLTensor));
-  memset((char*)tensor + sizeof(DLTensor), 0, sizeof *tensor - sizeof(DLTensor));
+  memset(&tensor->dl_tensor, 0, sizeof(DLTensor));
+  dlpack_clear_all_but_description_(tensor);
 }
 
 /** A C-contiguous description of CPU memory, for dlpack_from_pointer or dlpack_borrow. */
@@ -133,6 +137,7 @@ static inline void dlpack_strides(const dlpack_tensor* tensor, int64_t* strides)
 }
 
 static inline dlpack_status dlpack_check_axes_(const DLTensor* raw, dlpack_error* error) {
+  if (!raw) DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected a tensor, got null");
   if (raw->ndim < 0) {
     DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected ndim of 0 or more, got %" PRId32,
                  raw->ndim);
@@ -154,8 +159,7 @@ static inline dlpack_status dlpack_check_axes_(const DLTensor* raw, dlpack_error
 }
 
 /* Fills in the counts and the reach, or gives false if one of them overflows. */
-static inline bool dlpack_measure_(dlpack_tensor* tensor) {
-  const DLTensor* raw = &tensor->dl_tensor;
+static inline bool dlpack_measure_(dlpack_tensor* tensor, const DLTensor* raw) {
   const int64_t pitch = dlpack_pitch_(raw->dtype, tensor->flags);
   int64_t product = 1;
   bool is_empty = false;
@@ -187,15 +191,15 @@ static inline bool dlpack_measure_(dlpack_tensor* tensor) {
          dlpack_plus_(dlpack_bytes_(span, pitch), (int64_t)raw->byte_offset) >= 0;
 }
 
-/* Checks the `dl_tensor` and the `flags` of a tensor that is otherwise zero, and measures it. */
-static inline dlpack_status dlpack_validate_(dlpack_tensor* tensor, dlpack_error* error) {
-  const DLTensor* raw = &tensor->dl_tensor;
+/* Checks a description, and measures it into a tensor that has only its `flags` so far. */
+static inline dlpack_status dlpack_validate_(dlpack_tensor* tensor, const DLTensor* raw,
+                                             dlpack_error* error) {
   DLPACK_TRY_(dlpack_check_axes_(raw, error));
   if (raw->dtype.bits == 0 || raw->dtype.lanes == 0) {
     dlpack_expected_(error, "a dtype with bits and lanes above 0", raw);
     return DLPACK_ERROR_MALFORMED;
   }
-  if (!dlpack_measure_(tensor)) {
+  if (!dlpack_measure_(tensor, raw)) {
     dlpack_text_ text = dlpack_expected_(error, "sizes that do not overflow ptrdiff_t", raw);
     dlpack_append_placement_(&text, raw);
     return DLPACK_ERROR_TOO_LARGE;
@@ -205,7 +209,6 @@ static inline dlpack_status dlpack_validate_(dlpack_tensor* tensor, dlpack_error
     dlpack_append_(&text, " with null data");
     return DLPACK_ERROR_MALFORMED;
   }
-  tensor->is_live_ = true;
   return DLPACK_OK;
 }
 
@@ -215,18 +218,18 @@ static inline dlpack_status dlpack_validate_(dlpack_tensor* tensor, dlpack_error
  */
 static inline dlpack_status dlpack_borrow(dlpack_tensor* tensor, const DLTensor* description,
                                           uint64_t flags, dlpack_error* error) {
-  if (!description) {
-    dlpack_clear_(tensor);
-    DLPACK_FAIL_(error, DLPACK_ERROR_MALFORMED, "expected a tensor, got null");
-  }
-  /* Copied first, because the description may be the one inside `tensor`. */
-  const DLTensor copy = *description;
-  dlpack_clear_(tensor);
-  tensor->dl_tensor = copy;
+  /* The description may be the one inside `tensor`. */
+  dlpack_clear_all_but_description_(tensor);
   tensor->flags = flags;
-  const dlpack_status status = dlpack_validate_(tensor, error);
-  if (status != DLPACK_OK) dlpack_clear_(tensor);
-  return status;
+  const dlpack_status status = dlpack_validate_(tensor, description, error);
+  if (status != DLPACK_OK) {
+    dlpack_clear_(tensor);
+    return status;
+  }
+  /* Copied last: wide loads of fields that were just written would hold up the checks. */
+  tensor->dl_tensor = *description;
+  tensor->is_live_ = true;
+  return DLPACK_OK;
 }
 
 /** Turns strides in bytes, such as an image's row pitch, into strides in elements. */
