@@ -1,6 +1,7 @@
 package dlpack;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
@@ -15,6 +16,10 @@ final class TensorArrays {
 
   static <A> A copy(TensorElements elements, Class<A> arrayType) {
     TensorMetadata metadata = elements.metadata();
+    // The most common case skips the reflection below, which counts for a small result.
+    if (arrayType == float[].class && isPlain(metadata, DLDataTypeScalar.FLOAT32)) {
+      return arrayType.cast(floatsOf(elements.memory(), (int) metadata.elementCount()));
+    }
     Class<?> element = arrayType.isArray() ? arrayType.componentType() : Object.class;
     DLDataType wanted = element.isPrimitive() ? DLDataType.of(element) : null;
     checkType(metadata, wanted, arrayType);
@@ -37,6 +42,19 @@ final class TensorArrays {
       checkRange(source, element);
       widen(source, array, length);
     }
+    return array;
+  }
+
+  /** Returns whether the elements are of this type and in C order, and fit an array. */
+  private static boolean isPlain(TensorMetadata metadata, DLDataTypeScalar scalar) {
+    return metadata.dtype().is(scalar)
+        && metadata.elementCount() <= MAX_LENGTH
+        && metadata.isCContiguous();
+  }
+
+  private static float[] floatsOf(MemorySegment memory, int length) {
+    float[] array = new float[length];
+    MemorySegment.copy(memory, JAVA_FLOAT_UNALIGNED, 0, array, 0, length);
     return array;
   }
 

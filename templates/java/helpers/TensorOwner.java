@@ -2,11 +2,12 @@ package dlpack;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 /** Counts the users of some memory or of an object, and releases it after the last. */
@@ -14,6 +15,7 @@ final class TensorOwner {
   /** The source of memory that nothing but its release frees. */
   static final MemorySegment.Scope NO_ARENA = Arena.global().scope();
 
+  private static final VarHandle USERS = findUsers();
   private static final int MAX_DEPTH = 32;
   private static final PerThread<Releases> RELEASES = new PerThread<>(Releases::new);
 
@@ -42,7 +44,9 @@ final class TensorOwner {
     }
   }
 
-  private final AtomicLong users = new AtomicLong(1);
+  /** Used only through {@link #USERS}. Making an {@code AtomicLong} would cost a fence. */
+  private long users = 1;
+
   private final MemorySegment.Scope source;
   private final boolean mayCloseEarly;
   private Runnable release;
@@ -87,21 +91,33 @@ final class TensorOwner {
 
   /** Adds a user, unless the last one has gone. */
   boolean tryAcquire() {
-    return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) != 0;
+    long seen;
+    do {
+      seen = (long) USERS.getVolatile(this);
+    } while (seen != 0 && !USERS.compareAndSet(this, seen, seen + 1));
+    return seen != 0;
   }
 
   /** Keeps another from being released before this one. The caller is a user of both. */
   synchronized void hold(TensorOwner other) {
     held = held == null ? HashSet.newHashSet(1) : held;
     if (other != this && held.add(other)) {
-      other.users.incrementAndGet();
+      USERS.getAndAdd(other, 1L);
     }
   }
 
   /** Removes a user. It never throws, because that would end the JVM under a native caller. */
   void release() {
-    if (users.decrementAndGet() == 0 && (release != null || held != null)) {
+    if ((long) USERS.getAndAdd(this, -1L) == 1 && (release != null || held != null)) {
       RELEASES.get().run(this);
+    }
+  }
+
+  private static VarHandle findUsers() {
+    try {
+      return MethodHandles.lookup().findVarHandle(TensorOwner.class, "users", long.class);
+    } catch (ReflectiveOperationException missing) {
+      throw new AssertionError(missing);
     }
   }
 
