@@ -1,9 +1,8 @@
 //! `dlpack-gen audit`: finds hand-written copies of the ABI in source files, and judges them.
 //!
-//! A file goes through a word search, the lexer, and the finders: `layouts`, `values` and `dtypes`.
+//! A file goes through a word search, the lexer, and the finders: `layouts` and `values`.
 //! They decide what is a copy of what, and `compare` decides whether it is right.
 
-mod dtypes;
 pub(crate) mod fix;
 mod layouts;
 mod search;
@@ -124,10 +123,9 @@ impl<'m> Auditor<'m> {
             return Err(Skip::CrLineEnds);
         }
         match self.search.run(narrow) {
-            _ if self.is_named_after_abi(name) => self.parse(name, &text, language, true),
-            Found::AbiName => self.parse(name, &text, language, true),
-            Found::EverydayNames => self.parse(name, &text, language, false),
+            _ if self.is_named_after_abi(name) => self.parse(name, &text, language, Found::AbiName),
             Found::Nothing => Ok(Audited::default()),
+            found => self.parse(name, &text, language, found),
         }
     }
 
@@ -135,7 +133,7 @@ impl<'m> Auditor<'m> {
     #[cfg(feature = "__fuzz")]
     pub(crate) fn audit_unfiltered(&self, name: &str, bytes: &[u8]) -> Result<Audited, Skip> {
         let language = Language::of(name).ok_or(Skip::OtherKind)?;
-        self.parse(name, &decode(bytes).text, language, true)
+        self.parse(name, &decode(bytes).text, language, Found::AbiName)
     }
 
     fn is_named_after_abi(&self, path: &str) -> bool {
@@ -148,8 +146,9 @@ impl<'m> Auditor<'m> {
         name: &str,
         text: &str,
         language: Language,
-        may_have_abi_name: bool,
+        found: Found,
     ) -> Result<Audited, Skip> {
+        let may_have_abi_name = found == Found::AbiName;
         if text.len() > AUDIT_LINE_BYTES && text.lines().any(|it| it.len() > AUDIT_LINE_BYTES) {
             return Err(Skip::Minified);
         }
@@ -168,7 +167,10 @@ impl<'m> Auditor<'m> {
                 words: OnceCell::new(),
                 names_abi_in_code: OnceCell::new(),
             };
-            let enum_types = layouts::observe(&file, &mut observed);
+            let enum_types = match found {
+                Found::AbiName | Found::EverydayFields => layouts::observe(&file, &mut observed),
+                Found::EverydayMembers | Found::Nothing => Vec::new(),
+            };
             values::observe(&file, &enum_types, &mut observed, &mut obstacles);
         };
         observe(&tokens);

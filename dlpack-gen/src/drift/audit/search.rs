@@ -20,8 +20,10 @@ const MOST_DFA_WORDS: usize = 1000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Found {
     Nothing,
-    /// Enough fields or members for a copy that has none of the ABI's own names.
-    EverydayNames,
+    /// Enough members for a copy of an enum that has none of the ABI's own names.
+    EverydayMembers,
+    /// Enough fields for such a copy of a struct, and perhaps members too.
+    EverydayFields,
     /// A name that may be the ABI's own, such as `kDLCUDA` or `DL_FLOAT`.
     AbiName,
 }
@@ -36,20 +38,22 @@ struct Requirement {
 pub(super) struct WordSearch {
     automaton: AhoCorasick,
     abi_name: Requirement,
-    /// For each way to a copy without the ABI's names, all that it takes.
-    alternatives: Vec<Vec<Requirement>>,
+    /// For each way to a copy of a struct without the ABI's names, all that it takes.
+    structs: Vec<Vec<Requirement>>,
+    /// The same for enums.
+    enums: Vec<Vec<Requirement>>,
 }
 
 impl WordSearch {
     pub(super) fn new(vocabulary: &Vocabulary<'_>) -> Self {
         let mut words = Words::default();
         let abi_name = words.require(1, [abi_names(vocabulary)]);
-        let mut alternatives = Vec::new();
+        let (mut structs, mut enums) = (Vec::new(), Vec::new());
         for item in &vocabulary.model.structs {
-            alternatives.extend(words.struct_by_fields(item));
+            structs.extend(words.struct_by_fields(item));
         }
         for (index, item) in vocabulary.model.enums.iter().enumerate() {
-            alternatives.extend(words.enum_by_numbers(vocabulary, index, item));
+            enums.extend(words.enum_by_numbers(vocabulary, index, item));
         }
         let mut in_order = Vec::from_iter(words.0);
         in_order.sort_by_key(|(_, index)| *index);
@@ -60,7 +64,8 @@ impl WordSearch {
         Self {
             automaton,
             abi_name,
-            alternatives,
+            structs,
+            enums,
         }
     }
 
@@ -75,8 +80,10 @@ impl WordSearch {
         };
         if is_met(&self.abi_name) {
             Found::AbiName
-        } else if self.alternatives.iter().any(|all| all.iter().all(is_met)) {
-            Found::EverydayNames
+        } else if self.structs.iter().any(|all| all.iter().all(is_met)) {
+            Found::EverydayFields
+        } else if self.enums.iter().any(|all| all.iter().all(is_met)) {
+            Found::EverydayMembers
         } else {
             Found::Nothing
         }

@@ -30,6 +30,7 @@ impl<'a> Tokens<'a> {
         self.list.len()
     }
 
+    #[inline(always)]
     pub(crate) fn kind(&self, at: usize) -> Option<Kind> {
         self.list.get(at).map(|token| token.kind)
     }
@@ -42,16 +43,19 @@ impl<'a> Tokens<'a> {
         self.kind(at) == Some(Kind::Text)
     }
 
+    #[inline(always)]
     pub(crate) fn bytes(&self, at: usize) -> Range<usize> {
         let end = self.source.len();
         (self.list.get(at)).map_or(end..end, |token| token.start as usize..token.end as usize)
     }
 
+    #[inline(always)]
     pub(crate) fn text(&self, at: usize) -> &'a str {
         self.source.get(self.bytes(at)).unwrap_or_default()
     }
 
     /// The text of the token before.
+    #[inline(always)]
     pub(crate) fn before(&self, at: usize) -> &'a str {
         self.text(at.wrapping_sub(1))
     }

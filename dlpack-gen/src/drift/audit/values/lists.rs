@@ -1,6 +1,6 @@
 //! Every place where a file gives a name a number, sorted into the lists that they stand in.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 use super::expression::{Evaluator, Number};
@@ -84,11 +84,11 @@ pub(super) struct Scanner<'a> {
     pub(super) vocabulary: &'a Vocabulary<'a>,
     lists: Vec<List>,
     /// Indices into `lists`, by form, scope and the text of the title.
-    open: HashMap<(Form, Option<usize>, &'a str), usize>,
+    open: FxHashMap<(Form, Option<usize>, &'a str), usize>,
     /// The values defined so far, by scope and name.
-    known: HashMap<(Option<usize>, &'a str), i64>,
+    known: FxHashMap<(Option<usize>, &'a str), i64>,
     /// For each name that is indexed somewhere, one such bracket. Filled when first needed.
-    pub(super) indices: Option<HashMap<&'a str, usize>>,
+    pub(super) indices: Option<FxHashMap<&'a str, usize>>,
 }
 
 pub(super) fn scan<'a>(tokens: &'a Tokens<'a>, vocabulary: &'a Vocabulary<'a>) -> Vec<List> {
@@ -96,8 +96,8 @@ pub(super) fn scan<'a>(tokens: &'a Tokens<'a>, vocabulary: &'a Vocabulary<'a>) -
         tokens,
         vocabulary,
         lists: Vec::new(),
-        open: HashMap::new(),
-        known: HashMap::new(),
+        open: FxHashMap::default(),
+        known: FxHashMap::default(),
         indices: None,
     };
     let mut at = 0;

@@ -3,6 +3,7 @@
 mod clashes;
 mod constants;
 mod definitions;
+mod dtypes;
 mod evidence;
 mod expression;
 mod lists;
@@ -22,8 +23,8 @@ pub(super) use self::expression::{constant_at, digits, integer};
 use self::lists::{Entry, Form, List, Numbering};
 use self::old_numbers::WrongValue;
 pub(super) use self::symbols::Symbols;
+use super::File;
 use super::vocabulary::{Mark, Reading, plain};
-use super::{File, dtypes};
 use crate::base::limits::AUDIT_GROUP;
 use crate::drift::observed::{Certainty, Group, Observed, Value};
 use crate::model::Enum;

@@ -3,19 +3,17 @@
 //!
 //! These have no one shape that a region could give, so only a table with a fault is listed.
 
-mod names;
 mod numbers;
 mod rows;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub(super) use self::names::ScalarNames;
 use self::numbers::Reader;
 use self::rows::{Link, Row};
-use super::File;
-use super::values::Symbols;
-use super::vocabulary::{Mark, plain, words};
+use super::Symbols;
 use crate::base::limits::AUDIT_GROUP;
+use crate::drift::audit::File;
+use crate::drift::audit::vocabulary::{Mark, plain, words};
 use crate::drift::observed::{Certainty, Dtype, DtypeTable, Group, Value};
 use crate::model::Dtypes;
 

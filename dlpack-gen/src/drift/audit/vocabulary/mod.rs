@@ -1,12 +1,14 @@
 //! The model's names, and the ways in which people respell them.
 
+mod scalars;
+
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
-use super::dtypes::ScalarNames;
+use self::scalars::ScalarNames;
 use crate::base::limits::NAME_BYTES;
 use crate::model::{Cased, Enum, Member, Model, Type};
 

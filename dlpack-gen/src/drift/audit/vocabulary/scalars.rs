@@ -1,8 +1,8 @@
 //! The names of scalar types: `float32`, `TYPE_FP32`, `kF32` and `float32_t` are all one.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
-use crate::drift::audit::vocabulary::{abbreviated, plain, words};
+use super::{abbreviated, plain, words};
 use crate::model::{Model, ScalarType};
 
 /// Other words for a scalar type. `float`, `int` and `long` are none, since their widths vary.
@@ -14,11 +14,11 @@ const SYNONYMS: [(&str, &str); 3] = [
 /// Words after a name that add nothing to it.
 const TAGS: [&str; 3] = ["t", "type", "dtype"];
 
-pub(crate) struct ScalarNames<'m>(HashMap<String, &'m ScalarType>);
+pub(crate) struct ScalarNames<'m>(FxHashMap<String, &'m ScalarType>);
 
 impl<'m> ScalarNames<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
-        let mut names = HashMap::new();
+        let mut names = FxHashMap::default();
         let scalars = model.dtypes.iter().flat_map(|it| &it.scalars);
         // A handle is as wide as the target's pointers.
         for scalar in scalars.filter(|it| it.name != "handle") {
@@ -35,7 +35,7 @@ impl<'m> ScalarNames<'m> {
     }
 
     /// The scalar type that a name ends with, and the plain form of the words before that.
-    pub(super) fn read(&self, written: &str) -> Option<(&'m ScalarType, String)> {
+    pub(in crate::drift::audit) fn read(&self, written: &str) -> Option<(&'m ScalarType, String)> {
         let mut words = words(written);
         words.pop_if(|last| TAGS.contains(&&**last));
         (0..words.len()).find_map(|start| {
