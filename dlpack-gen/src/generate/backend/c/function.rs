@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::wrapper::Header;
+use super::scope::Scope;
 use crate::generate::backend::linked::{c_parameters, compact, tensor_type};
 use crate::model::interface::{
     Callable, Class, Converter, Passed, Plan, Scalar, TensorType, Value,
@@ -10,7 +10,7 @@ use crate::model::interface::{
 
 #[derive(Clone, Copy)]
 pub(super) struct Function<'a> {
-    pub(super) c: &'a Header<'a>,
+    pub(super) c: &'a Scope<'a>,
     pub(super) class: Option<&'a Class>,
     pub(super) callable: &'a Callable,
     pub(super) plan: &'a Plan,
@@ -51,7 +51,7 @@ pub(super) enum Part {
 #[derive(Template)]
 #[template(path = "c/converters/dispatch.j2", escape = "none")]
 struct Spelling<'a> {
-    c: &'a Header<'a>,
+    c: &'a Scope<'a>,
     part: Part,
     converter: &'a Converter,
     index: usize,
@@ -65,7 +65,7 @@ struct Spelling<'a> {
 }
 
 impl<'a> Function<'a> {
-    pub(super) fn new(c: &'a Header<'a>, class: Option<&'a Class>, callable: &'a Callable) -> Self {
+    pub(super) fn new(c: &'a Scope<'a>, class: Option<&'a Class>, callable: &'a Callable) -> Self {
         let plan = &callable.plan;
         Self {
             c,
@@ -76,19 +76,11 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn c_name(&self) -> String {
-        self.c.global(&self.stem())
+        self.c.function(self.class, self.callable)
     }
 
     pub(super) fn result_struct(&self) -> String {
-        self.c.global(&(self.stem() + "_Result"))
-    }
-
-    /// What follows the library's name: `Index_add`.
-    fn stem(&self) -> String {
-        match self.class {
-            Some(class) => format!("{}_{}", class.name, self.callable.name),
-            None => self.callable.name.clone(),
-        }
+        self.c.result_struct(self.class, self.callable)
     }
 
     /// One output needs no struct around it.

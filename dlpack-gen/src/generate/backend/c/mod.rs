@@ -5,6 +5,7 @@ mod function;
 mod library;
 mod names;
 mod package;
+mod scope;
 mod wrapper;
 
 use std::collections::{HashMap, HashSet};

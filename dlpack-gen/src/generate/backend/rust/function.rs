@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::snake;
-use super::wrapper::{doc_line, type_name};
+use super::spelling::{doc_line, type_name};
 use crate::generate::backend::clash::is_among;
 use crate::generate::backend::linked::{cannot_occur, compact, returned, tensor_type};
 use crate::model::interface::{

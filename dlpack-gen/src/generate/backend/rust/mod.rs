@@ -1,6 +1,7 @@
 //! Rust: one `no_std` file without dependencies.
 
 mod function;
+mod spelling;
 mod wrapper;
 
 use std::borrow::Cow;

@@ -3,17 +3,15 @@
 use askama::Template;
 
 use super::function::{Function, Part};
-use super::{allow_type_name, doc, name, snake};
+use super::spelling::{doc_line, type_name};
+use super::{allow_type_name, doc, snake};
 use crate::base::error::Result;
 use crate::base::text::joined;
-use crate::generate::backend::clash::is_among;
 use crate::generate::backend::linked::{c_parameters, cannot_occur};
 use crate::generate::backend::{Reply, render, wrapper_banner};
 use crate::model::interface::{Callable, Interface, Passed, Status, Step, Variant};
 
 const HELPERS: &[(&str, &str)] = helpers! { "rust": "call.rs", };
-/// The types that the wrapper itself names.
-const TAKEN: &str = "Drop Err Error Ok Result String";
 
 #[derive(Template)]
 #[template(path = "rust/wrapper.rs.j2", escape = "none")]
@@ -63,24 +61,9 @@ impl Wrapper<'_> {
     }
 }
 
-pub(super) fn type_name(text: &str) -> String {
-    match is_among(text, TAKEN) {
-        true => format!("{text}_"),
-        false => name(text),
-    }
-}
-
 fn variant(member: &Variant) -> String {
     match member.cased.pascal.as_str() {
         "Self" => "Self_".into(),
         name => name.into(),
-    }
-}
-
-/// A comment and its line break, or nothing for an empty doc.
-pub(super) fn doc_line(text: &str, indent: usize) -> String {
-    match text {
-        "" => String::new(),
-        _ => doc(text, indent) + "\n",
     }
 }
