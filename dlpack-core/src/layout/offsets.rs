@@ -72,8 +72,9 @@ impl<'a> Offsets<'a> {
                 if row_length == 1 {
                     step = stride;
                 } else if extent != 1 && step.checked_mul(row_length as isize) != Some(stride) {
-                    outer.near =
-                        core::array::from_fn(|back| last.checked_sub(back).map_or(ONCE, axis));
+                    for (near, earlier) in outer.near.iter_mut().zip((0..=last).rev()) {
+                        *near = axis(earlier);
+                    }
                     outer.far = lasting
                         .split_at((last + 1).saturating_sub(outer.near.len()))
                         .0;

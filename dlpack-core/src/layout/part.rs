@@ -155,7 +155,10 @@ impl Grid<'_> {
     #[inline]
     pub(crate) fn split_into_rows<'a>(self, lasting: Axes<'a>) -> (Part<Rank<1>>, Offsets<'a>) {
         let last = self.shape().len().checked_sub(1);
-        let row = last.map_or((1, self.width as i64), |last| self.axis(last));
+        let row = match last {
+            Some(last) => self.axis(last),
+            None => (1, self.width as i64),
+        };
         let mut outer = Grid {
             axes: self.axes.split_at(last.unwrap_or(0)).0,
             width: self.width * row.0 as usize,

@@ -34,7 +34,12 @@ impl<'a> TensorRef<'a> {
     /// As for `view`.
     #[inline]
     pub fn into_view<T: Item, S: Shape>(self) -> Result<View<'a, T, S>, Error> {
-        let elements = self.into_host(Untyped::typed, why_no_view::<T, S>)?;
+        // As a path, `typed` is not inlined once several functions use it, which slows a small call by half.
+        let elements = self.into_host(
+            #[inline(always)]
+            |it| it.typed(),
+            why_no_view::<T, S>,
+        )?;
         Ok(View { elements })
     }
 
@@ -69,7 +74,11 @@ impl<'a> TensorMut<'a> {
     /// As for `view_mut`.
     #[inline]
     pub fn into_view_mut<T: Item, S: Shape>(self) -> Result<ViewMut<'a, T, S>, Error> {
-        let elements = self.into_host(UntypedMut::typed, why_no_view::<T, S>)?;
+        let elements = self.into_host(
+            #[inline(always)]
+            |it| it.typed(),
+            why_no_view::<T, S>,
+        )?;
         Ok(ViewMut { elements })
     }
 }
