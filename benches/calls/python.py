@@ -1,44 +1,92 @@
-"""Times `nudge` from Python. Takes the paths of the library and of the PyO3 module."""
+"""Times calls from Python. Takes the paths of the library and of the peers' module."""
 
 import ctypes
 import importlib
 import json
+import os
+import statistics
+import subprocess
 import sys
+import tempfile
 import time
 import timeit
+from typing import Any
 
-ROUNDS, CALLS = 201, 1000
+ROUNDS, CALLS, IMPORTS = 201, 1000, 31
 SMALL, LARGE = 4, 4_000_000
+IMPORT_ALLOWANCE_MS = 20
+
+# A name, our statement, the peer's, and the goal.
+ROWS: list[tuple[str, str, str, float | None]] = [
+    ("NumPy in / tvm-ffi", "peek(array, 1.0)", "nop(array, 1.0)", 0.7),
+    ("PyTorch in / tvm-ffi", "peek(tensor, 1.0)", "nop(tensor, 1.0)", 1.5),
+    ("NumPy in and out / tvm-ffi", "lengths(array)", "to_numpy(echo(array))", 0.6),
+    ("PyTorch in and out / tvm-ffi", "lengths(tensor)", "echo(tensor)", 1.2),
+    ("NumPy written / tvm-ffi", "nudge(array, 1.0)", "nop(array, 1.0)", 0.7),
+    # The peer does not tell autograd of the write.
+    ("PyTorch written / tvm-ffi", "nudge(tensor, 1.0)", "nop(tensor, 1.0)", None),
+    ("NumPy written / PyO3", "nudge(array, 1.0)", "pyo3_nudge(array, 1.0)", 1.5),
+    ("NumPy in and out / PyO3", "lengths(array)", "pyo3_lengths(array)", 1.5),
+    ("the same / PyO3 that keeps the GIL", "lengths(array)", "with_gil(array)", None),
+    ("a method / PyO3", "tally.add(array)", "pyo3_tally.add(array)", 1.5),
+    ("a method of no arguments / PyO3", "tally.total()", "pyo3_tally.total()", None),
+    ("48 MB / 48 bytes", "nudge(large, 1.0)", "nudge(array, 1.0)", 1.1),
+    ("NumPy written / ndpointer", "nudge(array, 1.0)", "bare(array, 4, 1.0)", 0.8),
+    ("tensor_pointer / ndpointer", "lent(array, 4, 1.0)", "bare(array, 4, 1.0)", 1.0),
+]
 
 
-def main() -> None:
+def report(name: str, ours: float, peer: float, goal: float | None, unit: str) -> None:
+    figures = {"ours": ours, "peer": peer, "ratio": ours / peer, "goal": goal}
+    print(json.dumps({"name": f"Python, {name}", **figures, "unit": unit}))
+
+
+def c_function(name: str, pointer: Any) -> Any:
+    function = ctypes.CDLL(sys.argv[1])[name]
+    function.argtypes = (pointer, ctypes.c_size_t, ctypes.c_float)
+    function.restype = None
+    return function
+
+
+def names_in_rows() -> dict[str, Any]:
     # By name, since the type checker runs without them.
-    modules = ["numpy", "torch", "tvm_ffi", "timed", "measure", "dlpack_ctypes"]
-    np, torch, tvm_ffi, timed, measure, dl = map(importlib.import_module, modules)
-    bare = ctypes.CDLL(sys.argv[1]).bare_nudge
-    points = np.ctypeslib.ndpointer(np.float32, ndim=2, flags=("C", "A", "W"))
-    bare.argtypes, bare.restype = (points, ctypes.c_size_t, ctypes.c_float), None
-    lent = ctypes.CDLL(sys.argv[1]).lent_nudge
-    pointer = dl.tensor_pointer(
+    modules = ["numpy", "torch", "tvm_ffi", "timed", "timed._dlpack", "measure"]
+    np, torch, tvm_ffi, timed, dl, measure = map(importlib.import_module, modules)
+    peers = measure.load(sys.argv[2])
+    ndpointer = np.ctypeslib.ndpointer(np.float32, ndim=2, flags=("C", "A", "W"))
+    tensor_pointer = dl.tensor_pointer(
         dl.DLTensor,
         access="write",
         dtype="float32",
         shape=(None, None),
         contiguous=True,
     )
-    lent.argtypes, lent.restype = (pointer, ctypes.c_size_t, ctypes.c_float), None
-    names = {
-        "lent": lent,
-        "nudge": timed.nudge,
-        "bare": bare,
-        "nop": tvm_ffi.get_global_func("testing.nop"),
-        "view_mut": measure.load(sys.argv[2]).view_mut,
-        "small": np.ones((SMALL, 3), np.float32),
+    return {
+        "array": np.ones((SMALL, 3), np.float32),
         "large": np.ones((LARGE, 3), np.float32),
         "tensor": torch.ones(SMALL, 3),
+        "peek": timed.peek,
+        "nudge": timed.nudge,
+        "lengths": timed.lengths,
+        "tally": timed.Tally(),
+        "nop": tvm_ffi.get_global_func("testing.nop"),
+        "echo": tvm_ffi.get_global_func("testing.echo"),
+        "to_numpy": np.from_dlpack,
+        "pyo3_nudge": peers.nudge,
+        "pyo3_lengths": peers.lengths,
+        "with_gil": peers.lengths_with_gil,
+        "pyo3_tally": peers.Tally(),
+        "bare": c_function("bare_nudge", ndpointer),
+        "lent": c_function("lent_nudge", tensor_pointer),
     }
 
-    def compare(name: str, ours: str, peer: str, goal: float | None = None) -> None:
+
+def time_calls() -> None:
+    names = names_in_rows()
+    # Both sides of a row end with an array of the argument's own type.
+    for _, ours, peer, _ in ROWS:
+        assert type(eval(ours, names)) is type(eval(peer, names)), ours
+    for name, ours, peer, goal in ROWS:
         timers = [
             timeit.Timer(call, timer=time.thread_time, globals=names)
             for call in (ours, peer)
@@ -46,20 +94,28 @@ def main() -> None:
         rounds = [[each.timeit(CALLS) for each in timers] for _ in range(ROUNDS)]
         rounds.sort(key=lambda pair: pair[0] / pair[1])
         ours_ns, peer_ns = (seconds / CALLS * 1e9 for seconds in rounds[ROUNDS // 2])
-        figures = {"ours": ours_ns, "peer": peer_ns, "ratio": ours_ns / peer_ns}
-        print(json.dumps({"name": name, **figures, "goal": goal, "unit": "ns"}))
+        report(name, ours_ns, peer_ns, goal, "ns")
 
-    ours = "nudge(small, 1.0)"
-    compare("Python, against ndpointer", ours, f"bare(small, {SMALL}, 1.0)", 0.8)
-    arguments = f"(small, {SMALL}, 1.0)"
-    name = "Python, tensor_pointer against ndpointer"
-    compare(name, f"lent{arguments}", f"bare{arguments}", 1.0)
-    compare("Python, 48 MB against 48 bytes", "nudge(large, 1.0)", ours, 1.1)
-    for library, array in ("NumPy", "small"), ("PyTorch", "tensor"):
-        ours = f"nudge({array}, 1.0)"
-        compare(f"Python, {library}, against tvm-ffi", ours, f"nop({array}, 1.0)")
-        compare(f"Python, {library}, against our PyO3", ours, f"view_mut({array})")
+
+def import_ms(module: str, cache: str) -> float:
+    """Without `site`, whose `.pth` files may import modules that we would need."""
+    code = f"import time; t = time.time(); import {module}; print(time.time() - t)"
+    # With bytecode, as in any installation. The median leaves out the round that writes it.
+    variables = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+    command = [sys.executable, "-S", "-c", code]
+    return 1e3 * float(subprocess.check_output(command, env=os.environ | variables))
+
+
+def time_import() -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        rounds = [
+            (import_ms("timed", cache), import_ms("ctypes", cache))
+            for _ in range(IMPORTS)
+        ]
+    ours, peer = map(statistics.median, zip(*rounds, strict=True))
+    report("import / ctypes", ours, peer, 1 + IMPORT_ALLOWANCE_MS / peer, "ms")
 
 
 if __name__ == "__main__":
-    main()
+    time_calls()
+    time_import()

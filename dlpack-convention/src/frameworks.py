@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 _NEGATED = "has its negative bit set"
 _NUMERIC_METHODS = ("__dlpack__", "__array__", "__float__", "__index__", "__complex__")
@@ -19,11 +19,14 @@ _ARROW_DTYPES = {"halffloat": "float16", "float": "float32", "double": "float64"
 _TORCH_DEVICES = {"mps": "metal", "xpu": "oneapi"}
 
 
-class Obstacle(NamedTuple):
-    message: str
-    # What the framework exports regardless. An export from another address is the work
-    # of a subclass that knows better. With None, the framework itself refuses.
-    address: int | None = None
+class Obstacle:
+    """
+    `address` is what the framework exports regardless. An export from another address is
+    the work of a subclass that knows better. With None, the framework itself refuses.
+    """
+
+    def __init__(self, message: str, address: int | None = None) -> None:
+        self.message, self.address = message, address
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -151,6 +154,37 @@ def mark_written(source: Any) -> None:
     except RuntimeError:  # Later ones refuse inference tensors, which have no version.
         if not source.is_inference():
             raise
+
+
+def library_of(source: Any) -> str:
+    """The name of the library whose array `source` is, or "" for any other."""
+    for module, name in ("numpy", "ndarray"), ("torch", "Tensor"), ("jax", "Array"):
+        if is_instance(source, module, name):
+            return module
+    return ""
+
+
+def array_in(library: str, tensor: Any) -> Any:
+    """One of our tensors as that library's array, or as it is if that cannot hold it."""
+    module = sys.modules[library]
+    try:
+        if library != "jax":
+            return module.from_dlpack(tensor)
+        array = module.dlpack.from_dlpack(tensor)
+    except (BufferError, RuntimeError, TypeError, ValueError):
+        return tensor
+    # Unless x64 is enabled, JAX cuts 64-bit numbers to 32 bits in silence.
+    return array if tensor.dtype == array.dtype else tensor
+
+
+def stream_of_framework(source: Any) -> int | None:
+    """The handle of PyTorch's or CuPy's current stream on the device of its array."""
+    if is_instance(source, "torch", "Tensor"):
+        return int(sys.modules["torch"].cuda.current_stream(source.device).cuda_stream)
+    if is_instance(source, "cupy", "ndarray"):
+        with source.device:
+            return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
+    return None
 
 
 def is_capturing() -> bool:

@@ -14,6 +14,8 @@ macro_rules! symbol_prefix {
     (description) => { "dlpack_description_" };
     // Of a library.
     (lookup) => { "dlpack_lookup_" };
+    (python_connect) => { "dlpack_python_connect_" };
+    (python_needs) => { "dlpack_python_needs_" };
     (release_text) => { "dlpack_release_text_" };
     (whole_message) => { "dlpack_whole_message_" };
 }

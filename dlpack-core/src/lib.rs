@@ -60,6 +60,8 @@ mod adapters;
 mod error;
 #[cfg(all(feature = "std", feature = "derive"))]
 mod ffi;
+#[cfg(all(feature = "std", feature = "derive"))]
+mod frameworks;
 mod layout;
 mod memory;
 mod tensor;

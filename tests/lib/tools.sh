@@ -133,6 +133,18 @@ need_bindings() {
     dlpack_gen --out "$BINDINGS" --prune >/dev/null
 }
 
+# The oldest and the newest CPython that a library's wheel serves, with NumPy and pytest.
+need_oldest_wheel_python() {
+    conda_install oldest-wheel-python python=3.10 numpy=2.2.6 pytest=9.1.1
+    export PATH=$TOOLS/oldest-wheel-python/bin:$PATH
+}
+
+need_newest_python() {
+    # conda-forge has no NumPy for it.
+    conda_install newest-python python=3.15.0 pip
+    use_venv newest "$ROOT/tests/requirements/newest.txt" "$TOOLS/newest-python/bin/python" -m venv
+}
+
 need_c() {
     have cc || die "the tests need a C compiler as cc: install gcc"
     have c++ && return

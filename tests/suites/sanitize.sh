@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Runs the runtime's tests under AddressSanitizer, with leak detection.
+# Runs the runtime's tests under AddressSanitizer, with leak detection, and then calls from Python.
+. tests/lib/tools.sh
 
 target=$(rustc -vV | sed -n 's/^host: //p')
 build=target/sanitize
@@ -33,3 +34,17 @@ sanitized
 export DLPACK_SANITIZER_FAULTS=1
 expect_report a_tensor_that_is_never_deleted "detected memory leaks"
 expect_report a_producer_that_overstates_its_shape "heap-buffer-overflow"
+
+# The interpreter is not instrumented, but its objects come from the sanitizer's allocator. It leaks by
+# design, so the tests count references instead.
+cargo build --quiet --locked --target "$target" --target-dir "$build" --package fixture
+library=$ROOT/$build/$target/debug
+unset RUSTC_BOOTSTRAP RUSTFLAGS
+dlpack_gen --library "$library/libfixture.so" --lang python --out "$build" --prune >/dev/null
+need_c
+need_frameworks
+cxx_library=$(python -c 'import torch; print(open("/proc/self/maps").read())' | grep -o -m 1 '/.*libstdc++.*')
+# PyTorch throws C++ exceptions, which the sanitizer can only intercept if it finds their library.
+LD_PRELOAD="$(cc -print-file-name=libasan.so) $cxx_library" ASAN_OPTIONS=detect_leaks=0 \
+    LD_LIBRARY_PATH=$library PYTHONMALLOC=malloc PYTHONPATH=$build/python \
+    python -m pytest --quiet tests/export/python/test_{calls,process,references,results,frameworks,framework_results}.py

@@ -1,5 +1,8 @@
 //! The functions that `measure.py` times. Each argument ends as checked `float32` elements.
 
+#[cfg(feature = "peers")]
+mod twins;
+
 #[pyo3::pymodule]
 mod timed {
     use std::hint::black_box;
@@ -8,6 +11,10 @@ mod timed {
     use dlpack_core::shape::{Any, Fixed};
     use dlpack_core::{IntoDLTensor, Tensor};
     use pyo3::prelude::*;
+
+    #[cfg(feature = "peers")]
+    #[pymodule_export]
+    use super::twins::{Tally, lengths, lengths_with_gil, nudge};
 
     #[pyfunction]
     fn view(points: PyView<f32, (Any, Fixed<3>)>) {

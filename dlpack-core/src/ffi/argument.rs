@@ -8,6 +8,7 @@ use dlpack_convention::Status;
 
 use super::borrows::Borrow;
 use super::description::Json;
+use super::entries::Slot;
 use super::failure::Failure;
 use super::stream::Stream;
 use crate::abi::{DLDataType, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPackVersion};
@@ -25,7 +26,7 @@ use crate::{Element, Error, Item, Tensor, TensorMut, TensorRef, View, ViewMut};
     label = "not supported as an argument",
     note = "use an integer, a float, `bool`, `&str`, `String`, `View`, `ViewMut`, `&[T]`, `&mut [T]`, \
             `&TensorRef`, `&mut TensorMut`, `Tensor`, an exported enum, a reference to an exported \
-            struct, or an `Option` of one of those"
+            struct, an `Option` of one of those, or `Stream`"
 )]
 pub unsafe trait Argument {
     /// Its description.
@@ -63,6 +64,19 @@ pub unsafe trait Argument {
     fn finish(_held: Self::Held) -> Result<(), Failure> {
         Ok(())
     }
+}
+
+/// Reads a C parameter from the first of `slots`, and moves on to the next.
+///
+/// # Safety
+///
+/// That slot starts with a `Raw`.
+#[inline(always)]
+pub unsafe fn next_slot<Raw>(slots: &mut *const Slot) -> Raw {
+    const { assert!(size_of::<Raw>() <= size_of::<Slot>()) };
+    let slot = mem::replace(slots, slots.wrapping_add(1));
+    // SAFETY: this is the function's own condition.
+    unsafe { slot.cast::<Raw>().read_unaligned() }
 }
 
 /// A value that crosses as one C number: a number, `bool`, or an exported enum.

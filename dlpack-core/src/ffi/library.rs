@@ -3,31 +3,7 @@
 //! Each symbol starts with `dlpack_`, so none can replace one of the C library's. An item's symbol
 //! has the name of its own crate, since the macro cannot know which library it will end up in. So
 //! two libraries with a common dependency export the same symbols, and a linker would bind them all
-//! to the first. Wrappers therefore use `dlsym` on the library's handle, or its [`lookup`].
-
-use core::ffi::{CStr, c_void};
-use core::ptr;
-
-/// A function that [`lookup`] finds.
-#[derive(Debug)]
-pub struct Entry {
-    /// The symbol under which the library also exports it.
-    pub symbol: &'static str,
-    /// That of its description, or 0 if its signature is always the same.
-    pub checksum: u32,
-    /// Gives the address of a function that is not exported, so no other library can replace it.
-    pub address: fn() -> *const c_void,
-}
-
-inventory::collect!(Entry);
-
-/// The address of this library's function with that symbol and checksum, or else null.
-pub fn lookup(symbol: &CStr, checksum: u32) -> *const c_void {
-    let mut entries = inventory::iter::<Entry>.into_iter();
-    let entry =
-        entries.find(|it| it.checksum == checksum && it.symbol.as_bytes() == symbol.to_bytes());
-    entry.map_or(ptr::null(), |it| (it.address)())
-}
+//! to the first. Wrappers therefore use `dlsym` on the library's handle, or its lookup.
 
 /// Marks a `cdylib` as a library of [`export`](macro@crate::export)ed functions. Write it once.
 ///
@@ -62,6 +38,20 @@ macro_rules! library {
             unsafe extern "C" fn whole_message(__error: *const c_char) -> *const c_char {
                 // SAFETY: the C convention asks for null or a `dlpack_error` that holds a message.
                 unsafe { __ffi::whole_message(__error) }
+            }
+
+            #[unsafe(export_name = $crate::__library_symbol!(python_needs))]
+            extern "C" fn python_needs() -> *const c_char {
+                __ffi::cpython::NEEDS.as_ptr().cast()
+            }
+
+            #[unsafe(export_name = $crate::__library_symbol!(python_connect))]
+            unsafe extern "C" fn python_connect(
+                __functions: *const *const c_void,
+                __helpers: *mut c_void,
+            ) -> *mut c_void {
+                // SAFETY: Python's wrapper calls it on the terms of `connect`.
+                unsafe { __ffi::cpython::connect(__functions, __helpers) }
             }
 
             $crate::__describe! {

@@ -17,7 +17,9 @@ mod argument;
 mod borrows;
 #[expect(unsafe_code)]
 mod class;
+pub mod cpython;
 mod description;
+mod entries;
 mod failure;
 mod library;
 #[expect(unsafe_code)]
@@ -30,15 +32,15 @@ mod signature;
 mod stream;
 mod user_error;
 
-pub use argument::{Argument, Scalar};
+pub use argument::{Argument, Scalar, next_slot};
 pub use borrows::{Borrow, acquire};
 pub use class::{Class, NewObject};
 pub use description::Json;
 pub use dlpack_convention::symbol_prefix;
 pub use dlpack_derive::link_dependencies;
+pub use entries::{Entry, Slot, SlotsFunction, lookup};
 pub use failure::Failure;
 pub use inventory::submit;
-pub use library::{Entry, lookup};
 pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use result::{Returned, call, free_text};

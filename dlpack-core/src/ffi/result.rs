@@ -4,6 +4,7 @@ use alloc::ffi::CString;
 use alloc::string::String;
 use core::ffi::{c_char, c_int, c_void};
 use core::fmt::Display;
+use core::mem::ManuallyDrop;
 use core::ptr;
 
 use dlpack_convention::{Status, field_offset};
@@ -14,6 +15,7 @@ use super::description::Json;
 use super::failure::Failure;
 use super::message;
 use super::user_error::failure_of_text;
+use crate::abi::DLManagedTensorVersioned;
 use crate::{IntoDLTensor, Tensor};
 
 /// A type that an exported function can return.
@@ -159,7 +161,7 @@ macro_rules! one_field {
 
 one_field!(false: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 => |it| it.unwrap_or_default());
 one_field!(true: CString => |it| it.map_or(ptr::null_mut(), CString::into_raw));
-one_field!(true: Tensor => |it| it.map_or(ptr::null_mut(), Tensor::into_raw));
+one_field!(true: NewTensor => |it| it.map_or(ptr::null_mut(), NewTensor::into_raw));
 one_field!(true: NewObject => |it| it.map_or(ptr::null(), NewObject::into_handle));
 
 // SAFETY: there is no result, and nothing is written.
@@ -214,15 +216,33 @@ pub unsafe fn free_text(text: *mut c_char) {
     }
 }
 
+/// A tensor result as its struct. Moving a whole `Tensor` out of `catch_unwind` costs far more.
+#[derive(Debug)]
+pub struct NewTensor(*mut DLManagedTensorVersioned);
+
+impl NewTensor {
+    #[inline(always)]
+    fn into_raw(self) -> *mut DLManagedTensorVersioned {
+        ManuallyDrop::new(self).0
+    }
+}
+
+impl Drop for NewTensor {
+    fn drop(&mut self) {
+        // SAFETY: it came from `Tensor::into_raw`, and has not been handed over.
+        drop(unsafe { Tensor::from_raw(self.0) });
+    }
+}
+
 // SAFETY: an owned tensor lowers to one `DLManagedTensorVersioned *`.
 #[diagnostic::do_not_recommend]
 unsafe impl Returned for Tensor {
     const TYPE: Json = Json::Map(&tensor("own", None, None, "any"));
-    type Prepared = Self;
+    type Prepared = NewTensor;
 
-    #[inline]
-    fn prepare(self) -> Result<Self, Failure> {
-        Ok(self)
+    #[inline(always)]
+    fn prepare(self) -> Result<NewTensor, Failure> {
+        Ok(NewTensor(self.into_raw()))
     }
 }
 
@@ -230,14 +250,17 @@ unsafe impl Returned for Tensor {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: IntoDLTensor + Send + 'static> Returned for T {
     const TYPE: Json = Json::Map(&tensor("own", T::__DTYPE, None, "any"));
-    type Prepared = Tensor;
+    type Prepared = NewTensor;
 
     #[inline]
-    fn prepare(self) -> Result<Tensor, Failure> {
-        self.into_dltensor().map_err(|refused| {
-            let failure = Failure::from(refused.error().clone()).of_result();
-            failure.after_dropping(refused)
-        })
+    fn prepare(self) -> Result<NewTensor, Failure> {
+        match self.into_dltensor() {
+            Ok(tensor) => tensor.prepare(),
+            Err(refused) => {
+                let failure = Failure::from(refused.error().clone()).of_result();
+                Err(failure.after_dropping(refused))
+            }
+        }
     }
 }
 

@@ -3,14 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
-/// Whose array an object is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Library {
-    Numpy,
-    Torch,
-    Jax,
-    Other,
-}
+use crate::frameworks::Library;
 
 impl Library {
     pub(super) fn of(object: &Bound<'_, PyAny>) -> Self {

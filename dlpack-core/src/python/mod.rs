@@ -107,7 +107,6 @@ mod hints;
 mod import;
 mod kind;
 mod raw;
-mod read_only;
 mod script;
 mod signature;
 #[cfg(feature = "python-stubs")]

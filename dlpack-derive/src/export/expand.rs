@@ -44,13 +44,14 @@ fn symbol(kind: TokenStream, stem: &TokenStream) -> TokenStream {
 ///
 /// The function that is exported as `symbol` only forwards to that one, which is never inlined. So
 /// the optimiser cannot merge the two, and give the lookup a symbol that another library replaces.
-fn register(symbol: &TokenStream, checksum: TokenStream) -> TokenStream {
+fn register(symbol: &TokenStream, checksum: TokenStream, from_slots: TokenStream) -> TokenStream {
     quote! {
         __ffi::submit! {
             __ffi::Entry {
                 symbol: #symbol,
                 checksum: #checksum,
                 address: || __dlpack_entry as *const ::core::ffi::c_void,
+                from_slots: ::core::option::Option::#from_slots,
             }
         }
     }
@@ -117,7 +118,11 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
     };
     let checksum_symbol = symbol(quote!(checksum), &stem);
     let symbol = symbol(quote!(function), &stem);
-    let registration = register(&symbol, quote!(__DLPACK_ITEM.checksum()));
+    let registration = register(
+        &symbol,
+        quote!(__DLPACK_ITEM.checksum()),
+        quote!(Some(__dlpack_from_slots)),
+    );
     // The user's function is called outside any `unsafe`, so it gets no licence from here.
     quote! {
         #alias
@@ -130,6 +135,16 @@ fn function(krate: &Path, function: &Function<'_>) -> TokenStream {
 
         #[unsafe(export_name = #symbol)]
         extern "C" fn __dlpack_exported #signature {
+            __dlpack_entry(#(#conditions #locals,)* __out, __error)
+        }
+
+        #[allow(unused_mut)]
+        unsafe fn __dlpack_from_slots(
+            mut __slots: *const __ffi::Slot,
+            __out: *mut ::core::ffi::c_void,
+            __error: *mut ::core::ffi::c_void,
+        ) -> ::core::ffi::c_int {
+            #(#conditions let #locals = unsafe { __ffi::next_slot(&mut __slots) };)*
             __dlpack_entry(#(#conditions #locals,)* __out, __error)
         }
 
@@ -178,7 +193,7 @@ fn class(krate: &Path, named: &Named<'_>) -> TokenStream {
     } = named;
     let stem = stem(name);
     let symbol = symbol(quote!(close), &stem);
-    let registration = register(&symbol, quote!(0));
+    let registration = register(&symbol, quote!(0), quote!(None));
     quote! {
         impl __ffi::Class for #ident {
             const NAME: &'static ::core::primitive::str = #name;

@@ -8,10 +8,8 @@ possible, and otherwise check its address and size before each use.
 
 from __future__ import annotations
 
-import array
 import ctypes
 import functools
-import mmap
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -86,7 +84,8 @@ def backing_of(source: Any) -> Backing | None:
     if isinstance(root, _CTYPES_DATA):
         data: Any = root
         return Backing(lambda: (ctypes.addressof(data), ctypes.sizeof(data)), links)
-    if isinstance(root, bytes | bytearray | array.array | mmap.mmap):
+    is_buffer = is_instance(root, "array", "array") or is_instance(root, "mmap", "mmap")
+    if is_buffer or isinstance(root, bytes | bytearray):
         # A NumPy array over one of these does not stop it from being resized or closed.
         view = memoryview(root)
         place = address_of(view), view.nbytes

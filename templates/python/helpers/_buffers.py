@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import operator
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,12 +12,11 @@ from ._cpython import address_of
 from ._deferred import NOTHING
 from ._exports import sweep_if_due
 from ._frameworks import mask_in
+from ._memory import Memory
 from ._metadata import Metadata
 from ._owner import Owner, PythonOwner
-from ._tensor import Memory, Tensor, new_tensor
+from ._tensor import Tensor, new_tensor
 from ._types import CPU, DeviceLike, DTypeLike, as_device, as_dtype, dtype_of_format
-
-_FIELD_NAME = re.compile(":[^:]*:")
 
 
 def _buffer_layout(view: memoryview, dtype: DTypeLike) -> Metadata:
@@ -67,7 +65,8 @@ def from_buffer(
     try:
         if dtype is None:
             dtype = dtype_of_format(view.format, view.itemsize)
-        if dtype is None or "O" in _FIELD_NAME.sub("", view.format):
+        # The names of a struct's fields stand between colons.
+        if dtype is None or "O" in "".join(view.format.split(":")[::2]):
             raise BufferError(
                 f"expected a buffer of numbers in native byte order, got {view.format!r}"
             )

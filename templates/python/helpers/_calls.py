@@ -1,18 +1,12 @@
-"""
-Loads a library, and has all that the steps of its calls use.
-
-A generated wrapper imports this module alone. None of it is for other code.
-"""
+"""All that the wrapper of an interface file uses. None of it is for other code."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
-import os
-import sys
 from collections.abc import Callable
 from ctypes import byref
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from . import _aliasing as aliasing
 from . import _enums as enums
@@ -20,30 +14,21 @@ from . import _numbers as numbers
 from . import _objects as objects
 from . import _tensor_arguments as tensors
 from . import _text as text
-from ._convention import ERROR_BYTES
-from ._errors import (
-    Error,
-    failure,
-    failure_of_result,
-    failure_of_status,
-    name_argument,
-    null_result,
-)
+from ._errors import Error, failure, failure_of_result, name_argument, null_result
 from ._lending import TensorLike
-from ._objects import CountedObject, Object
+from ._loading import Function, has_changed, load, stale_function
+from ._objects import CountedObject
 from ._tensor import Tensor
 
 __all__ = [
     "CountedObject",
     "Error",
-    "Object",
     "Tensor",
     "TensorLike",
     "aliasing",
     "byref",
     "enums",
     "failure_of_result",
-    "failure_of_status",
     "name_argument",
     "null_result",
     "numbers",
@@ -54,54 +39,27 @@ __all__ = [
 
 # A class of the library may hide the built-in name in its wrapper.
 AnyException = BaseException
-# C's `dlpack_error`.
-ErrorBuffer = ctypes.c_char * ERROR_BYTES
 Pointer = ctypes.c_void_p
-
-_T = TypeVar("_T")
-_FILE_NAMES = {"win32": "{}.dll", "darwin": "lib{}.dylib"}
-# On Windows, ctypes looks neither on the PATH nor in the working directory.
-_SEARCHED = {"win32": "a folder given to os.add_dll_directory"}
-
-
-class Function(Protocol):
-    # The return type is inferred from the generated function that calls it.
-    def __call__(self, *values: object) -> _T: ...  # type: ignore[type-var]
 
 
 class Library:
-    """A shared library. It is never unloaded, since its tensors' deleters point into it."""
-
     def __init__(self, name: str, module_file: str) -> None:
-        file_name = _FILE_NAMES.get(sys.platform, "lib{}.so").format(name)
-        folder = os.path.dirname(os.path.abspath(module_file))
-        beside = os.path.join(folder, file_name)
-        is_beside = os.path.exists(beside)
-        try:
-            self._library = ctypes.CDLL(beside if is_beside else file_name)
-        except OSError as error:
-            searched = _SEARCHED.get(sys.platform, "the system's library path")
-            places = folder if is_beside else f"{folder} or {searched}"
-            raise ImportError(
-                f"cannot load {file_name} from {places}: {error}", name=name
-            ) from None
+        self._library = load(name, module_file)
 
     def bind(self, make_function: Callable[[], Function]) -> Function:
         """Runs `make_function`. A stale symbol fails each call, and not the import."""
         try:
             return make_function()
         except Error as error:
-            return _stale_function(str(error))
+            return stale_function(str(error))
 
-    def function(self, symbol: str, checksum: tuple[str, int] | None = None) -> Any:
+    def function(self, symbol: str) -> Any:
         """
-        Finds a C function. `checksum` is a constant's symbol and its expected value.
+        Finds a C function.
 
         The function gets no `argtypes`. They would cost time, wrap integers around, and
         turn any exception into an `ArgumentError`.
         """
-        if checksum is not None and self._constant(checksum[0]) != checksum[1]:
-            raise failure("stale", _has_changed(symbol))
         try:
             return self._library[symbol]
         except AttributeError as error:
@@ -120,29 +78,9 @@ class Library:
         try:
             function = self._library[symbol]
         except AttributeError:
-            return _stale_function(_has_changed(symbol))
+            return stale_function(has_changed(symbol))
         function.restype = None
         return function
-
-    def _constant(self, symbol: str) -> int | None:
-        try:
-            return ctypes.c_uint32.in_dll(self._library, symbol).value
-        except ValueError:
-            return None
-
-
-def _has_changed(symbol: str) -> str:
-    return (
-        f"`{symbol}` has changed since this wrapper was generated; "
-        "generate it again with `dlpack-gen --library`"
-    )
-
-
-def _stale_function(message: str) -> Callable[..., Any]:
-    def call(*_: object) -> Any:
-        raise failure("stale", message)
-
-    return call
 
 
 def struct_of(**fields: Any) -> Any:
@@ -156,7 +94,3 @@ def discard(outputs: object, field: str, from_c: Callable[[int], object]) -> Non
         setattr(outputs, field, None)
         with contextlib.suppress(Exception):
             from_c(address)
-
-
-def value_if(is_present: bool, value: object) -> object:
-    return value if is_present else None

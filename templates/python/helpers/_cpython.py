@@ -33,7 +33,17 @@ class _Buffer(ctypes.Structure):
 
 def function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
     # Setting `argtypes` on `ctypes.pythonapi` would change it for the whole process.
-    return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+    try:
+        return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+    except AttributeError:
+        raise ImportError(
+            f"this interpreter lacks the C API function `{name}`; use CPython 3.10 or later"
+        ) from None
+
+
+def addresses_of(names: Sequence[str]) -> ctypes.Array[ctypes.c_void_p]:
+    functions: list[Any] = [function(name, None) for name in names]
+    return (_pointer * len(names))(*(ctypes.cast(it, _pointer) for it in functions))
 
 
 _buffer = ctypes.POINTER(_Buffer)
@@ -48,7 +58,7 @@ _view_of_memory = function(
 )
 new_capsule = function("PyCapsule_New", _object, _pointer, _text, _pointer)
 capsule_name = function("PyCapsule_GetName", _text, _object)
-_capsule_pointer = function("PyCapsule_GetPointer", _pointer, _object, _text)
+capsule_pointer = function("PyCapsule_GetPointer", _pointer, _object, _text)
 _rename_capsule = function("PyCapsule_SetName", ctypes.c_int, _object, _text)
 _add_pending_call = function("Py_AddPendingCall", ctypes.c_int, _pointer, _object)
 _is_true = function("PyObject_IsTrue", ctypes.c_int, _object)
@@ -74,7 +84,7 @@ CAPSULE_TYPE = type(new_capsule(1, None, None))
 def take_pointer(capsule: object, name: bytes, new_name: bytes) -> int:
     """Renames a capsule and gives its pointer. With another name, raises ValueError."""
     # `zip` makes both calls with no Python code between them, so no thread switch.
-    pointers = map(_capsule_pointer, [capsule], [name])
+    pointers = map(capsule_pointer, [capsule], [name])
     renamings = map(_rename_capsule, [capsule], [new_name])
     pointer: int = next(zip(pointers, renamings))[0]
     return pointer

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import atexit
 import collections
-import contextlib
 import functools
 import gc
 import operator
@@ -89,8 +88,10 @@ def call_when_woken(action: Action) -> None:
     def woken() -> None:
         rearm()
         # A pending call runs on top of any code, which may be near the recursion limit.
-        with contextlib.suppress(RecursionError):
+        try:
             action()
+        except RecursionError:
+            pass
 
     if not is_main_interpreter():
         # Signals and pending calls go to the main interpreter alone.

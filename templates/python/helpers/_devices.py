@@ -1,8 +1,8 @@
 """
 Waiting on the host for the work that is queued on a device.
 
-A library's function is passed no stream, so its arguments have to be finished. This
-has run against mocks of the drivers, and not on a GPU.
+The arguments of a function that takes no stream have to be finished. This has run
+against mocks of the drivers, and not on a GPU.
 """
 
 from __future__ import annotations

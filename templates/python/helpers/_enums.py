@@ -11,7 +11,7 @@ from ._numbers import I32
 
 
 def argument(members: type[enum.IntEnum]) -> Callable[[Any], Any]:
-    """A plain number passes too, and the library refuses one that it does not know."""
+    """A plain number passes too, and an exported library refuses an unknown one."""
 
     def to_c(value: Any) -> Any:
         if isinstance(value, enum.Enum) and not isinstance(value, members):

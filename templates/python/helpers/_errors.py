@@ -67,9 +67,9 @@ def failure(status: str, message: str, kind: type[Error] | None = None) -> Error
     return error
 
 
-def failure_of_status(number: int, text: bytes) -> Error:
+def failure_of_status(number: int, text: str) -> Error:
     """The error that an exported function has reported."""
-    return failure(STATUS_NAMES.get(number, "failed"), text.decode(errors="replace"))
+    return failure(STATUS_NAMES.get(number, "failed"), text)
 
 
 def failure_of_result(

@@ -17,6 +17,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from ._abi import (
     DLPACK_MAJOR_VERSION,
@@ -56,10 +57,8 @@ _VERSIONED_DELETER = ctypes.cast(_time, DLManagedTensorVersionedDeleter)
 class Export:
     """One struct, and what keeps its elements alive."""
 
-    # Whether it is an argument that its function may write to.
-    is_written = False
-    # The `kept` tables of the handles that may have kept it. `release` removes it there.
-    listed_in: tuple[dict[int, object], ...] = ()
+    # The PyTorch tensor behind an argument that its function may write to.
+    torch_tensor: Any = None
 
     def __init__(
         self,
@@ -117,9 +116,7 @@ class Export:
         self.release()
 
     def release(self) -> None:
-        for table in self.listed_in:
-            table.pop(id(self), None)
-        self.owner = None
+        self.owner = self.torch_tensor = None
 
     def into_capsule(self) -> object:
         capsule = self._capsule = new_capsule(self.address, self._name, None)

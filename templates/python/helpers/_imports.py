@@ -19,11 +19,12 @@ from ._abi import (
 from ._backing import backing_of
 from ._deferred import NOTHING
 from ._frameworks import Obstacle, obstacle_in
+from ._memory import Memory
 from ._metadata import Metadata, check_ndim
 from ._owner import Owner
 from ._producers import Reply, keeper_of, request_capsule, request_host_capsule
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
-from ._tensor import Memory, Tensor, new_tensor
+from ._tensor import Tensor, new_tensor
 from ._types import CPU, Device, DeviceLike, DType, as_device
 
 _Managed = DLManagedTensor | DLManagedTensorVersioned

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import sys
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -19,7 +18,6 @@ from ._abi import (
 from ._buffers import from_buffer
 from ._devices import wait_with_driver, wait_with_torch
 from ._errors import failure
-from ._exports import Export
 from ._frameworks import is_capturing, is_instance, mark_written, obstacle_in
 from ._imports import FIRST_PAGE_END, from_dlpack, import_reply, wait_for_host
 from ._producers import request_capsule
@@ -41,9 +39,12 @@ TensorLike = _Producer | _Buffer
 class LentPointer(ctypes.c_void_p):
     """A pointer that is valid for as long as this object lives."""
 
-    __slots__ = ("keeper",)
     # What keeps the target of the pointer alive.
     keeper: object
+    # The PyTorch tensor behind a given argument, if the library may write to it.
+    torch_tensor: Any = None
+    # ctypes makes its values unhashable, and a weak reference needs a hash.
+    __hash__ = object.__hash__
 
 
 _VERSION = (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION)
@@ -55,32 +56,18 @@ _address_in = _cpython.function(
     "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
 )
 OFFSET_OF_TENSOR = DLManagedTensorVersioned.dl_tensor.offset
-# `numpy.ndarray`, once NumPy is loaded. We never import it ourselves.
-_ndarray: type[Any] | None = None
 
 
-def _lender(*, is_written: bool) -> Callable[[Any], LentPointer]:
-    def lend(source: Any) -> LentPointer:
-        """Leaves a producer's capsule unconsumed, so that dropping it ends the loan."""
-        if type(source) is _ndarray:
-            # An exact `ndarray` needs no checks here: NumPy refuses what it cannot export.
-            try:
-                capsule = source.__dlpack__(max_version=_VERSION)
-            except (BufferError, TypeError):
-                pass
-            else:
-                lent: LentPointer = _pointer_in(capsule, _NAME)
-                lent.keeper = capsule
-                return lent
-        lent = _lend_any(source)
-        if is_written:
-            tell_autograd(source)
+def lend(source: Any) -> LentPointer:
+    """Leaves a producer's capsule unconsumed, so that dropping it ends the loan."""
+    is_foreign = hasattr(source, "__dlpack__") and not isinstance(source, Tensor)
+    if not is_foreign or obstacle_in(source):
+        return lend_tensor(as_tensor(source))
+    reply = request_capsule(source, None, None, None)
+    if lent := _cpu_struct_in(reply.capsule):
+        lent.keeper = reply.capsule, source
         return lent
-
-    return lend
-
-
-lend, lend_for_writing = _lender(is_written=False), _lender(is_written=True)
+    return lend_tensor(_synchronized(import_reply(source, reply, None), source))
 
 
 def tell_autograd(source: Any) -> None:
@@ -104,29 +91,6 @@ def lender_of_arrays(struct: type) -> Callable[[Any], LentPointer]:
         return lent
 
     return lend_array
-
-
-def give(source: Any) -> Export:
-    """A struct that the callee may keep and write to, once `into_address` is called."""
-    tensor = as_tensor(source)
-    export = tensor._export(is_legacy=False)
-    export.is_written = not tensor.is_read_only
-    if export.is_written:
-        tell_autograd(tensor)
-    return export
-
-
-def _lend_any(source: Any) -> LentPointer:
-    global _ndarray
-    _ndarray = _ndarray or getattr(sys.modules.get("numpy"), "ndarray", None)
-    is_foreign = hasattr(source, "__dlpack__") and not isinstance(source, Tensor)
-    if not is_foreign or obstacle_in(source):
-        return lend_tensor(as_tensor(source))
-    reply = request_capsule(source, None, None, None)
-    if lent := _cpu_struct_in(reply.capsule):
-        lent.keeper = reply.capsule, source
-        return lent
-    return lend_tensor(_synchronized(import_reply(source, reply, None), source))
 
 
 def lend_tensor(tensor: Tensor, struct: type = DLManagedTensorVersioned) -> LentPointer:

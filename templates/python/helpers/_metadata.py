@@ -1,12 +1,11 @@
 """The validated dtype, device, shape and strides of a tensor on any device."""
 
-from __future__ import annotations
-
-import dataclasses
+# Annotations are not postponed here, since a `NamedTuple` would compile each at import.
 import math
 import operator
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ._abi import DLDeviceType
 from ._types import Device, DType, lane_name
@@ -29,8 +28,7 @@ def c_strides(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(reversed(strides))
 
 
-@dataclasses.dataclass(frozen=True)
-class Metadata:
+class Metadata(NamedTuple):
     """Dtype, device, shape and strides. Only `checked` makes one from outside input."""
 
     dtype: DType
@@ -47,7 +45,7 @@ class Metadata:
         shape: Sequence[int],
         strides: Sequence[int] | None = None,
         padded: bool = False,
-    ) -> Metadata:
+    ) -> "Metadata":
         check_ndim(len(shape))
         shape = tuple(map(operator.index, shape))
         if any(extent < 0 for extent in shape):
@@ -169,8 +167,8 @@ class Metadata:
     def is_f_contiguous(self) -> bool:
         return self.has_equivalent_strides(c_strides(self.shape[::-1])[::-1])
 
-    def in_c_order(self) -> Metadata:
-        return dataclasses.replace(self, strides=c_strides(self.shape))
+    def in_c_order(self) -> "Metadata":
+        return self._replace(strides=c_strides(self.shape))
 
     def offset_of(self, index: int | tuple[int, ...]) -> int:
         """How many elements from the first the one at `index` lies."""

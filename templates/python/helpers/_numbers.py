@@ -1,7 +1,6 @@
 """Numbers and truth values as arguments and results."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since a `NamedTuple` would compile each at import.
 import ctypes
 import math
 import operator

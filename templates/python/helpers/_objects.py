@@ -1,8 +1,7 @@
-"""Objects that live in a library, and how they cross as arguments and results."""
+"""Objects that live in a library."""
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import gc
@@ -10,40 +9,40 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ._deferred import Action
 from ._errors import failure, wrong_type
 from ._exports import Export, sweep_if_due
 from ._holding import Holder
 from ._lending import LentPointer
-from ._tensor import Memory
 
 _Self = TypeVar("_Self", bound="Object")
 
 
 class Handle(Holder):
-    """The key or pointer of an object in a library, which it releases when dropped."""
+    """Releases an object in a library when it is dropped."""
 
-    __slots__ = ("kept", "key")
+    __slots__ = ("address", "kept")
+    # Set for an object of a C library.
+    address: int
 
-    def __init__(self, key: int, release: Callable[..., object]) -> None:
-        self.key = ctypes.c_void_p(key)
-        self.__del__ = functools.partial(release, self.key)
-        # The writable PyTorch tensors that the object may have kept, by their export's `id`.
-        self.kept: dict[int, Any] = {}
+    def __init__(self, release: Action) -> None:
+        self.__del__ = release
+        # The writable PyTorch tensors that the object may have kept, by their loans.
+        self.kept: dict[object, Any] = {}
 
-    def note_kept(self, export: Export) -> None:
-        """Remembers a PyTorch tensor that later calls on the object may write to."""
-        memory = export.owner
-        tensor = memory.torch_tensor if isinstance(memory, Memory) else None
-        if tensor is not None and export.is_written:
-            self.kept[id(export)] = tensor
-            export.listed_in += (self.kept,)
+    def note_kept(self, loan: Export | LentPointer) -> None:
+        """Remembers a PyTorch tensor that later calls may write to, until its loan ends."""
+        if loan.torch_tensor is not None:
+            import weakref  # PyTorch has loaded it, and other programs need not.
+
+            self.kept[weakref.ref(loan, self.kept.pop)] = loan.torch_tensor
 
     def mark_kept_written(self) -> None:
         """Tells autograd, before a call that may write to the tensors."""
         # One call marks them all, as there may be thousands. Every release of PyTorch
         # that exports writable tensors accepts a list here.
-        tensors = list(self.kept.copy().values())
-        sys.modules["torch"].autograd.graph.increment_version(tensors)
+        if tensors := list(self.kept.copy().values()):
+            sys.modules["torch"].autograd.graph.increment_version(tensors)
 
 
 class Object:
@@ -55,14 +54,11 @@ class Object:
     def __init__(self) -> None:
         raise TypeError(f"a {type(self).__name__} comes from the library's functions")
 
-    def _take_handle(self, other: Object) -> None:
-        """For `__init__`, whose C function has made an object of its own."""
-        self._handle = other._handle
-
     def close(self) -> None:
-        """Releases the object, once the calls that use it have returned."""
-        self._handle.__del__()
-        sweep_if_due()
+        raise NotImplementedError
+
+    def _note_kept(self, loan: Export | LentPointer) -> None:
+        self._handle.note_kept(loan)
 
     def __enter__(self: _Self) -> _Self:  # noqa: PYI019 (`Self` needs Python 3.11)
         return self
@@ -75,6 +71,31 @@ class Object:
         raise TypeError(f"cannot copy or pickle a {name}, which lives in its library")
 
 
+class KeyedObject(Object):
+    """An exported struct. Its library refuses the key of one that is closed."""
+
+    # The library reads both at each call. `_kept` is None until the handle keeps a tensor.
+    __slots__ = ("_kept", "_key")
+    _kept: object
+    _key: int
+
+    def _open(self, key: int, handle: Handle) -> None:
+        self._key, self._handle, self._kept = key, handle, handle.kept or None
+
+    def _take_handle(self, other: KeyedObject) -> None:
+        """For `__init__`, whose C function has made an object of its own."""
+        self._open(other._key, other._handle)
+
+    def _note_kept(self, loan: Export | LentPointer) -> None:
+        super()._note_kept(loan)
+        if self._handle.kept:
+            self._kept = self._handle.kept
+
+    def close(self) -> None:
+        """Releases the object, once the calls that use it have returned."""
+        self._handle.__del__()
+
+
 class CountedObject(Object):
     """
     An object of a library that does not track its handles.
@@ -84,37 +105,20 @@ class CountedObject(Object):
 
     __slots__ = ()
 
+    def _take_handle(self, other: CountedObject) -> None:
+        """For `__init__`, whose C function has made an object of its own."""
+        self._handle = other._handle
+
     def close(self) -> None:
         """Releases the object, once the calls that use it have returned."""
-        with contextlib.suppress(AttributeError):
+        try:
             del self._handle
+        except AttributeError:  # It was closed before.
+            pass
         sweep_if_due()
 
 
-def argument(cls: type[Object]) -> Callable[[Any], ctypes.c_void_p]:
-    def to_c(value: Any) -> ctypes.c_void_p:
-        if not isinstance(value, cls):
-            raise wrong_type(f"a {cls.__name__}", value)
-        return value._handle.key
-
-    return to_c
-
-
-def mutable_argument(cls: type[Object]) -> Callable[[Any], ctypes.c_void_p]:
-    """For a function that may write to the tensors that the object keeps."""
-
-    def to_c(value: Any) -> ctypes.c_void_p:
-        if not isinstance(value, cls):
-            raise wrong_type(f"a {cls.__name__}", value)
-        handle = value._handle
-        if handle.kept:
-            handle.mark_kept_written()
-        return handle.key
-
-    return to_c
-
-
-def checked_argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
+def argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
     """Refuses a closed object, and keeps an open one open while it is lent."""
 
     def to_c(value: Any) -> LentPointer:
@@ -127,7 +131,7 @@ def checked_argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
             raise failure("released", message)
         if handle.kept:
             handle.mark_kept_written()
-        lent = LentPointer(handle.key.value)
+        lent = LentPointer(handle.address)
         lent.keeper = handle
         return lent
 
@@ -135,22 +139,23 @@ def checked_argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
 
 
 def result(
-    cls: type[Object], release: Callable[..., object]
-) -> Callable[[int], Object]:
-    def from_c(key: int) -> Object:
+    cls: type[CountedObject], release: Callable[..., object]
+) -> Callable[[int], CountedObject]:
+    def from_c(address: int) -> CountedObject:
         instance = object.__new__(cls)
-        instance._handle = Handle(key, release)
+        instance._handle = Handle(functools.partial(release, ctypes.c_void_p(address)))
+        instance._handle.address = address
         return instance
 
     return from_c
 
 
-def note_given(export: Export | None, value: object) -> None:
+def note_given(loan: Export | LentPointer | None, value: object) -> None:
     """Notes that each object in an argument or a result may have kept a given tensor."""
-    if export is None:
+    if loan is None:
         return
     if isinstance(value, tuple):
         for item in value:
-            note_given(export, item)
-    elif isinstance(value, Object) and (handle := getattr(value, "_handle", None)):
-        handle.note_kept(export)
+            note_given(loan, item)
+    elif isinstance(value, Object) and hasattr(value, "_handle"):
+        value._note_kept(loan)

@@ -127,8 +127,10 @@ class Contract:
     def give(self, source: Any) -> Export:
         """A struct that the callee may keep, once its `into_address` is called."""
         is_legacy = self._struct is DLManagedTensor
-        export = self._argument(source)._export(is_legacy, is_only_read=True)
-        export.is_written = self._writable
+        tensor = self._argument(source)
+        export = tensor._export(is_legacy, is_only_read=True)
+        if self._writable:
+            export.torch_tensor = tensor._memory.torch_tensor
         return export
 
     def lend_own_struct(self, source: Any) -> LentPointer:

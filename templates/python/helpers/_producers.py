@@ -1,7 +1,6 @@
 """Asking a producer for a capsule, in the keywords that it knows."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since a `NamedTuple` would compile each at import.
 import operator
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ class Reply(NamedTuple):
     keywords: dict[str, Any]
 
 
-def _device_of(producer: Any) -> Device:
+def device_of(producer: Any) -> Device:
     try:
         return Device(*producer.__dlpack_device__())
     except Exception:  # noqa: BLE001 (`__dlpack__` gives the better error)
@@ -63,7 +62,7 @@ def _call_with_stream(producer: Any, stream: int, new: dict[str, Any]) -> Reply:
 def request_capsule(
     producer: Any, wanted: Device | None, copy: bool | None, stream: int | None
 ) -> Reply:
-    source = _device_of(producer)
+    source = device_of(producer)
     new = _new_keywords(source, wanted, copy)
     target = wanted or source
     if {source.device_type, target.device_type} <= DEFAULT_STREAMS.keys():

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import importlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ._abi import (
     DLPACK_FLAG_BITMASK_IS_COPIED,
@@ -14,12 +13,13 @@ from ._abi import (
     DLPACK_MAJOR_VERSION,
     DLDeviceType,
 )
-from ._backing import Backing
 from ._consumers import ABSENT, honours_read_only
 from ._cpython import address_of
+from ._devices import wait_with_driver
 from ._elements import Codec, compact, element_at, nest
 from ._exports import Export, sweep_if_due
 from ._frameworks import compare, mark_written, no_operator, no_truth_value
+from ._memory import Memory
 from ._metadata import Metadata
 from ._owner import Owner
 from ._streams import DEFAULT_STREAMS, NO_ORDERING, check_stream
@@ -27,37 +27,6 @@ from ._types import CPU, Device, DeviceLike, DType, DTypeLike, as_device, as_dty
 
 # The alignment of copies. JAX needs this much to import memory without a copy.
 _ALIGNMENT = 64
-
-
-class Memory(NamedTuple):
-    """A tensor's elements. They stay valid while anything refers to `owner`."""
-
-    owner: object
-    data: int
-    byte_offset: int = 0
-    is_read_only: bool = False
-    # The source's allocation, which is checked before each use since it can be freed.
-    backing: Backing | None = None
-    # The source, if its struct may not keep the memory alive.
-    producer: object = None
-    # Whether another library chose the dtype. Then we do not check the alignment.
-    is_imported: bool = False
-    # Whether it came in a legacy struct, which has no flags. It then counts as read-only,
-    # but may be exported in a legacy struct again.
-    came_as_legacy: bool = False
-    # The stream that the producer was asked to make the elements ready on, if any.
-    ready_on: tuple[int | None, ...] = ()
-    # Whether it is managed memory that a device may still be writing to.
-    is_in_flight: bool = False
-
-    @property
-    def first(self) -> int:
-        return self.data + self.byte_offset
-
-    @property
-    def torch_tensor(self) -> Any:
-        """The PyTorch tensor that the elements came from, or None."""
-        return None if self.backing is None else self.backing.torch_tensor
 
 
 class Tensor:
@@ -68,6 +37,7 @@ class Tensor:
 
     Indexing and `tolist` cover bool, integers of 8 bits and up, the IEEE floats and
     complex numbers, bfloat16, and vectors of those as tuples. Any dtype has `tobytes`.
+    It has a length, and can be pickled if the CPU can read it.
     It has no arithmetic, so `bool`, `in` and comparisons with numbers are a TypeError.
 
     It raises ValueError for malformed metadata or once it is closed; OverflowError past
@@ -87,6 +57,12 @@ class Tensor:
 
     def __init__(self) -> None:
         raise TypeError("a Tensor comes from from_dlpack, from_buffer or from_pointer")
+
+    @classmethod
+    def _of(cls, metadata: Metadata, memory: Memory) -> Tensor:
+        self = cls.__new__(cls)
+        self._layout, self._open_memory, self._lent_export = metadata, memory, None
+        return self
 
     @property
     def _memory(self) -> Memory:
@@ -188,7 +164,7 @@ class Tensor:
     def same_metadata(self, other: Tensor) -> bool:
         """Whether dtype, padding, device, shape and the strides that matter agree."""
         ours, theirs = self._metadata, other._metadata
-        restrided = dataclasses.replace(theirs, strides=ours.strides)
+        restrided = theirs._replace(strides=ours.strides)
         return ours == restrided and ours.has_equivalent_strides(theirs.strides)
 
     def check(
@@ -248,13 +224,7 @@ class Tensor:
     def copy(self) -> Tensor:
         """A writable, C-contiguous copy on the CPU, aligned to 64 bytes."""
         source, memory = self._require_cpu_readable(), self._intact_memory
-        buffer = memoryview(bytearray(source.byte_count + _ALIGNMENT))
-        start = -address_of(buffer) % _ALIGNMENT
-        buffer[start : start + source.byte_count] = compact(source, memory.first)
-        return new_tensor(
-            dataclasses.replace(source.in_c_order(), device=CPU),
-            Memory(buffer, address_of(buffer) + start),
-        )
+        return _on_the_cpu(source, compact(source, memory.first))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """The elements as a NumPy array, in place unless `dtype` or `copy` forbids it."""
@@ -274,11 +244,8 @@ class Tensor:
                 f"misaligned address {memory.first:#x}; pass its copy()"
             )
 
-    def _export(
-        self, is_legacy: bool, is_copied: bool = False, *, is_only_read: bool = False
-    ) -> Export:
-        metadata = self._metadata
-        if is_legacy and metadata.is_padded:
+    def _check_export(self, is_legacy: bool, *, is_only_read: bool = False) -> None:
+        if is_legacy and self._metadata.is_padded:
             raise BufferError(
                 f"{self} is padded, which a legacy struct cannot say; ask for a "
                 "versioned one with max_version"
@@ -290,7 +257,12 @@ class Tensor:
                 "versioned one with max_version, or pass its copy()"
             )
         self._check_alignment()
-        memory = self._intact_memory
+
+    def _export(
+        self, is_legacy: bool, is_copied: bool = False, *, is_only_read: bool = False
+    ) -> Export:
+        self._check_export(is_legacy, is_only_read=is_only_read)
+        metadata, memory = self._layout, self._intact_memory
         flags = (
             memory.is_read_only * DLPACK_FLAG_BITMASK_READ_ONLY
             | is_copied * DLPACK_FLAG_BITMASK_IS_COPIED
@@ -331,7 +303,11 @@ class Tensor:
         streams = {
             default if s is None else s for s in (stream, *self._memory.ready_on)
         }
-        if len(streams) > 1:
+        if len(streams) == 1:
+            return
+        # The caller had no say in a function's stream, so the host waits for that.
+        can_wait = self._memory.is_queued_by_call
+        if not (can_wait and wait_with_driver(self.device, every_stream=True)):
             raise BufferError(
                 f"{self} was imported for stream {self._memory.ready_on[0]}, and cannot "
                 f"be ordered on stream {stream}; pass that stream to from_dlpack"
@@ -393,6 +369,9 @@ class Tensor:
             source = self._shared_or_copied(
                 is_legacy, is_trusted, must_share=copy is False
             )
+        if (share := source._memory.share) is not None:
+            source._check_export(is_legacy)
+            return share(is_legacy)
         return source._export(is_legacy, is_copied=source is not self).into_capsule()
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -430,6 +409,11 @@ class Tensor:
 
     __hash__ = object.__hash__
 
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError(f"expected a tensor with an axis for len(), got {self}")
+        return self.shape[0]
+
     def __contains__(self, value: object) -> bool:
         raise no_operator("in")
 
@@ -437,7 +421,14 @@ class Tensor:
         raise no_truth_value()
 
     def __reduce__(self) -> Any:
-        raise TypeError(f"cannot pickle {self}, which points into this process")
+        metadata = self._metadata
+        if not metadata.is_cpu_readable:
+            raise TypeError(
+                f"cannot pickle {self}, which the CPU cannot read; copy it with its "
+                "device's library, as in `torch.from_dlpack(tensor).cpu()`"
+            )
+        dtype = tuple(map(int, metadata.dtype))
+        return _unpickle, (self.tobytes(), dtype, metadata.shape, metadata.is_padded)
 
     def __str__(self) -> str:
         return "closed tensor" if self.closed else str(self._layout)
@@ -448,6 +439,27 @@ class Tensor:
 
 def new_tensor(metadata: Metadata, memory: Memory) -> Tensor:
     metadata.check_placement(memory.data, memory.byte_offset)
-    tensor = Tensor.__new__(Tensor)
-    tensor._layout, tensor._open_memory, tensor._lent_export = metadata, memory, None
-    return tensor
+    return Tensor._of(metadata, memory)
+
+
+def _on_the_cpu(metadata: Metadata, elements: bytes | memoryview) -> Tensor:
+    """A tensor with a copy of these elements, which are in C order."""
+    buffer = memoryview(bytearray(metadata.byte_count + _ALIGNMENT))
+    start = -address_of(buffer) % _ALIGNMENT
+    buffer[start : start + metadata.byte_count] = elements
+    return new_tensor(
+        metadata.in_c_order()._replace(device=CPU),
+        Memory(buffer, address_of(buffer) + start),
+    )
+
+
+def _unpickle(
+    data: bytes, dtype: tuple[int, int, int], shape: Sequence[int], is_padded: bool
+) -> Tensor:
+    """Stored pickles call this, so its name and parameters must stay."""
+    metadata = Metadata.checked(as_dtype(dtype), CPU, shape, None, is_padded)
+    if len(data) != metadata.byte_count:
+        raise ValueError(
+            f"expected {metadata.byte_count} bytes for {metadata}, got {len(data)}"
+        )
+    return _on_the_cpu(metadata, data)

@@ -1,9 +1,4 @@
-"""
-Tensors as arguments and results of a wrapper's calls.
-
-`lend`, `lend_for_writing`, `give` and `from_raw` serve a library that checks its tensors.
-A `Contract` does the same jobs, with the checks, for one that does not.
-"""
+"""Tensors as arguments and results of a C library, which a `Contract` checks."""
 
 from __future__ import annotations
 
@@ -11,8 +6,6 @@ import ctypes
 
 from ._abi import DLManagedTensor, DLManagedTensorVersioned, DLTensor
 from ._exports import Export, sweep_if_due
-from ._imports import from_raw
-from ._lending import give, lend, lend_for_writing
 from ._pointers import Contract
 
 __all__ = [
@@ -20,10 +13,6 @@ __all__ = [
     "DLManagedTensor",
     "DLManagedTensorVersioned",
     "DLTensor",
-    "from_raw",
-    "give",
-    "lend",
-    "lend_for_writing",
     "sweep_if_due",
 ]
 

@@ -1,9 +1,7 @@
 """Dtypes and devices: from native types, and to and from strings."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since a `NamedTuple` would compile each at import.
 import ctypes
-import re
 import reprlib
 import sys
 from collections.abc import Callable
@@ -15,8 +13,6 @@ from ._frameworks import device_name, dtype_name
 _SCALAR_NAMES: dict[tuple[int, int], str] = {
     scalar: name for name, scalar in SCALAR_DTYPES.items()
 }
-_WITH_LANES = re.compile(r"(.+)x([1-9][0-9]{0,9})")
-_DEVICE = re.compile(r"([^:]+)(?::(0|[1-9][0-9]{0,9}))?")
 
 _FAMILIES = {
     **dict.fromkeys("bhilqn", "int"),
@@ -37,6 +33,11 @@ def _equals(
     return NotImplemented if name is None else str(ours) == name
 
 
+def _is_number(text: str) -> bool:
+    """Whether it is up to ten digits, as `str` would write them."""
+    return len(text) <= 10 and text.isdecimal() and str(int(text)) == text
+
+
 def _negated(answer: Any) -> Any:
     return answer if answer is NotImplemented else not answer
 
@@ -53,11 +54,12 @@ class DType(NamedTuple):
     lanes: int = 1
 
     @classmethod
-    def parse(cls, text: str) -> DType:
+    def parse(cls, text: str) -> "DType":
         """Reads `float32` or `float32x4`, and raises ValueError for anything else."""
         name, lanes = text, 1
-        if text not in SCALAR_DTYPES and (match := _WITH_LANES.fullmatch(text)):
-            name, lanes = match[1], int(match[2])
+        stem, _, count = text.rpartition("x")
+        if text not in SCALAR_DTYPES and _is_number(count) and count != "0":
+            name, lanes = stem, int(count)
         if name not in SCALAR_DTYPES or DLDataType(lanes=lanes).lanes != lanes:
             raise ValueError(
                 f"expected a dtype such as float32 or uint8x4, got {reprlib.repr(text)}"
@@ -65,7 +67,7 @@ class DType(NamedTuple):
         return cls(*SCALAR_DTYPES[name], lanes)
 
     @classmethod
-    def of(cls, native: type) -> DType:
+    def of(cls, native: type) -> "DType":
         """The dtype of a ctypes number type, or of bool, int, float or complex."""
         if native in _PYTHON_TYPES:
             return cls.parse(_PYTHON_TYPES[native])
@@ -108,10 +110,11 @@ class Device(NamedTuple):
     device_id: int = 0
 
     @classmethod
-    def parse(cls, text: str) -> Device:
+    def parse(cls, text: str) -> "Device":
         """Reads `cpu` or `cuda:1`, and raises ValueError for anything else."""
-        if match := _DEVICE.fullmatch(text):
-            kind, number = DLDeviceType.from_short_name(match[1]), int(match[2] or 0)
+        name, colon, digits = text.partition(":")
+        if not colon or _is_number(digits):
+            kind, number = DLDeviceType.from_short_name(name), int(digits or 0)
             if kind is not None and DLDevice(device_id=number).device_id == number:
                 return cls(kind, number)
         raise ValueError(

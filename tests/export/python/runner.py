@@ -21,10 +21,10 @@ def text_of(value):
     if isinstance(value, tuple | list):
         return " ".join(map(text_of, value))
     if isinstance(value, np.ndarray):
-        return text_of(value.ravel().tolist())
+        return text_of(dl.from_dlpack(value))
     if isinstance(value, fx.Tensor):
         with value:
-            return f"{value}: {text_of(np.asarray(value))}".strip()
+            return f"{value}: {text_of(np.asarray(value).ravel().tolist())}".strip()
     if isinstance(value, enum.Enum):
         return str(value.value)
     if isinstance(value, float):
@@ -64,7 +64,7 @@ def on_cuda(dtype, shape):
 
 def after(array, change):
     change(array)
-    return array
+    return np.ravel(array).tolist()
 
 
 def closed(value):
@@ -160,13 +160,14 @@ def taken_names():
 
 
 def million_calls():
-    array = points()
+    array, zero = points(), i32(0)
 
     def peak_after(rounds):
         for _ in range(rounds):
             fx.translate(array, 1)
             fx.echo_text("some text that is long enough to show if it leaks")
             fx.ramp(4)
+            fx.choose(fx.lengths(array), zero)
             fx.Counter(0)
             try:
                 fx.fail("x", 100)
@@ -220,7 +221,7 @@ CASES = {
     "negative_stride": lambda: fx.total(np.array([1.0, 2, 4])[::-1]),
     "rank_zero": lambda: fx.total(np.array(2.5)),
     "slice": lambda: fx.sum(i32(1, 2, 3)),
-    "mutable_slice": lambda: list(after(bytearray(3), lambda it: fx.fill(it, 9))),
+    "mutable_slice": lambda: after(bytearray(3), lambda it: fx.fill(it, 9)),
     "optional_tensor": lambda: (fx.count_set(i32(1, 0, 1) == 1), fx.count_set()),
     "read_only_is_read": lambda: fx.lengths(read_only(points())),
     "any_device": lambda: fx.describe(on_cuda("int64", (4, 2))),

@@ -27,6 +27,7 @@ def use_new_objects():
         counter.keep(np.ones(2))
         assert counter.add(1) == 2
     assert np.asarray(fx.ramp(1)).tolist() == [ROW]
+    assert fx.choose(np.float32([ROW]), np.int32([0])).tolist() == [ROW]
     with pytest.raises(fx.Error, match="^x{600}$"):
         fx.fail("x", 600)
 
@@ -36,6 +37,13 @@ def test_closing_forgetting_collecting_and_forking_at_random():
 
     def make(rng, shelf):
         shelf.put(rng, rng.choice([fx.ramp, fx.Counter])(1))
+
+    def make_array(rng, shelf):
+        shelf.put(rng, fx.ramp_like(np.zeros(1), 1)[0])
+
+    def pass_through(rng, shelf):
+        if (values := shelf.find(rng, np.ndarray)) is not None:
+            shelf.put(rng, fx.choose(values, np.int32([0])))
 
     def export(rng, shelf):
         if (tensor := shelf.find(rng, fx.Tensor)) is not None:
@@ -69,7 +77,8 @@ def test_closing_forgetting_collecting_and_forking_at_random():
             fx.fail(text, 40)
         assert str(caught.value) == text * 40
 
-    careless.run([make, make, export, read, count, give, fail], use_new_objects)
+    actions = [make, make, make_array, pass_through, export, read, count, give, fail]
+    careless.run(actions, use_new_objects)
     assert {len(calls) for calls in releases} == {1}
 
 
@@ -82,7 +91,7 @@ def test_a_child_works_whatever_line_of_a_call_another_thread_is_at():
         children.append(True)
 
     def pause(frame, *_):
-        files = ("__init__.py", "_lending.py", "_objects.py", "_deferred.py")
+        files = ("__init__.py", "_exported.py", "_objects.py", "_arrays.py")
         if not frame.f_code.co_filename.endswith(files):
             return None
         if (frame.f_code, frame.f_lineno) not in seen:
@@ -121,7 +130,7 @@ LOOPS = {
 @pytest.mark.parametrize("loop", LOOPS)
 def test_a_loop_that_closes_nothing_stays_bounded_without_the_collector(loop):
     # So many live exports make sweeps rare, and no thread but the main one is woken.
-    others = [np.asarray(fx.ramp(1)) for _ in range(500)]
+    others = [np.asarray(dl.from_buffer(bytearray(1))) for _ in range(500)]
     arrays, counts = [], []
 
     def work():

@@ -38,17 +38,62 @@ def test_an_immutable_array_is_not_written(library):
         fx.clear(MAKERS[library](np.int32([1])))
 
 
+def with_storage_of(tensor, size):
+    tensor.untyped_storage().resize_(size)
+    return tensor
+
+
 @pytest.mark.parametrize(
     "make, words",
     [
         (lambda: torch.ones(2, requires_grad=True), "detach"),
         (lambda: torch.ones(2, dtype=torch.cfloat).conj().imag, "resolve_neg"),
         (lambda: torch._efficientzerotensor(3000)[2048:], "no memory"),
+        (lambda: torch._efficientzerotensor(3), "no memory"),
+        (lambda: torch.nn.Parameter(torch.ones(2)), "detach"),
+        (lambda: torch.ones(2, dtype=torch.cfloat).conj(), "resolve_conj"),
+        (lambda: torch.ones(2, device="meta"), "no memory"),
+        (lambda: torch.ones(2).to_sparse(), "to_dense"),
+        (lambda: torch.nested.nested_tensor([torch.ones(2)]), "unbind"),
+        (lambda: torch._to_functional_tensor(torch.ones(2)), "no memory"),
+        (lambda: with_storage_of(torch.ones(4), 0), "no memory"),
+        (
+            lambda: with_storage_of(torch.ones(4), 12),
+            "byte 16 of a storage that has 12",
+        ),
+        (lambda: with_storage_of(torch.ones(4)[2:], 8), "byte 16 of a storage"),
     ],
 )
-def test_a_special_tensor_is_refused(make, words):
+@pytest.mark.parametrize("function", [fx.describe, fx.clear, fx.park])
+@pytest.mark.filterwarnings("ignore:.*nested tensors")
+def test_a_special_tensor_is_refused(make, words, function):
     with pytest.raises(BufferError, match=f"^argument `tensor`: .*{words}"):
-        fx.describe(make())
+        function(make())
+
+
+def test_a_tensor_inside_a_transform_is_refused():
+    with pytest.raises(BufferError, match="no memory"):
+        torch.vmap(fx.describe)(torch.ones(2, 2))
+
+
+def test_a_write_to_a_lazy_clone_leaves_its_source_alone():
+    source = torch.ones(1, 3)
+    clone = source._lazy_clone()
+    fx.translate(clone, 1)
+    assert (source.tolist(), clone.tolist()) == ([[1, 1, 1]], [[2, 2, 2]])
+
+
+@pytest.mark.parametrize("ndim", [0, 16, 17, 64])
+def test_any_number_of_axes_passes(ndim):
+    assert fx.total(torch.full([1] * ndim, 2.5, dtype=torch.float64)) == 2.5
+
+
+def test_a_kept_tensor_outlives_its_source_s_storage():
+    source = torch.arange(100_000)
+    kept = fx.choose(source, np.int32([0]))
+    source.data = torch.zeros(1, dtype=torch.int64)
+    del source
+    assert torch.equal(kept, torch.arange(100_000))
 
 
 @pytest.mark.parametrize("library", [torch, jax.numpy, tvm_ffi, pa.Tensor])
@@ -73,7 +118,7 @@ def test_pytorch_writes_to_a_copy_of_a_constant(consume):
 
 
 def test_a_constant_is_shared_with_those_that_will_not_write():
-    constant = fx.choose(jax.numpy.arange(64.0), np.int32([0]))
+    constant = fx.choose(dl.from_dlpack(jax.numpy.arange(64.0)), np.int32([0]))
     assert constant.is_read_only
     assert [
         np.from_dlpack(constant).ctypes.data,
@@ -111,6 +156,7 @@ def assert_autograd_raises(loss):
         lambda it: dl.lend(it, access="write"),
         lambda it: dl.lend(dl.from_dlpack(it), access="write"),
         lambda it: fx.Doubler(it).double_all(False),
+        lambda it: fx.choose(it, np.int32([0])),
         fx.clear,
     ],
 )

@@ -10,10 +10,11 @@ use pyo3::types::{PyInt, PyTuple};
 use super::consumer::Consumer;
 use crate::abi::{DLDevice, DLDeviceType, DLPACK_MAJOR_VERSION};
 use crate::device::streams;
+use crate::python::NO_ORDERING;
 use crate::python::raw::interpreter::catching;
 use crate::python::raw::outgoing::{Exporter, Outgoing, consumer_stream};
+use crate::python::raw::read_only;
 use crate::python::signature::{Arguments, without_nones};
-use crate::python::{NO_ORDERING, read_only};
 
 /// Serves a request whose only keyword with a value is `max_version`, and gives `None` for others.
 #[inline(always)]

@@ -5,7 +5,8 @@ use core::ops::{Deref, DerefMut};
 use pyo3::prelude::*;
 
 use super::object::PyTensor;
-use crate::python::kind::{Argument, Library};
+use crate::frameworks::Library;
+use crate::python::kind::Argument;
 use crate::python::raw::outgoing::{Exporter, Outgoing};
 use crate::{IntoDLTensor, Tensor};
 
@@ -85,18 +86,13 @@ pub fn like(argument: &impl Argument, result: impl IntoTensor) -> PyResult<Py<Py
 }
 
 fn into_array(py: Python<'_>, library: Library, tensor: Tensor) -> PyResult<Py<PyAny>> {
-    let (module, needs_copy) = match library {
+    let module = match library {
         Library::Numpy => return Ok(Numpy(tensor).into_pyobject(py)?.unbind()),
         Library::Other => return Ok(tensor.into_pyobject(py)?.into_any().unbind()),
-        Library::Torch => {
-            let runs_backwards = tensor.strides().any(i64::is_negative);
-            ("torch", runs_backwards || tensor.is_read_only())
-        }
-        Library::Jax => {
-            let is_compact = tensor.is_c_contiguous() || tensor.is_f_contiguous();
-            ("jax.dlpack", !is_compact)
-        }
+        Library::Torch => "torch",
+        Library::Jax => "jax.dlpack",
     };
+    let needs_copy = library.needs_copy_of(&tensor);
     let mut tensor = Outgoing::new(tensor);
     tensor.leave_registry();
     if needs_copy {

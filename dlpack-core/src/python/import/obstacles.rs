@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::python::script::FRAMEWORKS;
 
+#[derive(FromPyObject)]
 pub(super) struct Obstacle {
     message: String,
     /// What the framework exports regardless. An export from another address is the work of a
@@ -19,8 +20,7 @@ pub(super) struct Obstacle {
 impl Obstacle {
     pub(super) fn of(object: Borrowed<'_, '_, PyAny>) -> PyResult<Option<Self>> {
         let found = FRAMEWORKS.call(object.py(), "obstacle_in", (object,))?;
-        let found: Option<(String, Option<usize>)> = found.extract()?;
-        Ok(found.map(|(message, address)| Self { message, address }))
+        found.extract()
     }
 
     pub(super) fn into_error(self) -> PyErr {

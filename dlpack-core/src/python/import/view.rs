@@ -9,9 +9,10 @@ use pyo3::prelude::*;
 
 use super::autograd::watch_writes;
 use super::receive::fetch;
+use crate::frameworks::Library;
 use crate::layout::shape::{AnyRank, Indices, OfRank, Shape};
 use crate::python::borrows::{Access, Term};
-use crate::python::kind::{Argument, Library};
+use crate::python::kind::Argument;
 use crate::python::raw::argument::{Guarded, Incoming};
 use crate::{Error, Item, Iter, IterMut, Strides, View, ViewMut};
 

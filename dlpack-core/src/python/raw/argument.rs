@@ -16,9 +16,9 @@ use super::registry::{Borrow, Registry};
 use crate::abi::DLTensor;
 use crate::device::backend::Stream;
 use crate::error::error;
+use crate::frameworks::Library;
 use crate::layout::shape::{Indices, Shape};
 use crate::python::borrows::{Access, Term};
-use crate::python::kind::Library;
 use crate::tensor::imported::Imported;
 use crate::{Error, Item, MAX_NDIM, Tensor, TensorMut, TensorRef, View, ViewMut};
 

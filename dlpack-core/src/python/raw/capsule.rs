@@ -147,7 +147,7 @@ pub(super) struct CapsuleAttribute {
 
 pub(super) const EXCHANGE_API: CapsuleAttribute = CapsuleAttribute {
     attribute: "__dlpack_c_exchange_api__",
-    capsule: c"dlpack_exchange_api",
+    capsule: crate::frameworks::exchange::CAPSULE_NAME,
 };
 
 /// Points to a function like the table's owning export, for a consumer that will write. Modules

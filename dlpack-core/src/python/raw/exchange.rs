@@ -13,6 +13,7 @@ use pyo3::types::PyType;
 use super::capsule::{EXCHANGE_API, SHARE, with_table};
 use super::interpreter::raising;
 use super::outgoing::{Exporter, Outgoing};
+use super::read_only;
 use crate::abi::{
     DLDevice, DLDeviceType, DLManagedTensorVersioned, DLPackExchangeAPI, DLPackExchangeAPIHeader,
     DLPackManagedTensorFromPyObjectNoSync, DLPackSetError, DLTensor,
@@ -21,7 +22,6 @@ use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::error::error;
 use crate::memory::block::VERSION;
-use crate::python::read_only;
 use crate::tensor::imported::check_version;
 use crate::{Error, ErrorKind, Tensor, TensorRef};
 

@@ -14,5 +14,6 @@ pub(super) mod interpreter;
 pub(super) mod numpy;
 pub(super) mod outgoing;
 pub(super) mod producer;
+pub(super) mod read_only;
 mod registry;
 pub(super) mod rust_numpy;

@@ -1,12 +1,10 @@
-//! Reading and making ndarrays through NumPy's C ABI. Through `__dlpack__`, an argument would take a
-//! third longer and a result twice as long.
+//! Reading ndarrays through NumPy's C ABI. Through `__dlpack__`, an argument would take a third longer.
 
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_uint, c_void};
 use core::ops::Range;
-use core::ptr::{self, NonNull};
+use core::ptr;
 
-use arrayvec::ArrayVec;
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -16,29 +14,8 @@ use pyo3::{Borrowed, ffi, intern};
 use super::argument::Incoming;
 use super::capsule;
 use crate::abi::{DLDataType, DLDevice, DLPACK_FLAG_BITMASK_READ_ONLY, DLTensor};
+use crate::frameworks::numpy::{ArrayApi, DTYPES, TypeNumber, WRITEABLE, abi_version};
 use crate::{MAX_NDIM, Tensor};
-
-const WRITEABLE: c_int = 0x400;
-/// The type number of `uint8`.
-const UINT8: c_int = 2;
-
-/// By NumPy's type number. The gaps are its `long double` types, objects, text and times.
-const DTYPES: [Option<DLDataType>; 24] = {
-    const fn of<T: crate::Element>() -> Option<DLDataType> {
-        Some(DLDataType::of::<T>())
-    }
-    let mut dtypes = [None; 24];
-    dtypes[0] = of::<bool>();
-    (dtypes[1], dtypes[2]) = (of::<i8>(), of::<u8>());
-    (dtypes[3], dtypes[4]) = (of::<i16>(), of::<u16>());
-    (dtypes[5], dtypes[6]) = (of::<c_int>(), of::<c_uint>());
-    (dtypes[7], dtypes[8]) = (of::<core::ffi::c_long>(), of::<core::ffi::c_ulong>());
-    (dtypes[9], dtypes[10]) = (of::<i64>(), of::<u64>());
-    (dtypes[11], dtypes[12]) = (of::<f32>(), of::<f64>());
-    (dtypes[14], dtypes[15]) = (Some(DLDataType::COMPLEX64), Some(DLDataType::COMPLEX128));
-    dtypes[23] = Some(DLDataType::FLOAT16);
-    dtypes
-};
 
 /// The start of `PyArrayObject_fields`, after the object's header.
 #[repr(C)]
@@ -62,17 +39,6 @@ struct Descriptor {
     type_number: c_int,
 }
 
-type New = unsafe extern "C" fn(
-    class: *mut ffi::PyTypeObject,
-    descriptor: *mut ffi::PyObject,
-    ndim: c_int,
-    shape: *const isize,
-    strides: *const isize,
-    data: *mut c_void,
-    flags: c_int,
-    parent: *mut ffi::PyObject,
-) -> *mut ffi::PyObject;
-
 type View = unsafe extern "C" fn(
     array: *mut ffi::PyObject,
     descriptor: *mut ffi::PyObject,
@@ -85,10 +51,8 @@ pub(in crate::python) struct Numpy {
     major: c_uint,
     header_size: usize,
     ndarray: *mut ffi::PyTypeObject,
-    descriptor_of: unsafe extern "C" fn(type_number: c_int) -> *mut ffi::PyObject,
-    new: New,
+    api: ArrayApi,
     view: View,
-    set_base: unsafe extern "C" fn(array: *mut ffi::PyObject, base: *mut ffi::PyObject) -> c_int,
 }
 
 // SAFETY: the type is never freed, and every method needs an attached thread.
@@ -112,19 +76,14 @@ impl Numpy {
         let capsule = capsule.map_err(|_| PyImportError::new_err("NumPy has no C API"))?;
         let table = capsule.pointer_checked(None)?.cast::<*mut c_void>();
         let header_size = py.get_type::<PyAny>().getattr("__basicsize__")?.extract()?;
-        // SAFETY: the table is static, and starts with `PyArray_GetNDArrayCVersion` in every version.
-        // The other places and types are those of `__multiarray_api.h` in NumPy 1 and 2.
+        // SAFETY: it is NumPy's table. With an ABI that `ArrayApi` knows, `PyArray_View` has this place.
         unsafe {
-            let version: extern "C" fn() -> c_uint = table.cast().read();
-            let major = version() >> 24;
-            Ok(matches!(major, 1 | 2).then(|| Self {
-                major,
+            Ok(ArrayApi::new(table).map(|api| Self {
+                major: abi_version(table),
                 header_size,
-                ndarray: table.add(2).cast().read(),
-                descriptor_of: table.add(45).cast().read(),
-                new: table.add(94).cast().read(),
+                ndarray: api.ndarray.cast(),
+                api,
                 view: table.add(137).cast().read(),
-                set_base: table.add(282).cast().read(),
             }))
         }
     }
@@ -208,68 +167,30 @@ impl Numpy {
         &self,
         py: Python<'py>,
         tensor: Tensor,
-        TypeNumber(number): TypeNumber,
+        number: TypeNumber,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut axes = ArrayVec::<isize, { 2 * MAX_NDIM }>::new();
-        let (ndim, size) = (tensor.ndim(), isize::from(tensor.dtype().bits / 8));
-        (tensor.shape().iter()).for_each(|&extent| axes.push(extent as isize));
-        let mut strides = ptr::null();
-        if !tensor.is_c_contiguous() {
-            // Only a stride that is never taken can overflow.
-            let in_bytes = |stride| (stride as isize).checked_mul(size).unwrap_or(0);
-            axes.extend(tensor.strides().map(in_bytes));
-            strides = axes[ndim..].as_ptr();
-        }
-        // For a null pointer NumPy would allocate.
-        let data = NonNull::new(tensor.first_byte()).unwrap_or(NonNull::<u64>::dangling().cast());
-        let flags = if tensor.is_read_only() { 0 } else { WRITEABLE };
-        let base = capsule::keeper(py, tensor)?;
-        // SAFETY: the axes are those of a validated tensor, whose elements `base` keeps alive.
+        // SAFETY: the thread is attached, and the tensor is as this function says. It becomes the base
+        // of the array, which is a new reference or null.
         unsafe {
-            self.array_over(
-                base,
-                data.as_ptr().cast(),
-                number,
-                &axes[..ndim],
-                strides,
-                flags,
-            )
+            let array = self.api.array_of(&tensor, number);
+            let array = Bound::from_owned_ptr_or_err(py, array.cast())?;
+            self.with_base(array, capsule::keeper(py, tensor)?)
         }
     }
 
     /// # Safety
     ///
-    /// `number` is a built-in type's. `strides` is null or as long as `shape`. `base` keeps alive the
-    /// elements that these describe, or nothing reads them through the result.
+    /// `array` is an ndarray.
     #[inline(always)]
-    unsafe fn array_over<'py>(
+    unsafe fn with_base<'py>(
         &self,
+        array: Bound<'py, PyAny>,
         base: Bound<'py, PyAny>,
-        data: *mut c_void,
-        number: c_int,
-        shape: &[isize],
-        strides: *const isize,
-        flags: c_int,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let py = base.py();
-        // SAFETY: the thread is attached, and this function requires a valid description. `new` takes
-        // the descriptor's reference, and `set_base` takes that of `base` even if it fails.
-        unsafe {
-            let array = (self.new)(
-                self.ndarray,
-                (self.descriptor_of)(number),
-                shape.len() as c_int,
-                shape.as_ptr(),
-                strides,
-                data,
-                flags,
-                ptr::null_mut(),
-            );
-            let array = Bound::from_owned_ptr_or_err(py, array)?;
-            match (self.set_base)(array.as_ptr(), base.into_ptr()) {
-                0 => Ok(array),
-                _ => Err(PyErr::fetch(py)),
-            }
+        // SAFETY: the thread is attached, this function requires an ndarray, and `base` is given up.
+        match unsafe { (self.api).set_base(array.as_ptr().cast(), base.into_ptr().cast()) } {
+            true => Ok(array),
+            false => Err(PyErr::fetch(array.py())),
         }
     }
 
@@ -349,9 +270,13 @@ impl Numpy {
     ) -> PyResult<Bound<'py, PyAny>> {
         let data = ptr::with_exposed_provenance_mut(addresses.start);
         let shape = [addresses.len() as isize];
-        // SAFETY: the type is built in, there are no strides, and this function requires that the
-        // elements are not used.
-        unsafe { self.array_over(base, data, UINT8, &shape, ptr::null(), WRITEABLE) }
+        let uint8 = TypeNumber::of(DLDataType::UINT8).expect("NumPy has bytes");
+        // SAFETY: the thread is attached, there are no strides, and this function requires that the
+        // elements are not used. The array is a new reference or null.
+        unsafe {
+            let array = (self.api).array_at(data, uint8, &shape, ptr::null(), WRITEABLE);
+            self.with_base(Bound::from_owned_ptr_or_err(base.py(), array.cast())?, base)
+        }
     }
 }
 
@@ -378,16 +303,5 @@ impl Footprint {
             end = end.saturating_add_signed(reach.max(0));
         }
         start..end
-    }
-}
-
-/// NumPy's number for a dtype that it has.
-pub(in crate::python) struct TypeNumber(c_int);
-
-impl TypeNumber {
-    #[inline]
-    pub(in crate::python) fn of(dtype: DLDataType) -> Option<Self> {
-        let number = DTYPES.iter().position(|&known| known == Some(dtype))?;
-        Some(Self(number as c_int))
     }
 }

@@ -10,12 +10,13 @@ use pyo3::prelude::*;
 
 use super::argument::Lease;
 use super::capsule;
-use super::numpy::{Numpy, TypeNumber};
+use super::numpy::Numpy;
 use super::registry::Borrow;
 use crate::abi::DLDevice;
 use crate::device::backend::Stream;
 use crate::device::streams;
 use crate::error::error;
+use crate::frameworks::numpy::TypeNumber;
 use crate::python::borrows::Term;
 use crate::{Metadata, Tensor, TensorRef};
 

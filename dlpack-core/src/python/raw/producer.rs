@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 use core::mem::{MaybeUninit, transmute};
-use core::ptr::{self, NonNull};
+use core::ptr;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyString, PyTuple, PyType};
@@ -16,19 +16,17 @@ use super::direct::{DirectMethod, c_method};
 use super::interpreter::{Attached, FAST_WITH_KEYWORDS, FastFunction};
 use super::numpy::Numpy;
 use super::rust_numpy::{self, TheirTable};
-use crate::abi::{
-    DLDataTypeCode, DLDevice, DLPACK_MAJOR_VERSION, DLPackExchangeAPI, DLPackExchangeAPIHeader,
-    DLPackManagedTensorFromPyObjectNoSync,
-};
+use crate::abi::{DLDevice, DLPackExchangeAPI, DLPackManagedTensorFromPyObjectNoSync};
 use crate::device::backend::Stream;
+use crate::frameworks::Library;
+use crate::frameworks::exchange::our_version;
+use crate::frameworks::torch::{StorageBounds, may_be_conjugate};
 use crate::python::borrows::Access;
-use crate::python::kind::{Kind, Library, overrides_dlpack};
+use crate::python::kind::{Kind, overrides_dlpack};
 use crate::tensor::imported::Imported;
 
 /// How many types each thread caches. The cache keeps them alive, so that no address is reused.
 const MAX_CACHED_TYPES: usize = 16;
-/// A chain of tables for other versions is followed this far, in case it is a loop.
-const MAX_VERSIONS: usize = 16;
 
 std::thread_local! {
     /// The newest is first. Each thread has its own, so that an argument takes no lock for it.
@@ -99,14 +97,6 @@ impl TorchMethods {
             is_conj: DirectMethod::find(tensor, "is_conj"),
         }
     }
-}
-
-/// Where a PyTorch tensor starts in its storage, and how large that is.
-pub(in crate::python) struct StorageBounds {
-    /// In elements.
-    pub(in crate::python) offset: u64,
-    /// In bytes.
-    pub(in crate::python) size: u64,
 }
 
 /// An argument, with what is known about its type.
@@ -218,11 +208,8 @@ impl<'a, 'py> Producer<'a, 'py> {
             let (extent, stride) = (|axis| *raw.shape.add(axis), |axis| *raw.strides.add(axis));
             incoming.put_lent(raw, 0, extent, stride, storage);
         }
-        let is_complex = matches!(
-            incoming.contents().dtype.code,
-            DLDataTypeCode::COMPLEX | DLDataTypeCode::BCOMPLEX
-        );
-        let is_conjugate = is_complex && is_true(call(&torch.is_conj)?);
+        let is_conjugate =
+            may_be_conjugate(incoming.contents().dtype) && is_true(call(&torch.is_conj)?);
         Ok((!is_conjugate).then_some(bounds))
     }
 
@@ -297,7 +284,8 @@ impl TypeInfo {
             numpy,
             rust_numpy_table: numpy.and_then(|numpy| rust_numpy::connect(class.py(), numpy)),
             // SAFETY: a capsule of this name holds a table that lasts as long as the process.
-            api: table(EXCHANGE_API).and_then(|header| unsafe { our_version(header.cast()) }),
+            api: table(EXCHANGE_API)
+                .and_then(|header| unsafe { our_version(header.cast()) }.map(Api)),
             // SAFETY: a capsule of this name points to such a function, in a static.
             lend_mutably: table(LEND_MUTABLY).map(|function| unsafe { function.cast().read() }),
             // SAFETY: a capsule of this name points to such a function, in a static.
@@ -317,21 +305,4 @@ fn is_fixed(class: &Bound<'_, PyType>) -> bool {
     let number = |name| class.getattr(name).and_then(|it| it.extract::<i64>()).ok();
     number("__flags__").is_some_and(|flags| flags & IMMUTABLE != 0)
         && number("__dictoffset__") == Some(0)
-}
-
-/// The table for our major version, in the chain that starts at `newest`.
-///
-/// # Safety
-///
-/// The chain is valid for the rest of the process.
-unsafe fn our_version(newest: NonNull<DLPackExchangeAPIHeader>) -> Option<Api> {
-    // SAFETY: every version's table starts with this header, and ours has our layout.
-    unsafe {
-        core::iter::successors(Some(newest), |header| {
-            NonNull::new(header.as_ref().prev_api)
-        })
-        .take(MAX_VERSIONS)
-        .find(|header| header.as_ref().version.major == DLPACK_MAJOR_VERSION)
-        .map(|header| Api(header.cast().as_ref()))
-    }
 }

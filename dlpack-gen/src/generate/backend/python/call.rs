@@ -1,8 +1,8 @@
-//! The private function behind each `def`, which runs the steps of its plan.
+//! The private function behind each `def` of an interface file, which runs the steps of its plan.
 
 use askama::Template;
 
-use super::converter::{Part, spell_input, spell_output, struct_name};
+use super::converter::{Part, Spelling, struct_name};
 use crate::model::interface::{
     Callable, Converter, Holder, Input, Interface, Output, Passed, Plan, Reading, Report, Return,
     Sign, Step, TensorStruct,
@@ -20,7 +20,6 @@ pub(super) struct Call<'a> {
 #[derive(Template)]
 #[template(path = "python/result.py.j2", escape = "none")]
 struct Assembly<'a> {
-    plan: &'a Plan,
     reading: &'a Reading,
 }
 
@@ -47,15 +46,15 @@ impl<'a> Call<'a> {
     }
 
     fn input_function(&self, input: &Input) -> String {
-        spell_input(self.interface, input, Part::ToC)
+        Spelling::of_input(self.interface, self.function, input).part(Part::ToC)
     }
 
     fn output_function(&self, output: &Output) -> String {
-        spell_output(self.interface, output, Part::FromC)
+        Spelling::of_output(self.interface, output).part(Part::FromC)
     }
 
     fn c_type(&self, output: &Output) -> String {
-        spell_output(self.interface, output, Part::CType)
+        Spelling::of_output(self.interface, output).part(Part::CType)
     }
 
     /// The struct that a tensor input is lent in.
@@ -104,14 +103,13 @@ impl<'a> Call<'a> {
     }
 
     fn assembly(&self, reading: &'a Reading) -> Assembly<'a> {
-        let plan = self.plan;
-        Assembly { plan, reading }
+        Assembly { reading }
     }
 }
 
 impl<'a> Assembly<'a> {
     fn of(&self, reading: &'a Reading) -> Self {
-        Self { reading, ..*self }
+        Self { reading }
     }
 }
 

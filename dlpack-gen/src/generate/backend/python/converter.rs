@@ -2,8 +2,11 @@
 
 use askama::Template;
 
-use super::wrapper::{helper_alias, identifier};
-use crate::model::interface::{Converter, Input, Interface, Output, Scalar, TensorStruct};
+use super::arrays::{Arrays, numpy_name};
+use super::names::{helper_alias, identifier};
+use crate::model::interface::{
+    Callable, Converter, Dtype, Input, Interface, Output, Scalar, TensorStruct,
+};
 
 /// The things that a converter's template spells.
 #[derive(Clone, Copy)]
@@ -12,7 +15,11 @@ pub(super) enum Part {
     ArgumentType,
     /// The annotation of a result.
     ResultType,
-    /// The ctypes class of an output.
+    /// An input in the plan of an exported function.
+    Input,
+    /// An output in the plan of an exported function.
+    Output,
+    /// The ctypes class of an output. This and the rest are for interface files.
     CType,
     /// A function that checks an argument and returns its C value.
     ToC,
@@ -22,36 +29,62 @@ pub(super) enum Part {
 
 #[derive(Template)]
 #[template(path = "python/converter.py.j2", escape = "none")]
-struct Spelling<'a> {
+pub(super) struct Spelling<'a> {
     interface: &'a Interface,
     converter: &'a Converter,
     part: Part,
-    /// Whether the wrapper checks the value, since the library does not.
-    is_checked: bool,
+    /// An input's name in messages. It is an identifier, so it needs no escapes.
+    argument: &'a str,
+    is_optional: bool,
     /// Whether an argument stays in use after the call.
     is_held: bool,
+    /// For a tensor's annotation.
+    arrays: Arrays,
+    dtype: Option<&'a Dtype>,
 }
 
-pub(super) fn spell_input(interface: &Interface, input: &Input, part: Part) -> String {
-    let spelling = Spelling {
-        interface,
-        converter: &input.converter,
-        part,
-        is_checked: input.is_trusted,
-        is_held: input.is_held,
-    };
-    spelling.to_string().trim().into()
-}
+impl<'a> Spelling<'a> {
+    fn new(interface: &'a Interface, converter: &'a Converter) -> Self {
+        Self {
+            interface,
+            converter,
+            part: Part::ArgumentType,
+            argument: "",
+            is_optional: false,
+            is_held: false,
+            arrays: Arrays::Ours,
+            dtype: None,
+        }
+    }
 
-pub(super) fn spell_output(interface: &Interface, output: &Output, part: Part) -> String {
-    let spelling = Spelling {
-        interface,
-        converter: &output.converter,
-        part,
-        is_checked: output.needs_check,
-        is_held: false,
-    };
-    spelling.to_string().trim().into()
+    pub(super) fn of_input(
+        interface: &'a Interface,
+        function: &'a Callable,
+        input: &'a Input,
+    ) -> Self {
+        Self {
+            argument: &function.parameters[input.index].name,
+            is_optional: input.is_optional,
+            is_held: input.is_held,
+            ..Self::new(interface, &input.converter)
+        }
+    }
+
+    pub(super) fn of_output(interface: &'a Interface, output: &'a Output) -> Self {
+        Self::new(interface, &output.converter)
+    }
+
+    pub(super) fn for_arrays(self, arrays: Arrays, dtype: Option<&'a Dtype>) -> Self {
+        Self {
+            arrays,
+            dtype,
+            ..self
+        }
+    }
+
+    pub(super) fn part(self, part: Part) -> String {
+        Self { part, ..self }.to_string().trim().into()
+    }
 }
 
 pub(super) fn struct_name(form: &TensorStruct) -> &'static str {

@@ -1,7 +1,11 @@
 //! Python: a typed ctypes package that needs only the standard library.
 
+mod arrays;
 mod call;
 mod converter;
+mod definition;
+mod exported;
+mod names;
 mod package;
 mod version;
 mod wrapper;
@@ -31,20 +35,25 @@ pub(super) const LANGUAGE: Language = Language {
 const HELPERS: &[(&str, &str)] = helpers! {
     "python":
     "_aliasing.py",
+    "_arrays.py",
     "_backing.py",
     "_buffers.py",
     "_calls.py",
     "_consumers.py",
     "_cpython.py",
+    "_current_stream.py",
     "_deferred.py",
     "_devices.py",
     "_elements.py",
     "_enums.py",
     "_errors.py",
+    "_exported.py",
     "_exports.py",
     "_holding.py",
     "_imports.py",
     "_lending.py",
+    "_loading.py",
+    "_memory.py",
     "_metadata.py",
     "_numbers.py",
     "_objects.py",

@@ -6,15 +6,15 @@ use core::fmt::Display;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 
-use super::raw::outgoing::Outgoing;
-use super::script::is_capturing;
+use super::outgoing::Outgoing;
 use crate::abi::{DLDevice, DLDeviceType};
+use crate::python::script::is_capturing;
 
 /// Whether a consumer that may ignore the flag has to get a [`private_copy`] of `tensor`.
 ///
 /// On a GPU, JAX's request looks like PyTorch's, so `allow_legacy` is its only way to share.
 #[inline(always)]
-pub(super) fn needs_protection(tensor: &Outgoing) -> bool {
+pub(in crate::python) fn needs_protection(tensor: &Outgoing) -> bool {
     tensor.is_read_only() && (is_host_memory(tensor.device()) || !tensor.allows_legacy)
 }
 
@@ -23,7 +23,7 @@ pub(super) fn needs_protection(tensor: &Outgoing) -> bool {
 /// It is still flagged as read-only. A consumer that does honour the flag then refuses to write,
 /// where it would otherwise lose the write in silence.
 #[cold]
-pub(super) fn private_copy(py: Python<'_>, tensor: &Outgoing) -> PyResult<Outgoing> {
+pub(in crate::python) fn private_copy(py: Python<'_>, tensor: &Outgoing) -> PyResult<Outgoing> {
     let mut copy = if is_host_memory(tensor.device()) {
         tensor.copy_to(py, DLDevice::CPU)?
     } else if is_capturing(py)? {
