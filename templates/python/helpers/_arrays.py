@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from . import _lending
 from ._abi import DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION, DLDeviceType
 from ._current_stream import CurrentStream
 from ._frameworks import array_in
@@ -43,7 +44,32 @@ class _JaxArray(Protocol[_Own_co]):
     def block_until_ready(self) -> _Own_co: ...
 
 
+class _HashableProducer(Protocol):
+    def __dlpack__(self) -> Any: ...
+    def __hash__(self) -> int: ...
+
+
+class _HashableBuffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def __hash__(self) -> int: ...
+
+
+class _GrowingBuffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def append(self, item: Any, /) -> None: ...
+
+
 ArrayOf = _TorchTensor[Same] | _JaxArray[Same]
+# mypy gives up on a result's type if an ndarray of unknown dtype matches two overloads.
+# So there, this leaves out ndarrays, which have no hash. Pyright needs no such help, and
+# would take every class with an `__eq__` to have no hash.
+MYPY = False
+if MYPY:
+    OtherArray = _HashableProducer | _HashableBuffer | _GrowingBuffer
+    TensorLike = NumpyArray | ArrayOf[Any] | OtherArray
+else:
+    OtherArray = _lending.TensorLike
+    TensorLike = _lending.TensorLike
 # A result whose library is known only when the function is called.
 AnyArray = Any
 AnyDType = Any

@@ -17,14 +17,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _cpython, _enums, _numbers, _text
-from ._arrays import NumpyParts, TorchParts, result_of
+from ._arrays import NumpyParts, TensorLike, TorchParts, result_of
 from ._convention import CONNECT_PREFIX, NEEDS_PREFIX
 from ._current_stream import CurrentStream, current_stream
 from ._errors import Error, failure_of_status, name_argument, wrong_type
 from ._frameworks import library_of
 from ._lending import (
     LentPointer,
-    TensorLike,
     as_tensor,
     lend,
     lend_tensor,

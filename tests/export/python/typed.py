@@ -1,5 +1,6 @@
 """What a type checker makes of results. It is checked, and never run."""
 
+import array
 from typing import Any, assert_type
 
 import fixture as fx
@@ -10,15 +11,26 @@ from numpy.typing import NDArray
 
 
 def results(
-    array: NDArray[np.float64], tensor: torch.nn.Parameter, other: jax.Array
+    doubles: NDArray[np.float64], tensor: torch.nn.Parameter, other: jax.Array
 ) -> None:
-    assert_type(fx.ramp_like(array, 1), tuple[NDArray[np.float32], int])
+    assert_type(fx.ramp_like(doubles, 1), tuple[NDArray[np.float32], int])
     assert_type(fx.ramp_like(tensor, 1), tuple[torch.Tensor, int])
     assert_type(fx.ramp_like(other, 1), tuple[jax.Array, int])
     assert_type(fx.ramp_like(b"bytes", 1), tuple[fx.Tensor, int])
-    assert_type(fx.lengths(points=array), NDArray[Any])
-    assert_type(fx.choose(tensor, array), torch.Tensor | None)
+    assert_type(fx.lengths(points=doubles), NDArray[Any])
+    assert_type(fx.choose(tensor, doubles), torch.Tensor | None)
     assert_type(fx.ramp(1), fx.Tensor)
     assert_type(fx.assorted(tensor)[0], torch.Tensor)
     assert_type(fx.assorted()[0], Any)
     fx.lengths([1.0])  # type: ignore[call-overload]
+
+
+def less_is_known(
+    bare: np.ndarray, anything: fx.TensorLike, maybe: torch.Tensor | None
+) -> None:
+    assert_type(fx.ramp_like(bare, 1)[0], NDArray[np.float32])
+    assert_type(fx.assorted(bare)[0], NDArray[np.float32])
+    fx.assorted(maybe)
+    fx.lengths(anything)
+    for buffer in bytearray(), array.array("f"), memoryview(b""), fx.ramp(1):
+        assert_type(fx.lengths(buffer), fx.Tensor)

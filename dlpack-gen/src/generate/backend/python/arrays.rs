@@ -9,9 +9,11 @@ pub(super) enum Arrays {
     /// PyTorch's or JAX's, whichever the argument is.
     Same,
     /// Any other argument, which gives the helpers' `Tensor`.
-    Ours,
+    Other,
+    /// The argument is `None`, so the results follow the next tensor, if there is one.
+    Absent,
     /// The argument's type does not tell.
-    Unknown,
+    Any,
 }
 
 const NUMPY_DTYPES: &str = "bool complex64 complex128 float16 float32 float64 int8 int16 int32 \
@@ -22,10 +24,10 @@ impl Arrays {
     pub(super) fn holding(self, dtype: Option<&Dtype>) -> Self {
         let is_in_numpy = |dtype: &Dtype| NUMPY_DTYPES.split(' ').any(|it| it == dtype.name);
         match (self, dtype) {
-            (Self::Numpy, Some(dtype)) if !is_in_numpy(dtype) => Self::Ours,
+            (Self::Numpy, Some(dtype)) if !is_in_numpy(dtype) => Self::Other,
             // Their other dtypes differ between the two, and between releases.
             (Self::Same, Some(dtype)) if !is_in_numpy(dtype) && dtype.name != "bfloat16" => {
-                Self::Unknown
+                Self::Any
             }
             _ => self,
         }

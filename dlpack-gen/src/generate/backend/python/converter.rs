@@ -52,7 +52,7 @@ impl<'a> Spelling<'a> {
             argument: "",
             is_optional: false,
             is_held: false,
-            arrays: Arrays::Ours,
+            arrays: Arrays::Any,
             dtype: None,
         }
     }

@@ -47,19 +47,18 @@ impl<'a> Definition<'a> {
             arrays,
         };
         let Some(leader) = leader_of(interface, function) else {
-            return vec![definition(false, Arrays::Ours)];
+            return vec![definition(false, Arrays::Other)];
         };
-        // Without an optional tensor, the results follow the next one.
-        let rest = match function.plan.inputs[leader].is_optional {
-            true => Arrays::Unknown,
-            false => Arrays::Ours,
-        };
-        vec![
+        let mut all = vec![
             definition(true, Arrays::Numpy),
             definition(true, Arrays::Same),
-            definition(true, rest),
-            definition(false, Arrays::Unknown),
-        ]
+            definition(true, Arrays::Other),
+        ];
+        if function.plan.inputs[leader].is_optional {
+            all.push(definition(true, Arrays::Absent));
+        }
+        all.push(definition(false, Arrays::Any));
+        all
     }
 
     fn name(&self) -> String {
@@ -87,15 +86,19 @@ impl<'a> Definition<'a> {
         Vec::from_iter(inputs.filter(|it| !it.is_receiver && !it.is_stream()))
     }
 
-    /// Whether this overload is for one library's arrays as that input, so that `None` is not in it.
+    /// Whether this overload is for one kind of array as that input, so that `None` is not in it.
     fn is_narrowed(&self, input: &Input) -> bool {
-        matches!(self.arrays, Arrays::Numpy | Arrays::Same)
-            && leader_of(self.interface, self.function) == Some(input.index)
+        self.is_leader(input) && self.arrays != Arrays::Absent
+    }
+
+    /// Whether this is an overload, and the results follow that input.
+    fn is_leader(&self, input: &Input) -> bool {
+        self.is_overload && leader_of(self.interface, self.function) == Some(input.index)
     }
 
     fn parameter_type(&self, input: &Input) -> String {
         let spelling = Spelling::of_input(self.interface, self.function, input);
-        if self.is_narrowed(input) {
+        if self.is_leader(input) {
             return (spelling.for_arrays(self.arrays, None)).part(Part::ArgumentType);
         }
         spelling.part(Part::ArgumentType) + if input.is_optional { " | None" } else { "" }
