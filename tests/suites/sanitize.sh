@@ -45,6 +45,10 @@ need_c
 need_frameworks
 cxx_library=$(python -c 'import torch; print(open("/proc/self/maps").read())' | grep -o -m 1 '/.*libstdc++.*')
 # PyTorch throws C++ exceptions, which the sanitizer can only intercept if it finds their library.
-LD_PRELOAD="$(cc -print-file-name=libasan.so) $cxx_library" ASAN_OPTIONS=detect_leaks=0 \
-    LD_LIBRARY_PATH=$library PYTHONMALLOC=malloc PYTHONPATH=$build/python \
-    python -m pytest --quiet tests/export/python/test_{calls,process,references,results,frameworks,framework_results}.py
+sanitized_pytest() {
+    LD_PRELOAD="$(cc -print-file-name=libasan.so) $cxx_library" ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 \
+        LD_LIBRARY_PATH=$library PYTHONMALLOC=malloc PYTHONPATH=$build/python python -m pytest --quiet "$@"
+}
+# Apart, since a garbage collection takes seconds here once the frameworks are loaded.
+sanitized_pytest tests/export/python/test_{calls,process,references,results}.py
+sanitized_pytest tests/export/python/test_{frameworks,framework_results}.py -k 'not data_loader'

@@ -19,7 +19,8 @@ JAX = jax.numpy.zeros(1)
 @pytest.fixture(autouse=True)
 def nothing_is_left():
     yield
-    gc.collect()
+    if fx.live():
+        gc.collect()
     assert fx.live() == 0
 
 

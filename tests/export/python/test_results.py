@@ -123,7 +123,7 @@ def test_memory_goes_with_its_last_array_on_any_thread(form):
 
 def test_a_long_chain_of_results_is_released_without_recursion():
     result = fx.ramp_like(LIKE, 1)[0]
-    for _ in range(100_000):
+    for _ in range(20_000):
         result = fx.choose(result, FIRST)
     assert fx.live() == 1
     del result

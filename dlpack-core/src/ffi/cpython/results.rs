@@ -148,14 +148,12 @@ impl Builtin for Share {
             // Some consumers ignore the offset.
             (raw.data, raw.byte_offset) = (tensor.first_byte().cast(), 0);
         }
-        // SAFETY: it describes the same elements as `tensor`, which the clone keeps alive. Rust makes
-        // no view of a tensor that has been returned.
-        let shared = unsafe {
-            let mut shared =
-                TensorRef::from_raw(&raw, tensor.flags()).expect("it was valid before");
-            shared.set_copied(false);
-            Tensor::from_borrowed(&shared, Arc::clone(tensor))
-        };
+        // SAFETY: it describes the same elements as `tensor`.
+        let same = unsafe { TensorRef::from_raw(&raw, tensor.flags()) };
+        let mut same = same.map_err(|error| connection.refuse(error))?;
+        same.set_copied(false);
+        // SAFETY: the clone keeps the elements alive, and Rust makes no view of a returned tensor.
+        let shared = unsafe { Tensor::from_borrowed(&same, Arc::clone(tensor)) };
         for_consumer(py, shared, is_legacy)
     }
 }
