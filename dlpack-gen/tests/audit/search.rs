@@ -5,17 +5,20 @@ use std::collections::BTreeSet;
 use super::{FIXTURES, drift, fixtures};
 use crate::support::Sandbox;
 
-/// The end of a flag's name, which lets a file through the search and means nothing to the parser.
-const PASS: &str = "copied;\n";
+/// The end of a flag's name and a struct's keyword, which let a file through the search to every
+/// finder. As one word, they mean nothing to the parser.
+const PASS: &str = "copied_struct;\n";
 
 /// Other ways to write the same code, and to write it with plainer names.
-const RESPELLINGS: [(&str, &str); 14] = [
+const RESPELLINGS: [(&str, &str); 16] = [
     ("", ""),
     (" = ", " /* the old one */ = "),
     (" = ", " [[deprecated]] = "),
     (" = ", " DEPRECATED(\"gone\", soon) = "),
     (" = ", " =\n      "),
     (" = ", "="),
+    (" = ", "Type = "),
+    (" = ", "_DEVICE_KIND = "),
     (" = ", " = (int) "),
     (": ", ":\n        "),
     (", ", ","),
@@ -44,6 +47,7 @@ fn everyday_code_does_not_pass() {
     let uses = [
         "float32 = make(\"uint8\", shape=[1]); int handle = 2;",
         "if (kind == \"cuda\" || kind == \"cpu\") { run(device_id); }",
+        "output = gpus.metallic(cpu, cuda);",
         "struct Buffer { void *data; size_t offset; };",
     ];
     for (index, line) in uses.iter().enumerate() {

@@ -17,6 +17,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use self::search::{Found, WordSearch};
 use self::syntax::{Feature, Language, Tokens};
 pub(crate) use self::tree::{Exemption, Settings, Survey, survey};
@@ -95,7 +97,7 @@ struct File<'a> {
     /// Whether the word search found something like one of the ABI's names.
     may_have_abi_name: bool,
     /// The plain form of each word in its code.
-    words: OnceCell<HashSet<String>>,
+    words: OnceCell<FxHashSet<String>>,
     names_abi_in_code: OnceCell<bool>,
 }
 
@@ -123,8 +125,10 @@ impl<'m> Auditor<'m> {
             return Err(Skip::CrLineEnds);
         }
         match self.search.run(narrow) {
-            _ if self.is_named_after_abi(name) => self.parse(name, &text, language, Found::AbiName),
-            Found::Nothing => Ok(Audited::default()),
+            _ if self.is_named_after_abi(name) => {
+                self.parse(name, &text, language, Found::EVERYTHING)
+            }
+            found if found.is_nothing() => Ok(Audited::default()),
             found => self.parse(name, &text, language, found),
         }
     }
@@ -133,7 +137,7 @@ impl<'m> Auditor<'m> {
     #[cfg(feature = "__fuzz")]
     pub(crate) fn audit_unfiltered(&self, name: &str, bytes: &[u8]) -> Result<Audited, Skip> {
         let language = Language::of(name).ok_or(Skip::OtherKind)?;
-        self.parse(name, &decode(bytes).text, language, Found::AbiName)
+        self.parse(name, &decode(bytes).text, language, Found::EVERYTHING)
     }
 
     fn is_named_after_abi(&self, path: &str) -> bool {
@@ -148,7 +152,7 @@ impl<'m> Auditor<'m> {
         language: Language,
         found: Found,
     ) -> Result<Audited, Skip> {
-        let may_have_abi_name = found == Found::AbiName;
+        let may_have_abi_name = found.abi_name;
         if text.len() > AUDIT_LINE_BYTES && text.lines().any(|it| it.len() > AUDIT_LINE_BYTES) {
             return Err(Skip::Minified);
         }
@@ -167,9 +171,9 @@ impl<'m> Auditor<'m> {
                 words: OnceCell::new(),
                 names_abi_in_code: OnceCell::new(),
             };
-            let enum_types = match found {
-                Found::AbiName | Found::EverydayFields => layouts::observe(&file, &mut observed),
-                Found::EverydayMembers | Found::Nothing => Vec::new(),
+            let enum_types = match found.structs {
+                true => layouts::observe(&file, &mut observed),
+                false => Vec::new(),
             };
             values::observe(&file, &enum_types, &mut observed, &mut obstacles);
         };
@@ -309,10 +313,10 @@ impl File<'_> {
         }
     }
 
-    fn words(&self) -> &HashSet<String> {
+    fn words(&self) -> &FxHashSet<String> {
         self.words.get_or_init(|| {
             let words = (0..self.tokens.len()).filter(|at| self.tokens.is_word(*at));
-            let distinct: HashSet<&str> = words.map(|at| self.tokens.text(at)).collect();
+            let distinct: FxHashSet<&str> = words.map(|at| self.tokens.text(at)).collect();
             distinct.into_iter().map(plain).collect()
         })
     }

@@ -20,11 +20,11 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token {
+pub(super) struct Token<'a> {
     pub(super) kind: Kind,
     pub(super) starts_line: bool,
-    pub(super) start: u32,
-    pub(super) end: u32,
+    /// A slice of the source, since the finders compare it far more often than they ask where it is.
+    pub(super) text: &'a str,
     /// The bracket around it, or else the first token of the line that it is indented under.
     pub(super) scope: u32,
     /// The other bracket of a pair.
@@ -34,13 +34,14 @@ pub(super) struct Token {
 }
 
 struct Lexer<'a> {
+    text: &'a str,
     /// Ends where the code does.
     bytes: &'a [u8],
     language: Language,
     at: usize,
     line_start: usize,
     is_line_fresh: bool,
-    tokens: Vec<Token>,
+    tokens: Vec<Token<'a>>,
     /// The brackets that are open.
     open: Vec<u32>,
     /// The lines that the present one is indented under, and itself: column and first token.
@@ -50,14 +51,15 @@ struct Lexer<'a> {
 }
 
 /// The tokens of a part of `text`, unless there are too many.
-pub(super) fn lex(text: &str, part: Range<usize>, language: Language) -> Option<Vec<Token>> {
+pub(super) fn lex(text: &str, part: Range<usize>, language: Language) -> Option<Vec<Token<'_>>> {
     let mut lexer = Lexer {
+        text,
         bytes: &text.as_bytes()[..part.end],
         language,
         at: part.start,
         line_start: part.start,
         is_line_fresh: true,
-        tokens: Vec::with_capacity((part.len() / 8).min(AUDIT_TOKENS)),
+        tokens: Vec::with_capacity((part.len() / 4).min(AUDIT_TOKENS)),
         open: Vec::new(),
         indents: Vec::new(),
         conditions: Vec::new(),
@@ -67,13 +69,37 @@ pub(super) fn lex(text: &str, part: Range<usize>, language: Language) -> Option<
             return None;
         }
         lexer.step(byte);
+        // A space after a token is too common to take a step, and too irregular for a branch.
+        lexer.at += usize::from(lexer.bytes.get(lexer.at) == Some(&b' '));
     }
     lexer.dedent(0);
     Some(lexer.tokens)
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
+/// Tests eight bytes at a time, since a branch for each would be mispredicted at each word's end.
+fn word_length(bytes: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(chunk) = bytes[length..].first_chunk::<8>() {
+        let bits =
+            (chunk.iter().rev()).fold(0, |bits, it| bits << 1 | u32::from(is_word_byte(*it)));
+        length += bits.trailing_ones() as usize;
+        if bits != 0xff {
+            return length;
+        }
+    }
+    length + split(&bytes[length..], is_word_byte).0.len()
 }
 
 /// The first bytes that pass a test, and the rest.
@@ -111,9 +137,10 @@ impl<'a> Lexer<'a> {
             b'\\' if self.language.has(LineStrings) => self.skip_line(),
             b'\\' => self.join_lines(),
             b'#' if self.is_line_fresh && self.language.has(Preprocessor) => self.directive(),
-            b')' | b'[' | b']' | b'}' | b',' | b'.' => self.symbol(),
-            b'(' if !self.rest().starts_with(b"(*") => self.symbol(),
-            _ if self.skip_comment() => {}
+            b')' | b']' | b'}' => self.closer(),
+            b',' | b'.' => self.single(),
+            _ if self.may_start_comment(byte) && self.skip_comment() => {}
+            b'(' | b'[' | b'{' => self.opener(),
             _ => self.symbol(),
         }
     }
@@ -132,6 +159,11 @@ impl<'a> Lexer<'a> {
             [_, b'\n' | b'"', ..] => 2,
             _ => 1,
         };
+    }
+
+    fn may_start_comment(&self, byte: u8) -> bool {
+        let [line, open, _] = self.language.comments.map(|it| it.bytes().next());
+        line == Some(byte) || open == Some(byte) || self.language.has(PlusComments)
     }
 
     fn skip_comment(&mut self) -> bool {
@@ -177,8 +209,18 @@ impl<'a> Lexer<'a> {
 
     fn word(&mut self) {
         let start = self.at;
-        let is_lisp = self.language.has(SExpressions);
-        self.at += self.span(|byte| is_word_byte(byte) || (is_lisp && byte == b'-'));
+        self.at += word_length(self.rest());
+        if self.language.has(SExpressions) {
+            self.at += self.span(|byte| is_word_byte(byte) || byte == b'-');
+        }
+        match self.rest() {
+            [b'"' | b'\'' | b'#', ..] => self.word_before_quote(start),
+            _ => self.push(Kind::Word, start),
+        }
+    }
+
+    /// Such a word may be the prefix of a string.
+    fn word_before_quote(&mut self, start: usize) {
         let word = &self.bytes[start..self.at];
         match (word, self.rest()) {
             (b"r" | b"br" | b"cr", [b'"', ..] | [b'#', b'#' | b'"', ..])
@@ -304,15 +346,27 @@ impl<'a> Lexer<'a> {
             [first, b'=', ..] if b"=!<>:+-*/|&^%".contains(first) => 2,
             _ => 1,
         };
-        let index = self.tokens.len() as u32;
-        let byte = self.bytes[start];
-        let opener = matches!(byte, b')' | b']' | b'}').then(|| self.open.pop());
         self.push(Kind::Symbol, start);
-        if let Some(opener) = opener.flatten() {
-            self.tokens[opener as usize].partner = index;
-            self.tokens[index as usize].partner = opener;
-        } else if matches!(byte, b'(' | b'[' | b'{') {
-            self.open.push(index);
+    }
+
+    /// A symbol of one byte.
+    #[inline(always)]
+    fn single(&mut self) {
+        self.at += 1;
+        self.push(Kind::Symbol, self.at - 1);
+    }
+
+    fn opener(&mut self) {
+        self.single();
+        self.open.push(self.tokens.len() as u32 - 1);
+    }
+
+    fn closer(&mut self) {
+        let (index, opener) = (self.tokens.len(), self.open.pop());
+        self.single();
+        if let Some(opener) = opener {
+            self.tokens[opener as usize].partner = index as u32;
+            self.tokens[index].partner = opener;
         }
     }
 
@@ -324,10 +378,11 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn push(&mut self, kind: Kind, start: usize) {
         let starts_line = std::mem::take(&mut self.is_line_fresh);
-        let is_closer = matches!(self.bytes[start], b')' | b']' | b'}');
-        if starts_line && self.open.is_empty() && !is_closer && self.language.has(Indented) {
+        let is_closer = || matches!(self.bytes[start], b')' | b']' | b'}');
+        if starts_line && self.open.is_empty() && !is_closer() && self.language.has(Indented) {
             let column = start - self.line_start;
             self.dedent(column);
             self.indents.push((column, self.tokens.len() as u32));
@@ -336,8 +391,7 @@ impl<'a> Lexer<'a> {
         self.tokens.push(Token {
             kind,
             starts_line,
-            start: start as u32,
-            end: self.at as u32,
+            text: self.text.get(start..self.at).unwrap_or(&self.text[..0]),
             scope: self.open.last().or(header).copied().unwrap_or(NONE),
             partner: NONE,
             block_end: NONE,

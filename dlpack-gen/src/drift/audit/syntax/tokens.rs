@@ -9,7 +9,7 @@ use super::{Feature, Language};
 pub(crate) struct Tokens<'a> {
     pub(crate) source: &'a str,
     pub(crate) language: Language,
-    list: Vec<Token>,
+    list: Vec<Token<'a>>,
 }
 
 impl<'a> Tokens<'a> {
@@ -46,12 +46,17 @@ impl<'a> Tokens<'a> {
     #[inline(always)]
     pub(crate) fn bytes(&self, at: usize) -> Range<usize> {
         let end = self.source.len();
-        (self.list.get(at)).map_or(end..end, |token| token.start as usize..token.end as usize)
+        (self.list.get(at)).map_or(end..end, |token| self.bytes_of(token))
+    }
+
+    fn bytes_of(&self, token: &Token<'_>) -> Range<usize> {
+        let start = token.text.as_ptr().addr() - self.source.as_ptr().addr();
+        start..start + token.text.len()
     }
 
     #[inline(always)]
     pub(crate) fn text(&self, at: usize) -> &'a str {
-        self.source.get(self.bytes(at)).unwrap_or_default()
+        self.list.get(at).map_or("", |token| token.text)
     }
 
     /// The text of the token before.
@@ -78,7 +83,7 @@ impl<'a> Tokens<'a> {
         self.list.get(at).is_none_or(|token| token.starts_line)
     }
 
-    fn link(&self, at: usize, pick: impl Fn(&Token) -> u32) -> Option<usize> {
+    fn link(&self, at: usize, pick: impl Fn(&Token<'_>) -> u32) -> Option<usize> {
         let index = pick(self.list.get(at)?);
         (index != NONE).then_some(index as usize)
     }
@@ -119,6 +124,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The first token of a range that has this text, outside brackets.
+    #[inline(always)]
     pub(crate) fn find(&self, range: Range<usize>, text: &str) -> Option<usize> {
         self.level(range).find(|at| self.text(*at) == text)
     }
@@ -146,6 +152,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The last word of the path, such as `a.b::c`, that starts at `at`.
+    #[inline]
     pub(crate) fn path_end(&self, mut at: usize) -> usize {
         for _ in 0..8 {
             if !matches!(self.text(at + 1), "." | "::") || !self.is_word(at + 2) {
@@ -157,6 +164,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The first word of the path that ends at `at`.
+    #[inline]
     pub(crate) fn path_start(&self, mut at: usize) -> usize {
         for _ in 0..8 {
             if !matches!(self.before(at), "." | "::") || !self.is_word(at.wrapping_sub(2)) {
@@ -169,6 +177,6 @@ impl<'a> Tokens<'a> {
 
     /// The first token that ends after a byte.
     pub(crate) fn at_byte(&self, offset: usize) -> usize {
-        (self.list).partition_point(|token| token.end as usize <= offset)
+        (self.list).partition_point(|token| self.bytes_of(token).end <= offset)
     }
 }

@@ -7,13 +7,11 @@ use crate::drift::observed::{Observed, Value};
 use crate::model::{Constant, Model};
 
 pub(super) fn observe(file: &File<'_>, list: &List, observed: &mut Observed) {
-    if !list.form.defines() {
+    if !list.form.defines() || !file.may_have_abi_name {
         return;
     }
     let tokens = file.tokens;
     let constants = &file.vocabulary.model.constants;
-    let title = list.title_in(tokens);
-    let title = title.map(|at| plain(tokens.text(at))).unwrap_or_default();
     for entry in &list.entries {
         let written = tokens.name(entry.name);
         if entry.numbering != Numbering::Written || entry.tuple.is_some() {
@@ -21,7 +19,7 @@ pub(super) fn observe(file: &File<'_>, list: &List, observed: &mut Observed) {
         }
         let name = plain(written);
         let is_it = |constant: &&Constant| match constant.bit {
-            Some(_) => names_flag(file, &name, &title, constant),
+            Some(_) => names_flag(file, &name, list, constant),
             None => constant.name == written.trim_start_matches('_'),
         };
         let is_former = |it: &&Constant| it.former_names.iter().any(|name| name == written);
@@ -58,7 +56,7 @@ pub(crate) fn flag_ending(model: &Model, flag: &Constant) -> String {
 
 /// `DLPACK_FLAG_BITMASK_READ_ONLY` is also `FlagBitmaskReadOnly`, `DLPACK_FLAG_READ_ONLY`, and
 /// `READ_ONLY` inside `DLPackFlags`.
-fn names_flag(file: &File<'_>, name: &str, title: &str, flag: &Constant) -> bool {
+fn names_flag(file: &File<'_>, name: &str, list: &List, flag: &Constant) -> bool {
     if name.as_bytes().last() != flag.cased.snake.as_bytes().last() {
         return false;
     }
@@ -67,6 +65,8 @@ fn names_flag(file: &File<'_>, name: &str, title: &str, flag: &Constant) -> bool
     let Some(prefix) = name.strip_suffix(&own).or_else(|| name.strip_suffix(&bare)) else {
         return false;
     };
+    let title = list.title_in(file.tokens);
+    let title = plain(title.map_or("", |at| file.tokens.text(at)));
     let mark = |text: &str| {
         let rest = (shared.iter()).fold(text.to_string(), |text, word| text.replace(word, ""));
         (rest.len() < text.len()).then(|| file.vocabulary.mark(&rest))

@@ -84,11 +84,13 @@ pub(super) struct Scanner<'a> {
     pub(super) vocabulary: &'a Vocabulary<'a>,
     lists: Vec<List>,
     /// Indices into `lists`, by form, scope and the text of the title.
-    open: FxHashMap<(Form, Option<usize>, &'a str), usize>,
+    open: FxHashMap<(Form, Option<usize>, Option<&'a str>), usize>,
     /// The values defined so far, by scope and name.
     known: FxHashMap<(Option<usize>, &'a str), i64>,
     /// For each name that is indexed somewhere, one such bracket. Filled when first needed.
     pub(super) indices: Option<FxHashMap<&'a str, usize>>,
+    /// Kept from one bracket to the next, to save an allocation for each.
+    pub(super) spare_items: Vec<Range<usize>>,
 }
 
 pub(super) fn scan<'a>(tokens: &'a Tokens<'a>, vocabulary: &'a Vocabulary<'a>) -> Vec<List> {
@@ -99,6 +101,7 @@ pub(super) fn scan<'a>(tokens: &'a Tokens<'a>, vocabulary: &'a Vocabulary<'a>) -
         open: FxHashMap::default(),
         known: FxHashMap::default(),
         indices: None,
+        spare_items: Vec::new(),
     };
     let mut at = 0;
     while let Some(kind) = tokens.kind(at) {
@@ -173,7 +176,7 @@ impl<'a> Scanner<'a> {
 
     /// The value of the last constant in a scope.
     pub(super) fn last_constant(&self, scope: Option<usize>) -> Option<i64> {
-        let list = self.open.get(&(Form::Constants, scope, ""))?;
+        let list = self.open.get(&(Form::Constants, scope, None))?;
         Some(self.lists[*list].entries.last()?.value)
     }
 
@@ -188,7 +191,7 @@ impl<'a> Scanner<'a> {
             let name = self.tokens.text(entry.name);
             self.known.insert((scope, name), entry.value);
         }
-        let key = (form, scope, title.map_or("", |at| self.tokens.text(at)));
+        let key = (form, scope, title.map(|at| self.tokens.text(at)));
         let index = *self.open.entry(key).or_insert_with(|| {
             self.lists.push(List {
                 form,

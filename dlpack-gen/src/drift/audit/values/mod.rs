@@ -67,6 +67,10 @@ pub(super) fn observe(
         if list.entries.len() < 2 && !list.form.defines() {
             continue;
         }
+        // So few entries are a copy only by the ABI's names, or as the type of a copy's field.
+        if list.entries.len() < FEWEST_RIGHT && !file.may_have_abi_name && enum_types.is_empty() {
+            continue;
+        }
         constants::observe(file, list, observed);
         let readings: Vec<_> = list.entries.iter().map(|it| file.read(it.name)).collect();
         let before = copies.len();
@@ -151,6 +155,9 @@ fn candidates<'a>(
     list: &'a List,
     readings: &'a [Option<Reading<'a>>],
 ) -> Vec<Candidate<'a>> {
+    if readings.iter().all(Option::is_none) {
+        return Vec::new();
+    }
     let has_full = readings.iter().flatten().any(|it| it.mark == Mark::Full);
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, (entry, reading)) in list.entries.iter().zip(readings).enumerate() {

@@ -2,12 +2,13 @@
 //! They hold no numbers, so only one with a wrong pair is listed as a copy.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
 use super::tables::{arrow, wrapped_name};
 use crate::base::limits::AUDIT_GROUP;
 use crate::drift::audit::File;
 use crate::drift::audit::syntax::Feature::{BareTypes, NameFirstFields};
-use crate::drift::audit::vocabulary::{Mark, Spelling};
+use crate::drift::audit::vocabulary::{Mark, Reading, Spelling};
 use crate::drift::observed::{Certainty, DtypeTable, Group, Value};
 use crate::model::Member;
 
@@ -24,30 +25,53 @@ struct Pair<'a> {
 /// Tells which words of a file refer to the ABI's members.
 pub(crate) struct Symbols<'a> {
     file: &'a File<'a>,
-    /// The names of the file's certain copies of enums, whose members are symbols too.
-    copies: HashSet<String>,
+    /// The words and strings that name a member in any way, as a symbol or not.
+    names: Vec<usize>,
+    /// By token.
+    members: Vec<Option<&'a Spelling<'a>>>,
 }
 
 impl<'a> Symbols<'a> {
     pub(super) fn new(file: &'a File<'a>, copies: &[Group]) -> Self {
+        // The members of the file's certain copies of enums are symbols too.
         let certain = copies
             .iter()
             .filter(|it| it.certainty == Certainty::Certain);
-        let copies = certain.map(|it| it.name.written.clone()).collect();
-        Self { file, copies }
+        let copies = certain.map(|it| &*it.name.written).collect();
+        let tokens = file.tokens;
+        let (mut names, mut members) = (Vec::new(), vec![None; tokens.len()]);
+        for at in (0..tokens.len()).filter(|at| tokens.is_word(*at) || tokens.is_text(*at)) {
+            if let Some(reading) = file.read(at) {
+                names.push(at);
+                members[at] = is_symbol(file, &copies, at, &reading).then_some(reading.spelling);
+            }
+        }
+        Self {
+            file,
+            names,
+            members,
+        }
     }
 
     /// The member that a token refers to, by a marked name or through its enum.
     pub(crate) fn at(&self, at: usize) -> Option<&'a Spelling<'a>> {
-        let (tokens, vocabulary) = (self.file.tokens, self.file.vocabulary);
-        let reading = tokens.is_word(at).then(|| self.file.read(at))??;
-        let item = &vocabulary.model.enums[reading.spelling.index.0];
-        let path = tokens.text(at.wrapping_sub(2));
-        let is_of_enum = matches!(tokens.before(at), "." | "::")
-            && (vocabulary.names_type(path, &item.name, &[]).is_some()
-                || self.copies.contains(path));
-        (reading.mark >= Mark::Short || is_of_enum).then_some(reading.spelling)
+        *self.members.get(at)?
     }
+
+    pub(crate) fn is_any_in(&self, tokens: Range<usize>) -> bool {
+        tokens.into_iter().any(|at| self.at(at).is_some())
+    }
+}
+
+fn is_symbol(file: &File<'_>, copies: &HashSet<&str>, at: usize, reading: &Reading<'_>) -> bool {
+    let (tokens, vocabulary) = (file.tokens, file.vocabulary);
+    let item = &vocabulary.model.enums[reading.spelling.index.0];
+    let path = tokens.text(at.wrapping_sub(2));
+    let is_of_enum = || {
+        matches!(tokens.before(at), "." | "::")
+            && (vocabulary.names_type(path, &item.name, &[]).is_some() || copies.contains(path))
+    };
+    tokens.is_word(at) && (reading.mark >= Mark::Short || is_of_enum())
 }
 
 /// Leaves out the names in `dtypes`, which are checked with their widths.
@@ -56,8 +80,7 @@ pub(super) fn wrong_tables(symbols: &Symbols<'_>, dtypes: &[DtypeTable]) -> Vec<
     let rows = dtypes.iter().flat_map(|it| &it.rows);
     let checked: HashSet<usize> = rows.map(|it| it.name.place.range.start).collect();
     let mut tables: BTreeMap<_, Vec<Pair<'_>>> = BTreeMap::new();
-    let may_be_name = |at: &usize| file.tokens.is_word(*at) || file.tokens.is_text(*at);
-    for key in (0..file.tokens.len()).filter(may_be_name) {
+    for &key in &symbols.names {
         if let Some((scope, name, symbol)) = pair(symbols, key)
             && let Some(reading) = file.read(name)
             && reading.spelling.index.0 == symbol.index.0

@@ -148,8 +148,17 @@ impl Scanner<'_> {
         if self.tuple_to_name(open).is_some() {
             return None;
         }
-        let items: Vec<_> = tokens.items(inside).take(MOST_ITEMS).collect();
-        if items.len() > 3 && self.positions(open, &items).is_some() {
+        let mut items = std::mem::take(&mut self.spare_items);
+        items.clear();
+        items.extend(tokens.items(inside).take(MOST_ITEMS));
+        self.listed(open, &items);
+        self.spare_items = items;
+        None
+    }
+
+    fn listed(&mut self, open: usize, items: &[Range<usize>]) -> Option<()> {
+        let tokens = self.tokens;
+        if items.len() > 3 && self.positions(open, items).is_some() {
             return None;
         }
         if items.len() > 5 {
@@ -159,7 +168,7 @@ impl Scanner<'_> {
             }
             return None;
         }
-        let (form, entry) = self.pair(&items)?;
+        let (form, entry) = self.pair(items)?;
         let callee = open.checked_sub(1).filter(|at| tokens.is_word(*at));
         let title = callee.map(|callee| tokens.path_start(callee));
         self.add(form, tokens.scope(open), title, entry);
@@ -203,9 +212,13 @@ impl Scanner<'_> {
         };
         let mut strings = items.iter().filter(|it| tokens.is_text(it.start));
         let is_filler = |item: &Range<usize>| item.len() == 1 && tokens.text(item.start) == "0";
-        let names: Vec<Option<usize>> = items.iter().map(name_in).collect();
-        let is_whole = (names.iter().zip(items)).all(|(name, it)| name.is_some() || is_filler(it));
-        (is_whole && (strings.nth(2).is_some() || items.len() > 5)).then_some(())?;
+        (items.len() > 5 || strings.nth(2).is_some()).then_some(())?;
+        let slot = |item| {
+            name_in(item)
+                .map(Some)
+                .or_else(|| is_filler(item).then_some(None))
+        };
+        let names: Vec<Option<usize>> = items.iter().map(slot).collect::<Option<_>>()?;
         let reading = |name: &Option<usize>| self.vocabulary.read(tokens.name((*name)?));
         let first = (0..2).find(|at| reading(&names[*at]).is_some())?;
         let value = reading(&names[first])?.spelling.member.value;

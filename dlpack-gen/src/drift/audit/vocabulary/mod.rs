@@ -23,6 +23,22 @@ pub(super) fn plain(name: &str) -> String {
     plain
 }
 
+/// The bytes of a name's [`plain`] form from the last to the first, without an allocation.
+fn plain_backwards(name: &str) -> impl DoubleEndedIterator<Item = u8> + Clone {
+    let kept = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
+    kept.map(|byte| byte.to_ascii_lowercase())
+}
+
+/// Takes a word off the end of a name that is read backwards, if it ends with that word.
+fn strip_end(name: &mut (impl Iterator<Item = u8> + Clone), word: &str) -> bool {
+    let mut rest = name.clone();
+    let is_end = word.bytes().rev().all(|byte| rest.next() == Some(byte));
+    if is_end {
+        *name = rest;
+    }
+    is_end
+}
+
 /// How clearly a name belongs to the ABI. A mark is the ABI's name, or a prefix such as `kDL`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
@@ -118,24 +134,27 @@ impl<'m> Vocabulary<'m> {
         self.spellings.values().flatten()
     }
 
-    fn ending(&self, name: &str) -> Option<&Spelling<'m>> {
-        let same_end = self.spellings.get(name.as_bytes().last_chunk()?)?;
-        same_end.iter().find(|it| name.ends_with(&it.stem))
+    /// The fillers that may follow a member's name too, as in `CUDA_DEVICE`.
+    pub(super) fn suffixes(&self) -> impl Iterator<Item = &str> {
+        self.fillers
+            .iter()
+            .map(String::as_str)
+            .filter(|it| it.len() > 3)
     }
 
     /// The member that a name ends with, if any.
     pub(super) fn read(&self, written: &str) -> Option<Reading<'_>> {
-        // The last two letters rule out most names, before any allocation.
-        let mut end = written.bytes().rev().filter(u8::is_ascii_alphanumeric);
-        let [last, before] = [end.next()?, end.next()?].map(|it| it.to_ascii_lowercase());
-        (written.len() <= NAME_BYTES && self.spellings.contains_key(&[before, last]))
-            .then_some(())?;
-        let mut name = plain(written);
+        (written.len() <= NAME_BYTES).then_some(())?;
+        // What is left of the name, in plain form and backwards. Most names need no more than that.
+        let mut rest = plain_backwards(written);
         let mut suffix = "";
         for _ in 0..3 {
-            if let Some(spelling) = self.ending(&name) {
-                name.truncate(name.len() - spelling.stem.len());
-                let mut mark = self.mark(&name);
+            let mut end = rest.clone();
+            let [last, before] = [end.next()?, end.next()?];
+            let mut same_end = self.spellings.get(&[before, last])?.iter();
+            if let Some(spelling) = same_end.find(|it| strip_end(&mut rest, &it.stem)) {
+                let prefix = String::from_iter(rest.rev().map(char::from));
+                let mut mark = self.mark(&prefix);
                 // Such a name is as likely a variable that holds a device or a tensor.
                 let is_lower_case = !written.bytes().any(|byte| byte.is_ascii_uppercase());
                 if is_lower_case || !matches!(suffix, "" | "type" | "code") {
@@ -143,14 +162,12 @@ impl<'m> Vocabulary<'m> {
                 }
                 return Some(Reading {
                     spelling,
-                    prefix: name,
+                    prefix,
                     suffix,
                     mark,
                 });
             }
-            let is_last = |word: &&String| word.len() > 3 && name.ends_with(*word);
-            let filler = self.fillers.iter().find(is_last)?;
-            name.truncate(name.len() - filler.len());
+            let filler = self.suffixes().find(|it| strip_end(&mut rest, it))?;
             suffix = if suffix.is_empty() { filler } else { suffix };
         }
         None
@@ -289,6 +306,16 @@ pub(super) fn abbreviated(scalar: &str) -> Option<String> {
 
 /// The words of a name, in lower case.
 pub(super) fn words(name: &str) -> Vec<String> {
-    let name = name.get(..NAME_BYTES).unwrap_or(name).to_snake_case();
-    name.split('_').map(String::from).collect()
+    let name = shortened(name);
+    // Converting is slow, and most names need none.
+    let is_lower_case = |it: u8| it.is_ascii_lowercase() || it.is_ascii_digit();
+    let is_word = |it: &str| !it.is_empty() && it.bytes().all(is_lower_case);
+    match name.split('_').all(is_word) {
+        true => name.split('_').map(String::from).collect(),
+        false => name.to_snake_case().split('_').map(String::from).collect(),
+    }
+}
+
+fn shortened(name: &str) -> &str {
+    name.get(..NAME_BYTES).unwrap_or(name)
 }

@@ -42,7 +42,7 @@ pub(super) fn faulty_tables(
         struct_name: &dtypes.struct_name,
     };
     let mut tables: BTreeMap<_, Vec<Row<'_>>> = BTreeMap::new();
-    for row in unambiguous((0..file.tokens.len()).flat_map(|at| reader.rows_at(at))) {
+    for row in unambiguous(reader.rows()) {
         let key = (row.scope, row.link, row.name.prefix.clone());
         tables.entry(key).or_default().push(row);
     }
@@ -66,7 +66,7 @@ pub(super) fn faulty_tables(
 }
 
 /// One row for each name. A name that leads to several dtypes stands for none of them.
-fn unambiguous<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item = Row<'a>> {
+fn unambiguous<'a>(rows: Vec<Row<'a>>) -> impl Iterator<Item = Row<'a>> {
     let mut by_name: BTreeMap<usize, Option<Row<'a>>> = BTreeMap::new();
     for row in rows {
         let numbers = (row.numbers.code, row.numbers.width);

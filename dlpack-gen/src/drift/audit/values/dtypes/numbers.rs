@@ -70,27 +70,33 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     /// The dtype whose code starts at a token: `kDLInt, 8`, or `code = 0` beside `bits = 8`.
+    #[inline(always)]
     pub(super) fn numbers_at(&self, at: usize) -> Option<Numbers> {
-        let tokens = self.file.tokens;
         let starts_value = matches!(
-            tokens.before(at),
+            self.file.tokens.before(at),
             "(" | "[" | "{" | "," | "=" | ":" | ":=" | "=>" | "->" | "return"
         );
-        let value = starts_value.then(|| self.value_at(at))?;
+        starts_value.then(|| self.numbers_from(at))?
+    }
+
+    fn numbers_from(&self, at: usize) -> Option<Numbers> {
+        let tokens = self.file.tokens;
+        let number = constant_at(tokens, at);
+        (number.is_some() || self.symbols.is_any_in(at..at + VALUE_TOKENS)).then_some(())?;
+        let value = self.value_at(at);
         let (code, is_symbol) = match self.only_symbol(value.clone()) {
             Some(code) => (code, true),
-            None => (self.integer(value.clone())?, false),
+            None => (number.filter(|(_, end)| *end == value.end)?.0, false),
         };
-        let label = Label::before(tokens, at);
         // The 32 in `(kDLFloat, 32, 1)` is no code, and the 2 in `("float32", 2, 32)` is one.
         let may_be_first =
-            is_symbol || tokens.before(at) != "," || self.name(at.wrapping_sub(2)).is_some();
+            || is_symbol || tokens.before(at) != "," || self.name(at.wrapping_sub(2)).is_some();
         let next = || {
-            let is_listed = tokens.text(value.end) == "," && may_be_first;
+            let is_listed = tokens.text(value.end) == "," && may_be_first();
             is_listed.then(|| self.integer(self.value_at(value.end + 1)))?
         };
         let labelled = || {
-            let may_be_code = is_symbol || label == Some(Label::Code);
+            let may_be_code = is_symbol || Label::before(tokens, at) == Some(Label::Code);
             may_be_code.then(|| self.labelled_width(at))?
         };
         let (width, unit) = next().map(|it| (it, None)).or_else(labelled)?;

@@ -52,13 +52,16 @@ enum HeadKind {
 }
 
 impl<'a> Reader<'a> {
-    /// The rows whose code, or else whose name, is at a token.
-    pub(super) fn rows_at(&self, at: usize) -> Vec<Row<'a>> {
-        let rows = match self.numbers_at(at) {
-            Some(numbers) => self.named_rows(at, numbers),
-            None => self.result_row(at).map(|row| vec![row]),
-        };
-        let mut rows = rows.unwrap_or_default();
+    /// The file's rows, each found at its code or else at its name.
+    pub(super) fn rows(&self) -> Vec<Row<'a>> {
+        let mut rows = Vec::new();
+        for at in 0..self.file.tokens.len() {
+            if let Some(numbers) = self.numbers_at(at) {
+                rows.extend(self.named_rows(at, numbers).unwrap_or_default());
+            } else if let Some(row) = self.result_row(at) {
+                rows.push(row);
+            }
+        }
         rows.retain(|row| !self.has_other_convention(row));
         rows
     }
@@ -214,6 +217,7 @@ impl<'a> Reader<'a> {
     /// A name that is the result of the conditions around it.
     fn result_row(&self, at: usize) -> Option<Row<'a>> {
         let tokens = self.file.tokens;
+        (tokens.is_word(at) || tokens.is_text(at)).then_some(())?;
         let mut value = tokens.path_start(at)..at + 1;
         // `Ok(Int8)`, `np.dtype("int8")`
         while tokens
@@ -230,10 +234,8 @@ impl<'a> Reader<'a> {
         ) || tokens
             .opener(value.end)
             .is_some_and(|it| it + 1 == value.start);
-        if !is_result || self.value_at(value.start) != value {
-            return None;
-        }
-        let name = self.name(at)?;
+        let name = is_result.then(|| self.name(at))??;
+        (self.value_at(value.start) == value).then_some(())?;
         let heads = tokens.heads(value.start);
         let mut tested = Tested::default();
         for (index, head) in heads.iter().enumerate() {

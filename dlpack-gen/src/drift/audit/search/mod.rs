@@ -4,50 +4,65 @@
 //! in the plain form of the whole text. Each [`Requirement`] lists what one kind of rule needs, and
 //! a file that meets none can hold no copy.
 
+mod automaton;
+
 use std::collections::BTreeMap;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use self::automaton::{Automaton, Occurrence};
 use super::layouts::{FEWEST_FIELDS, MANY_FIELDS, STRUCT_KEYWORDS, field_endings};
 use super::values::{FEWEST_RIGHT, LAST_EVERYDAY_VALUE, flag_ending};
 use super::vocabulary::{Vocabulary, plain};
 use crate::model::{Enum, Struct, Type};
 
-/// The faster automaton takes too much memory past this many words.
-const MOST_DFA_WORDS: usize = 1000;
-
 /// What the search found in a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Found {
-    Nothing,
-    /// Enough members for a copy of an enum that has none of the ABI's own names.
-    EverydayMembers,
-    /// Enough fields for such a copy of a struct, and perhaps members too.
-    EverydayFields,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
     /// A name that may be the ABI's own, such as `kDLCUDA` or `DL_FLOAT`.
-    AbiName,
+    pub(super) abi_name: bool,
+    /// What a copy of a struct takes: a declaration, and such a name or enough fields.
+    pub(super) structs: bool,
+    /// What a copy of values takes: such a name, or enough members of an enum.
+    members: bool,
 }
+
+impl Found {
+    pub(super) const EVERYTHING: Self = Self {
+        abi_name: true,
+        structs: true,
+        members: true,
+    };
+
+    pub(super) fn is_nothing(self) -> bool {
+        !(self.structs || self.members)
+    }
+}
+
+/// A word in plain form, and how it must occur.
+type Spelling = (String, Occurrence);
 
 /// Met if a text has at least `count` of some names, each in any of its spellings.
 struct Requirement {
     count: usize,
     /// For each name, its spellings, as indices into the searched words.
-    names: Vec<Vec<usize>>,
+    names: Vec<Vec<(usize, Occurrence)>>,
 }
 
 pub(super) struct WordSearch {
-    automaton: AhoCorasick,
+    /// `None` for a spec with so many names that every file is parsed.
+    automaton: Option<Automaton>,
     abi_name: Requirement,
-    /// For each way to a copy of a struct without the ABI's names, all that it takes.
-    structs: Vec<Vec<Requirement>>,
-    /// The same for enums.
+    struct_keyword: Requirement,
+    /// The fields of each struct that can be known without the ABI's names.
+    structs: Vec<Requirement>,
+    /// For each way to a copy of an enum without the ABI's names, all that it takes.
     enums: Vec<Vec<Requirement>>,
 }
 
 impl WordSearch {
     pub(super) fn new(vocabulary: &Vocabulary<'_>) -> Self {
         let mut words = Words::default();
-        let abi_name = words.require(1, [abi_names(vocabulary)]);
+        let abi_name = words.require(1, [anywhere(abi_names(vocabulary))]);
+        let struct_keyword = words.require(1, [anywhere(STRUCT_KEYWORDS.map(plain))]);
         let (mut structs, mut enums) = (Vec::new(), Vec::new());
         for item in &vocabulary.model.structs {
             structs.extend(words.struct_by_fields(item));
@@ -57,59 +72,45 @@ impl WordSearch {
         }
         let mut in_order = Vec::from_iter(words.0);
         in_order.sort_by_key(|(_, index)| *index);
-        let kind = (in_order.len() <= MOST_DFA_WORDS).then_some(AhoCorasickKind::DFA);
-        let automaton = (AhoCorasick::builder().kind(kind).prefilter(false))
-            .build(in_order.into_iter().map(|(word, _)| word))
-            .expect("a spec's size is limited");
+        let in_order = Vec::from_iter(in_order.into_iter().map(|(word, _)| word));
         Self {
-            automaton,
+            automaton: Automaton::new(&in_order),
             abi_name,
+            struct_keyword,
             structs,
             enums,
         }
     }
 
     pub(super) fn run(&self, text: &[u8]) -> Found {
-        let mut seen = vec![false; self.automaton.patterns_len()];
-        for found in self.automaton.find_overlapping_iter(&plain_bytes(text)) {
-            seen[found.pattern()] = true;
-        }
-        let is_met = |requirement: &Requirement| {
-            let is_seen = |spellings: &&Vec<usize>| spellings.iter().any(|word| seen[*word]);
-            requirement.names.iter().filter(is_seen).count() >= requirement.count
+        let Some(automaton) = &self.automaton else {
+            return Found::EVERYTHING;
         };
-        if is_met(&self.abi_name) {
-            Found::AbiName
-        } else if self.structs.iter().any(|all| all.iter().all(is_met)) {
-            Found::EverydayFields
-        } else if self.enums.iter().any(|all| all.iter().all(is_met)) {
-            Found::EverydayMembers
-        } else {
-            Found::Nothing
+        let occurrences = automaton.find(text);
+        let is_met = |requirement: &Requirement| {
+            let occurs = |(word, needed): &(usize, Occurrence)| occurrences[*word] >= *needed;
+            let names = requirement.names.iter();
+            let present = names.filter(|it| it.iter().any(occurs));
+            present.take(requirement.count).count() == requirement.count
+        };
+        let abi_name = is_met(&self.abi_name);
+        Found {
+            abi_name,
+            structs: is_met(&self.struct_keyword) && (abi_name || self.structs.iter().any(is_met)),
+            members: abi_name || self.enums.iter().any(|all| all.iter().all(is_met)),
         }
     }
 }
 
-/// [`plain`] for a whole file. It has no branch for each byte, which would take most of the time.
-fn plain_bytes(text: &[u8]) -> Vec<u8> {
-    const PLAIN: [u8; 256] = {
-        let (mut table, mut byte) = ([0; 256], 0_u8);
-        while byte.is_ascii() {
-            if byte.is_ascii_alphanumeric() {
-                table[byte as usize] = byte.to_ascii_lowercase();
-            }
-            byte += 1;
-        }
-        table
-    };
-    let (mut plain, mut length) = (vec![0; text.len()], 0);
-    for byte in text {
-        let kept = PLAIN[usize::from(*byte)];
-        plain[length] = kept;
-        length += usize::from(kept != 0);
-    }
-    plain.truncate(length);
-    plain
+fn anywhere(words: impl IntoIterator<Item = String>) -> Vec<Spelling> {
+    Vec::from_iter(words.into_iter().map(|it| (it, Occurrence::Anywhere)))
+}
+
+/// [`Vocabulary::read`] takes a stem only at a name's end or before a suffix, so `output` is no TPU.
+fn member_spellings(vocabulary: &Vocabulary<'_>, stem: &str) -> Vec<Spelling> {
+    let mut spellings = anywhere(vocabulary.suffixes().map(|it| format!("{stem}{it}")));
+    spellings.push((stem.into(), Occurrence::AtEnd));
+    spellings
 }
 
 /// One of these is in each marked name, and in each name of a type or a constant.
@@ -146,24 +147,19 @@ impl Words {
     fn require(
         &mut self,
         count: usize,
-        names: impl IntoIterator<Item = Vec<String>>,
+        names: impl IntoIterator<Item = Vec<Spelling>>,
     ) -> Requirement {
-        let indices = |mut spellings: Vec<String>| {
-            // `int` finds `int8` too.
-            spellings.sort();
-            spellings.dedup_by(|later, earlier| later.starts_with(&**earlier));
-            let index = |word| {
-                let next = self.0.len();
-                *self.0.entry(word).or_insert(next)
-            };
-            spellings.into_iter().map(index).collect()
+        let mut index = |(word, needed): Spelling| {
+            let next = self.0.len();
+            (*self.0.entry(word).or_insert(next), needed)
         };
+        let indices = |spellings: Vec<Spelling>| spellings.into_iter().map(&mut index).collect();
         let names = names.into_iter().map(indices).collect();
         Requirement { count, names }
     }
 
     /// A struct under another name, which `layouts` knows by its fields.
-    fn struct_by_fields(&mut self, item: &Struct) -> Option<Vec<Requirement>> {
+    fn struct_by_fields(&mut self, item: &Struct) -> Option<Requirement> {
         if item.fields.len() < FEWEST_FIELDS {
             return None;
         }
@@ -172,10 +168,7 @@ impl Words {
         let own = fields.filter(|it| !matches!(it.ty, Type::Struct { .. }));
         let may_lack = usize::from(item.fields.len() >= MANY_FIELDS);
         let count = own.clone().count().saturating_sub(may_lack);
-        Some(vec![
-            self.require(1, [STRUCT_KEYWORDS.map(plain).into()]),
-            self.require(count, own.map(field_endings)),
-        ])
+        Some(self.require(count, own.map(field_endings).map(anywhere)))
     }
 
     /// An enum or a table with everyday names, which `values` knows by its numbers.
@@ -185,10 +178,10 @@ impl Words {
         index: usize,
         item: &Enum,
     ) -> Vec<Vec<Requirement>> {
-        let mut by_value: BTreeMap<i64, Vec<String>> = BTreeMap::new();
+        let mut by_value: BTreeMap<i64, Vec<Spelling>> = BTreeMap::new();
         for spelling in vocabulary.spellings().filter(|it| it.index.0 == index) {
             let stems = by_value.entry(spelling.member.value).or_default();
-            stems.push(spelling.stem.clone());
+            stems.extend(member_spellings(vocabulary, &spelling.stem));
         }
         let members = || by_value.values().cloned();
         let later = by_value.range(LAST_EVERYDAY_VALUE + 1..);
@@ -199,9 +192,10 @@ impl Words {
         if let Some(siblings) = vocabulary.sibling_fields(item) {
             // Several rows of a table of dtypes have one member.
             let has_dtypes = (vocabulary.model.dtypes.iter()).any(|it| it.enum_name == item.name);
+            let whole = |name: String| vec![(name, Occurrence::AtEnd)];
             alternatives.push(vec![
                 self.require(if has_dtypes { 2 } else { FEWEST_RIGHT }, members()),
-                self.require(siblings.len(), siblings.into_iter().map(|it| vec![it])),
+                self.require(siblings.len(), siblings.into_iter().map(whole)),
             ]);
         }
         alternatives
