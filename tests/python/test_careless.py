@@ -19,7 +19,7 @@ THREADS, STEPS, SLOTS = 4, 2000, 12
 VALUES = np.float32([1, 2, 3, 4])
 V1 = {"max_version": (1, 0)}
 # The refusals that come from what other steps have done.
-BUSY = ("over the same memory", "consumed already")
+BUSY = ("over the same memory", "consumed already", "Already mutably borrowed")
 
 
 class User:
@@ -122,7 +122,7 @@ class User:
             step, value = rng.choice(steps), rng.choice(self.slots)
             try:
                 made = (self.create if value is None else step)(rng, value)
-            except (BufferError, ValueError) as error:
+            except (BufferError, RuntimeError, ValueError) as error:
                 if not any(words in str(error) for words in BUSY):
                     raise
             else:

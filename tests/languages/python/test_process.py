@@ -4,6 +4,7 @@ import _thread
 import contextlib
 import gc
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -239,7 +240,16 @@ def test_a_consumer_may_outlive_the_interpreter(tmp_path):
         int keep(void* managed) { return dlpack_from_raw(&kept, managed, NULL) || atexit(finish); }
     """)
     subprocess.run(
-        ["cc", "-shared", "-fPIC", "-Ibindings/c", source, "-o", library], check=True
+        [
+            "cc",
+            "-shared",
+            "-fPIC",
+            f"-I{os.environ['BINDINGS']}/c",
+            source,
+            "-o",
+            library,
+        ],
+        check=True,
     )
     printed = run_alone(f"""
         managed = dl.from_buffer(bytearray(b"intact\\0")).to_raw()

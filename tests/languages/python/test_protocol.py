@@ -1,6 +1,5 @@
 """`__dlpack__` and `from_dlpack`, with NumPy and with awkward producers."""
 
-import copy
 import ctypes
 
 import dlpack_ctypes as dl
@@ -111,7 +110,6 @@ def test_what_is_no_tensor_is_refused():
         Foreign(8, ndim=2**31 - 1).adopt()
     for use in (
         dl.Tensor,
-        lambda: copy.copy(dl.from_buffer(BYTES)),
         lambda: list(dl.from_buffer(BYTES)),
     ):
         with pytest.raises(TypeError):

@@ -1,7 +1,7 @@
 //! Calls from CPython, by a library that links to no Python.
 //!
 //! At import, the wrapper looks up the C API functions in [`NEEDS`], and hands their addresses to
-//! [`connect`]. Then it describes each function's plan, and gets a built-in function that runs it.
+//! `connect`. Then it describes each function's plan, and gets a built-in function that runs it.
 //!
 //! Only the usual arguments are converted here: numbers, strings, ndarrays, and PyTorch
 //! tensors on the CPU. Every other value, and every value that is refused, goes to the converter
