@@ -9,8 +9,8 @@ rm -rf "$work"
 mkdir -p "$work"
 dlpack_gen model --library "$EXPORT/current/$LIBRARY" >"$work/expected.json"
 
-echo "the header declares each function that the library exports, and no other"
-diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?//p' | sort) \
+echo "the header declares each function that the library exports but Python's, and no other"
+diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?//p' | grep -v '^dlpack_python_' | sort) \
     <(grep -oE 'dlpack_[a-z_]+_fixture[A-Za-z0-9_]*' "$EXPORT/c/fixture.h" | sort -u)
 
 echo "a stripped build with LTO, and ELF, Mach-O and PE files of other systems"
