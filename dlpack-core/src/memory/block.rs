@@ -74,9 +74,16 @@ impl<O> Carried<O> {
 impl<O> Drop for Carried<O> {
     #[inline(always)]
     fn drop(&mut self) {
+        // Out of line, or `drop` would be too large to inline into the paths that unwind.
+        #[cold]
+        #[inline(never)]
+        fn release<O>(owner: &mut Option<O>) {
+            ignoring_panics(|| *owner = None);
+        }
+
         // SAFETY: only `into_inner` takes the owner, and that does not drop `self`.
         let owner = unsafe { ManuallyDrop::take(&mut self.0) };
-        ignoring_panics(|| drop(owner));
+        release(&mut ManuallyDrop::new(Some(owner)));
     }
 }
 
