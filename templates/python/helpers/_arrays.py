@@ -89,7 +89,7 @@ def result_of(
         Metadata(DType(*dtype), device, shape, strides, padded),
         memory if stream is None else stream.with_work_on(memory, device),
     )
-    # Every library ignores that flag, and would read the elements as packed.
+    # PyTorch and JAX ignore that flag, and would read the elements as packed.
     return tensor if not library or padded else array_in(library, tensor)
 
 
