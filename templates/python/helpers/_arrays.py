@@ -12,6 +12,7 @@ from ._current_stream import CurrentStream
 from ._frameworks import array_in
 from ._memory import Memory
 from ._metadata import Metadata
+from ._read_only import read_only_array_class
 from ._tensor import Tensor
 from ._types import Device, DType
 
@@ -90,7 +91,10 @@ def result_of(
         memory if stream is None else stream.with_work_on(memory, device),
     )
     # PyTorch and JAX ignore that flag, and would read the elements as packed.
-    return tensor if not library or padded else array_in(library, tensor)
+    array: Any = tensor if not library or padded else array_in(library, tensor)
+    if read_only and library == "numpy" and array is not tensor:
+        return array.view(read_only_array_class())
+    return array
 
 
 class NumpyParts:

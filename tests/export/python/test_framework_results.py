@@ -121,3 +121,12 @@ def test_a_data_loader_batches_results(start):
         Lengths(), batch_size=2, num_workers=1, multiprocessing_context=start
     )
     assert [it.tolist() for it in next(iter(loader))] == [[[0], [5]]] * 2
+
+
+def test_pytorch_writes_to_a_copy_of_a_read_only_ndarray():
+    constant = fx.constant_like(np.zeros(1))
+    assert torch.from_dlpack(constant).mul_(2).tolist() == [2, 4, 6]
+    assert torch.from_dlpack(constant[1:]).mul_(2).tolist() == [4, 6]
+    assert constant.tolist() == [1, 2, 3]
+    assert np.from_dlpack(constant).ctypes.data == constant.ctypes.data
+    assert torch.from_dlpack(constant, copy=False).data_ptr() == constant.ctypes.data

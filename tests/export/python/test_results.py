@@ -88,6 +88,11 @@ def test_a_constant_stays_read_only_and_is_not_copied():
         constant[0] = 5
     with pytest.raises(ValueError, match="cannot set WRITEABLE"):
         constant.flags.writeable = True
+    assert isinstance(constant, np.ndarray) and fx.dot(constant, constant) == 14
+    assert (
+        type(constant * 2) is type(pickle.loads(pickle.dumps(constant))) is np.ndarray
+    )
+    assert (type(constant.sum()), constant.sum()) == (np.float32, 6)
 
 
 ARRAYS = {

@@ -39,7 +39,9 @@ impl Destination<'_> {
         if let Ok(tensor) = &tensor
             && tensor.device() == DLDevice::CPU
         {
+            // A read-only result gets the helpers' subclass, which keeps PyTorch from writing to it.
             if self.library == Library::Numpy
+                && !tensor.is_read_only()
                 && let Some(numpy) = connection.numpy()
                 && let Some(number) = TypeNumber::of(tensor.dtype())
             {

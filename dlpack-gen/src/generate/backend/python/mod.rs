@@ -61,6 +61,7 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "_owner.py",
     "_pointers.py",
     "_producers.py",
+    "_read_only.py",
     "_streams.py",
     "_tensor.py",
     "_tensor_arguments.py",
