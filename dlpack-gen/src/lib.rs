@@ -14,6 +14,8 @@ mod cli;
 mod drift;
 mod generate;
 mod model;
+#[cfg(feature = "cli")]
+mod packing;
 mod spec;
 
 #[cfg(feature = "__fuzz")]

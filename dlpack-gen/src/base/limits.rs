@@ -8,11 +8,13 @@ pub(crate) const TARGET_FILE_BYTES: u64 = 64 << 20;
 pub(crate) const DESCRIPTION_BYTES: usize = 4 << 20;
 /// Bytes in a library that is packed, and in a package that is replaced.
 pub(crate) const PACKAGE_BYTES: u64 = 2 << 30;
+/// Bytes in the hand-written files of one package, and in the files of an sdist.
+pub(crate) const SOURCES_BYTES: u64 = 2 << 30;
 /// Seconds for a compiler to build a package's wrapper.
 pub(crate) const COMPILER_SECONDS: u64 = 600;
 /// Bytes in a plugin's reply.
 pub(crate) const PLUGIN_OUTPUT_BYTES: usize = 64 << 20;
-/// Files in a plugin's reply.
+/// Files in a plugin's reply, and hand-written files in a package.
 pub(crate) const PLUGIN_FILES: usize = 10_000;
 /// Bytes in the path of a generated file, below its output folder.
 pub(crate) const PATH_BYTES: usize = 1024;

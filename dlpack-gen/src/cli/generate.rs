@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ProjectArguments, Status, print, tell};
+use super::{ProjectArguments, Status, print, tell, warn};
 use crate::base::error::Result;
 use crate::base::text::{counted, shown};
 use crate::generate::{Generator, Plan};
@@ -97,12 +97,6 @@ pub(super) fn run(arguments: Arguments, project: &ProjectArguments) -> Result<St
         outcome.unchanged
     );
     print(&changed.chain([summary]).collect::<String>()).map(|()| Status::Clean)
-}
-
-fn warn(warnings: &[String]) {
-    warnings
-        .iter()
-        .for_each(|warning| tell(&format!("warning: {warning}")));
 }
 
 fn report_stale(plan: &Plan) -> Result<Status> {

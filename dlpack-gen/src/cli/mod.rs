@@ -2,6 +2,7 @@
 
 mod adopt;
 mod audit;
+mod cargo;
 mod functions;
 mod generate;
 mod init;
@@ -23,6 +24,7 @@ use crate::base::error::{Error, Result};
 use crate::generate::backend::{Options, Request};
 use crate::generate::read_config;
 use crate::model::Model;
+use crate::packing::{Crate, Packer};
 use crate::spec::Inputs;
 use crate::spec::config::Config;
 
@@ -56,7 +58,7 @@ struct Cli {
 enum Command {
     /// Emit bindings and refresh regions (the default)
     Generate(generate::Arguments),
-    /// Make a package of a native library and its wrapper
+    /// Build a crate, and make packages of it and its wrappers
     Pack(pack::Arguments),
     /// Compare the spec or an interface file with C headers, as a compiler sees them
     Verify(verify::Arguments),
@@ -110,6 +112,17 @@ struct Project {
     model: Model,
 }
 
+impl Project {
+    fn packer<'a>(&'a self, source: Option<&'a Crate>) -> Packer<'a> {
+        Packer {
+            model: &self.model,
+            config: self.config.as_ref(),
+            source,
+            project_folder: None,
+        }
+    }
+}
+
 impl ProjectArguments {
     fn config_path(&self) -> Option<PathBuf> {
         self.config.clone().or_else(Config::find)
@@ -124,7 +137,17 @@ impl ProjectArguments {
     }
 
     fn open(&self) -> Result<Project> {
-        let config = read_config(self.config_path().as_deref())?;
+        self.open_with(self.config_path())
+    }
+
+    /// Takes the config that is nearest to a crate, which `--package` may have chosen from afar.
+    fn open_for(&self, source: &Crate) -> Result<Project> {
+        let nearest = || Config::find_from(source.folder());
+        self.open_with(self.config.clone().or_else(nearest).or_else(Config::find))
+    }
+
+    fn open_with(&self, config: Option<PathBuf>) -> Result<Project> {
+        let config = read_config(config.as_deref())?;
         let inputs = Config::inputs(config.as_ref(), self.inputs());
         Ok(Project {
             model: inputs.load()?,
@@ -172,7 +195,7 @@ fn run(
     }
     match command.unwrap_or(Command::Generate(generate)) {
         Command::Generate(arguments) => generate::run(arguments, &project),
-        Command::Pack(arguments) => pack::run(&arguments, &project.open()?),
+        Command::Pack(arguments) => pack::run(&arguments, &project),
         Command::Verify(arguments) => verify::run(&arguments, &project.open()?),
         Command::Worker => print(&crate::drift::verify::serve()?).map(|()| Status::Clean),
         Command::Sync(arguments) => sync::run(&arguments, &project.open()?),
@@ -215,6 +238,12 @@ fn print_json(value: &impl serde::Serialize) -> Result<Status> {
     let json = serde_json::to_string_pretty(value)
         .map_err(|cause| Error::new(format!("cannot encode JSON: {cause}")))?;
     print(&(json + "\n")).map(|()| Status::Clean)
+}
+
+fn warn(warnings: &[String]) {
+    for warning in warnings {
+        tell(&format!("warning: {warning}"));
+    }
 }
 
 /// Writes a line to stderr. If that fails, there is nowhere left to say so.

@@ -2,7 +2,6 @@
 
 pub(crate) mod backend;
 mod ownership;
-pub(crate) mod pack;
 mod plan;
 pub(crate) mod region;
 mod selection;
@@ -13,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use self::backend::Language;
 pub(crate) use self::ownership::is_generated;
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::{Plan, output_settings};
 pub(crate) use self::selection::DEFAULT_LANGUAGES;
 use crate::base::error::{Error, Result};
 use crate::base::output;

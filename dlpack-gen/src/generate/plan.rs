@@ -77,7 +77,8 @@ impl Plan {
         output: &Output<'_>,
         config: Option<&Config>,
     ) -> Result<()> {
-        let (model, options) = settings(model, output)?;
+        let has_folder = matches!(output.destination, Destination::Folder(_));
+        let (model, options) = output_settings(model, output.table, has_folder)?;
         let mut files = self.run_backend(&model, interface, &options, output.language, config)?;
         if let Some(config) = config {
             self.inputs
@@ -229,8 +230,12 @@ impl Plan {
 }
 
 /// The model and the options that an output's table asks for.
-fn settings<'a>(model: &'a Model, output: &Output<'_>) -> Result<(Cow<'a, Model>, Options)> {
-    let Some(table) = output.table else {
+pub(crate) fn output_settings<'a>(
+    model: &'a Model,
+    table: Option<&OutputTable>,
+    has_folder: bool,
+) -> Result<(Cow<'a, Model>, Options)> {
+    let Some(table) = table else {
         return Ok((Cow::Borrowed(model), Options::default_for(model)));
     };
     let OutputTable {
@@ -263,7 +268,6 @@ fn settings<'a>(model: &'a Model, output: &Output<'_>) -> Result<(Cow<'a, Model>
             .into());
     }
     let defaults = Options::default_for(&model);
-    let has_folder = matches!(output.destination, Destination::Folder(_));
     let options = Options {
         namespace: namespace.as_ref().map(|it| it.value.clone()),
         visibility: visibility

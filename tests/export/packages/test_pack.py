@@ -81,7 +81,7 @@ def test_a_windows_package_has_the_import_library(tmp_path):
 @pytest.mark.parametrize(
     "language, libraries, words",
     [
-        ("python", [], "no library to pack"),
+        ("python", [], "pass --package NAME"),
         ("python", [NATIVE, NATIVE], "are both for"),
         ("python", [WINDOWS, CHANGED], "differ in the function `echo_"),
         ("python", [__file__], "is no shared library"),

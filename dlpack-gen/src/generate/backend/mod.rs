@@ -23,9 +23,9 @@ mod rust;
 use std::path::Path;
 
 pub(crate) use self::block::{Block, Entry, Form};
-use self::packaging::{Files, Job};
+use self::packaging::{Job, Packed};
 pub(crate) use self::plugin::Plugin;
-pub(crate) use self::protocol::{File, Options, Reply, Request, Severity};
+pub(crate) use self::protocol::{File, Options, Reply, Request, Severity, check_paths};
 use crate::base::error::{Error, Result};
 use crate::model::interface::Interface;
 use crate::model::{Cased, Model};
@@ -47,9 +47,14 @@ pub(crate) trait Backend {
         false
     }
 
-    /// The packages of a library, by their paths. `None` if it makes none.
-    fn pack(&self, _: &Job<'_>) -> Result<Option<Files>> {
+    /// The packages of a library. `None` if it makes none.
+    fn pack(&self, _: &Job<'_>) -> Result<Option<Packed>> {
         Ok(None)
+    }
+
+    /// The name of the file in which this language's own tools describe a project, if `pack` reads it.
+    fn project_file(&self) -> Option<&'static str> {
+        None
     }
 }
 

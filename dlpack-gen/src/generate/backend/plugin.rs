@@ -46,6 +46,16 @@ impl Plugin {
         })
     }
 
+    /// Fails unless the language is built in, or its plugin is in the config or on the PATH.
+    pub(crate) fn check_known(language: &str, config: &Config) -> Result<(), String> {
+        let is_on_path =
+            || Self::on_path(language).is_ok_and(|it| which::which(it.program).is_ok());
+        match Language::exists(language) || config.plugin(language).is_some() || is_on_path() {
+            true => Ok(()),
+            false => Err(built_in_for(language)),
+        }
+    }
+
     /// The plugin for a language, as the config has it or else from the PATH.
     pub(crate) fn new(language: &str, config: Option<&Config>) -> Result<Self> {
         let mut plugin = Self::on_path(language)?;

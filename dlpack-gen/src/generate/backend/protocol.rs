@@ -145,42 +145,46 @@ impl Reply {
         });
     }
 
-    /// Fails unless each path names its own file below the output folder, on every system.
     pub(crate) fn check_paths(&self) -> Result<(), String> {
-        if self.files.len() > limits::PLUGIN_FILES {
-            return Err(format!(
-                "{} files; the limit is {}",
-                self.files.len(),
-                limits::PLUGIN_FILES
-            ));
-        }
-        let refuse =
-            |path: &str, reason: &str| Err(format!("the path {}, which {reason}", quoted(path)));
-        let mut seen = HashSet::new();
-        for File { path, .. } in &self.files {
-            // Windows drops the dots and spaces that end a name, which covers `.` and `..`.
-            let is_name = |part: &str| !part.is_empty() && !part.ends_with(['.', ' ']);
-            if path.starts_with('/') || path.contains(':') {
-                return refuse(path, "is absolute; expected a relative one");
-            } else if path.split(['/', '\\']).any(|part| part == "..") {
-                return refuse(path, "leaves the output folder");
-            } else if path.len() > limits::PATH_BYTES
-                || path.contains(|character| character == '\\' || is_disruptive(character))
-                || !path.split('/').all(is_name)
-            {
-                return refuse(path, "is not plain names with `/` between them");
-            } else if !seen.insert(path.to_lowercase()) {
-                return refuse(path, "comes twice");
-            }
-        }
-        for File { path, .. } in &self.files {
-            if path
-                .match_indices('/')
-                .any(|(end, _)| seen.contains(&path[..end].to_lowercase()))
-            {
-                return refuse(path, "lies below another of its files");
-            }
-        }
-        Ok(())
+        check_paths(&Vec::from_iter(self.files.iter().map(|it| &*it.path)))
     }
+}
+
+/// Fails unless each path names its own file below the output folder, on every system.
+pub(crate) fn check_paths(paths: &[&str]) -> Result<(), String> {
+    if paths.len() > limits::PLUGIN_FILES {
+        return Err(format!(
+            "{} files; the limit is {}",
+            paths.len(),
+            limits::PLUGIN_FILES
+        ));
+    }
+    let refuse =
+        |path: &str, reason: &str| Err(format!("the path {}, which {reason}", quoted(path)));
+    let mut seen = HashSet::new();
+    for path in paths {
+        // Windows drops the dots and spaces that end a name, which covers `.` and `..`.
+        let is_name = |part: &str| !part.is_empty() && !part.ends_with(['.', ' ']);
+        if path.starts_with('/') || path.contains(':') {
+            return refuse(path, "is absolute; expected a relative one");
+        } else if path.split(['/', '\\']).any(|part| part == "..") {
+            return refuse(path, "leaves the output folder");
+        } else if path.len() > limits::PATH_BYTES
+            || path.contains(|character| character == '\\' || is_disruptive(character))
+            || !path.split('/').all(is_name)
+        {
+            return refuse(path, "is not plain names with `/` between them");
+        } else if !seen.insert(path.to_lowercase()) {
+            return refuse(path, "comes twice");
+        }
+    }
+    for path in paths {
+        if path
+            .match_indices('/')
+            .any(|(end, _)| seen.contains(&path[..end].to_lowercase()))
+        {
+            return refuse(path, "lies below another of its files");
+        }
+    }
+    Ok(())
 }

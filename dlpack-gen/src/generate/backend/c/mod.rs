@@ -16,7 +16,7 @@ use askama::Template;
 use super::block::{Block, Form};
 use super::clash::{escaped, unescaped};
 use super::comment::{Style, member_doc};
-use super::packaging::{Files, Job};
+use super::packaging::{Job, Packed};
 use super::{Backend, Language, Options, Reply, banner, render};
 use crate::base::error::Result;
 use crate::base::text::joined;
@@ -144,8 +144,8 @@ impl Backend for C {
         Ok(Some(reply))
     }
 
-    fn pack(&self, job: &Job<'_>) -> Result<Option<Files>> {
-        package::folders(job).map(Some)
+    fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
+        package::folders(job).map(|files| Some(files.into()))
     }
 
     fn generate(&self, model: &Model, options: &Options) -> Result<Reply> {

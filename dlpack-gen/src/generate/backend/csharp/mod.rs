@@ -16,7 +16,7 @@ use askama::Template;
 use super::block::{Block, Form};
 use super::clash::{self, Item, escaped};
 use super::comment::{Style, escape_markup, member_doc, open_enum_doc};
-use super::packaging::{Files, Job};
+use super::packaging::{Job, Packed};
 use super::{Backend, Language, Options, Reply, banner, render, with_constants};
 use crate::base::error::Result;
 use crate::base::text::joined;
@@ -205,8 +205,8 @@ impl Backend for CSharp {
         true
     }
 
-    fn pack(&self, job: &Job<'_>) -> Result<Option<Files>> {
-        package::pack(self.generate(job.model, job.options)?, job).map(Some)
+    fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
+        package::pack(self.generate(job.model, job.options)?, job).map(|files| Some(files.into()))
     }
 }
 

@@ -21,7 +21,7 @@ use self::helpers::HELPERS;
 use super::block::{Block, Form};
 use super::clash::{self, Item, escaped};
 use super::comment::{Style, escape_markup, member_doc, open_enum_doc};
-use super::packaging::{Files, Job};
+use super::packaging::{Job, Packed};
 use super::{Backend, File, Language, Options, Reply, banner, render, with_constants};
 use crate::base::error::{Error, Result};
 use crate::base::text::{joined, quoted};
@@ -132,8 +132,8 @@ impl Backend for Java {
         true
     }
 
-    fn pack(&self, job: &Job<'_>) -> Result<Option<Files>> {
-        package::repository(job).map(Some)
+    fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
+        package::repository(job).map(|files| Some(files.into()))
     }
 }
 

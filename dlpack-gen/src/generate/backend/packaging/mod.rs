@@ -2,6 +2,7 @@
 
 mod archive;
 mod compiler;
+mod package;
 mod platform;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 pub(crate) use self::archive::{files_of, zip};
 pub(crate) use self::compiler::Compiler;
+pub(crate) use self::package::{Author, Metadata, Package, Readme};
 pub(crate) use self::platform::{Architecture, Platform, System};
 use super::protocol::Options;
 use crate::model::Model;
@@ -21,10 +23,36 @@ pub(crate) type Files = BTreeMap<String, Vec<u8>>;
 pub(crate) struct Job<'a> {
     pub(crate) model: &'a Model,
     pub(crate) interface: &'a Interface,
-    /// The defaults, since a package is the same for every project.
+    /// Those of the language's `[[output]]`, with the `settings` of its `[package.*]` on top.
     pub(crate) options: &'a Options,
+    pub(crate) package: &'a Package,
     /// One or more, for different platforms, in the order of those.
     pub(crate) binaries: &'a [Binary],
+}
+
+impl Job<'_> {
+    /// One line about the library, for a registry that demands one.
+    pub(crate) fn summary(&self) -> String {
+        self.package.summary(&self.interface.name)
+    }
+}
+
+/// What a back end made.
+#[derive(Default)]
+pub(crate) struct Packed {
+    /// By their paths below the output folder.
+    pub(crate) files: Files,
+    /// What would keep a package from its registry, or from a system that it claims to serve.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl From<Files> for Packed {
+    fn from(files: Files) -> Self {
+        Self {
+            files,
+            warnings: Vec::new(),
+        }
+    }
 }
 
 /// The library as it was built for one platform.

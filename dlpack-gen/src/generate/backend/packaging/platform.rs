@@ -1,24 +1,35 @@
 //! Where a built library can run, as its file says.
 
+use std::collections::BTreeSet;
+
+use object::elf::{DF_1_PIE, DT_FLAGS_1, ELFOSABI_GNU, ELFOSABI_NONE};
 use object::macho::PLATFORM_MACOS;
+use object::read::elf::ElfFile64;
 use object::read::macho::{LoadCommandVariant, MachOFile64};
-use object::{File, ImportFlags, Object};
+use object::{File, ImportFlags, Object, ObjectKind};
+
+/// A sentence that says why no package can hold a library.
+type Refusal = Box<dyn std::error::Error>;
+
+const EXECUTABLE: &str = "it is a program; expected a shared library";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Platform {
     pub(crate) system: System,
     pub(crate) architecture: Architecture,
-    /// The oldest glibc or macOS that loads it, as major and minor. None for musl and Windows.
-    pub(crate) oldest: Option<(u32, u32)>,
-    /// On Linux, the shared libraries that it is linked to.
+    /// The shared libraries that it is linked to.
     pub(crate) needed: Vec<String>,
+    /// On Linux, the symbol versions that it takes from those, such as `GLIBC_2.34`.
+    pub(crate) versions: BTreeSet<String>,
+    /// The oldest macOS that loads it, as major and minor.
+    pub(crate) oldest_macos: Option<(u32, u32)>,
     /// On macOS, where the programs that link to it will look for it.
     pub(crate) install_name: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum System {
-    /// With glibc.
+    /// With glibc, or with no C library at all.
     Linux,
     /// Linux with musl, such as Alpine.
     Musl,
@@ -33,43 +44,42 @@ pub(crate) enum Architecture {
 }
 
 impl Platform {
-    /// Fails with a sentence that says why no package can hold the library.
-    pub(crate) fn of(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+    pub(crate) fn of(bytes: &[u8]) -> Result<Self, Refusal> {
         let file = File::parse(bytes)?;
         let architecture = match file.architecture() {
             object::Architecture::X86_64 => Architecture::X86_64,
             object::Architecture::Aarch64 => Architecture::Aarch64,
             other => return Err(format!("it is for {other:?}; expected x86_64 or aarch64").into()),
         };
-        let (mut needed, mut install_name) = (Vec::new(), None);
-        let (system, oldest) = match &file {
-            File::Pe64(_) => (System::Windows, None),
-            File::MachO64(file) => {
-                let oldest = oldest_macos(file)?.ok_or("it is not for macOS")?;
-                install_name = install_name_of(file)?;
-                (System::MacOs, Some(oldest))
-            }
-            _ => {
-                for library in file.import_libraries()? {
-                    needed.push(String::from_utf8_lossy(library?.name()).into_owned());
-                }
-                let is_musl = |name: &String| name == "libc.so" || name.starts_with("libc.musl");
-                // Android's C library is `libc.so` too.
-                let is_android = file.section_by_name(".note.android.ident").is_some();
-                match oldest_glibc(&file)? {
-                    Some(oldest) => (System::Linux, Some(oldest)),
-                    None if needed.iter().any(is_musl) && !is_android => (System::Musl, None),
-                    None => return Err("it is linked to neither glibc nor musl".into()),
-                }
-            }
-        };
-        Ok(Self {
-            system,
+        if file.kind() == ObjectKind::Executable {
+            return Err(EXECUTABLE.into());
+        }
+        let mut needed = Vec::new();
+        for library in file.import_libraries()? {
+            needed.push(String::from_utf8_lossy(library?.name()).into_owned());
+        }
+        let mut platform = Self {
+            system: System::Windows,
             architecture,
-            oldest,
             needed,
-            install_name,
-        })
+            versions: BTreeSet::new(),
+            oldest_macos: None,
+            install_name: None,
+        };
+        match &file {
+            File::Pe64(_) => {}
+            File::MachO64(file) => {
+                platform.system = System::MacOs;
+                platform.oldest_macos = Some(oldest_macos(file)?.ok_or("it is not for macOS")?);
+                platform.install_name = install_name_of(file)?;
+            }
+            File::Elf64(file) => {
+                platform.system = linux_of(file, &platform.needed)?;
+                platform.versions = versions_of(file)?;
+            }
+            _ => return Err("expected a 64-bit ELF, Mach-O or PE file".into()),
+        }
+        Ok(platform)
     }
 
     /// `linux-x86_64`, `macos-aarch64` and so on.
@@ -103,26 +113,40 @@ impl Architecture {
     }
 }
 
-/// The newest version of any symbol that it takes from glibc. The loader demands that version even
-/// for a weak symbol.
-fn oldest_glibc(file: &File<'_>) -> object::Result<Option<(u32, u32)>> {
-    let numbers = |version: &[u8]| {
-        let mut parts = str::from_utf8(version.strip_prefix(b"GLIBC_")?)
-            .ok()?
-            .split('.');
-        Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
-    };
-    let mut oldest = None;
+fn linux_of(file: &ElfFile64<'_>, needed: &[String]) -> Result<System, Refusal> {
+    let mut entries = file.elf_dynamic_table()?.iter();
+    if entries.any(|it| it.tag == DT_FLAGS_1 && it.val & DF_1_PIE.0 != 0) {
+        return Err(EXECUTABLE.into());
+    }
+    // Android's C library is `libc.so`, as musl's is.
+    let is_linux = [ELFOSABI_NONE, ELFOSABI_GNU].contains(&file.elf_header().e_ident.os_abi)
+        && file.section_by_name(".note.android.ident").is_none();
+    match needed
+        .iter()
+        .map(String::as_str)
+        .find(|it| it.starts_with("libc."))
+    {
+        None | Some("libc.so.6") if is_linux => Ok(System::Linux),
+        Some(name) if is_linux && (name == "libc.so" || name.starts_with("libc.musl")) => {
+            Ok(System::Musl)
+        }
+        _ => Err("it is for neither glibc nor musl".into()),
+    }
+}
+
+/// The loader demands a symbol's version even if the symbol is weak.
+fn versions_of(file: &ElfFile64<'_>) -> object::Result<BTreeSet<String>> {
+    let mut versions = BTreeSet::new();
     for import in file.imports()? {
         if let ImportFlags::Elf { version, .. } = import?.flags() {
-            oldest = oldest.max(version.and_then(numbers));
+            versions.extend(version.map(|it| String::from_utf8_lossy(it).into_owned()));
         }
     }
-    // Packed relocations need glibc 2.36, though no symbol says so.
-    let floor = file
-        .section_by_name(".relr.dyn")
-        .map_or((0, 0), |_| (2, 36));
-    Ok(oldest.map(|it| it.max(floor)))
+    // Packed relocations need a version that no symbol has.
+    if file.section_by_name(".relr.dyn").is_some() {
+        versions.insert("GLIBC_ABI_DT_RELR".into());
+    }
+    Ok(versions)
 }
 
 fn oldest_macos(file: &MachOFile64<'_>) -> object::Result<Option<(u32, u32)>> {

@@ -7,6 +7,7 @@ mod definition;
 mod exported;
 mod names;
 mod package;
+mod platform_tag;
 mod version;
 mod wrapper;
 
@@ -18,7 +19,7 @@ use askama::Template;
 use super::block::{Block, Form};
 use super::clash::{self, Item, escaped, unescaped};
 use super::comment::{Style, member_doc};
-use super::packaging::{Files, Job};
+use super::packaging::{Job, Packed};
 use super::{Backend, Language, Options, Reply, banner, render};
 use crate::base::error::Result;
 use crate::model::interface::{Interface, Status};
@@ -142,12 +143,12 @@ impl Backend for Python {
         true
     }
 
-    fn pack(&self, job: &Job<'_>) -> Result<Option<Files>> {
-        package::wheels(job).map(Some)
+    fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
+        package::wheels(job).map(|files| Some(files.into()))
     }
 
     fn generate(&self, model: &Model, options: &Options) -> Result<Reply> {
-        options.allow_only("python", &["namespace"])?;
+        options.allow_only("python", &["namespace", "arrays"])?;
         let model = &*without_clashes(model, options.helpers);
         let package = &package_of(model, options)?;
         let folder = package.replace('.', "/");

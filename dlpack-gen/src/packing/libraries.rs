@@ -1,87 +1,57 @@
-//! The `pack` job: built libraries in, packages out.
+//! Reads the built libraries that go into packages.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::backend::packaging::{Binary, Files, Job, Platform, System};
-use super::backend::{self, LANGUAGES, Language, Options};
 use crate::base::error::{Error, Result};
 use crate::base::input::{existing_within, read_bytes};
 use crate::base::limits::PACKAGE_BYTES;
-use crate::base::output::{self, Change};
-use crate::base::text::{quoted, shown, suggestion};
+use crate::base::text::{printable, shown};
+use crate::generate::backend::packaging::{Binary, Platform, System};
 use crate::model::Model;
 use crate::model::interface::Interface;
 use crate::spec::{self, library};
 
-/// Writes each language's packages to `folder`, all or none, and lists what it put there.
-///
-/// With an `interface` file, the libraries need not describe themselves.
-pub(crate) fn pack(
-    model: &Model,
-    libraries: (&Path, &[PathBuf]),
-    interface: Option<&Path>,
-    languages: &[String],
-    folder: &Path,
-) -> Result<Vec<PathBuf>> {
-    let languages = (languages.iter())
-        .map(|name| built_in(name).map(|it| (it.name, it.backend)))
-        .collect::<Result<BTreeMap<_, _>>>()?;
-    let declared = interface.map(|path| spec::interface::read(path, model));
-    let (interface, binaries) = read_libraries(model, declared.transpose()?.as_ref(), libraries)?;
-    let job = Job {
-        model,
-        interface: &interface,
-        options: &Options::default_for(model),
-        binaries: &binaries,
-    };
-    backend::check_wrappable(model)?;
-    let mut files = Files::new();
-    for (name, backend) in languages {
-        backend::check_convention(backend, name, &interface)?;
-        files.extend(backend.pack(&job)?.ok_or_else(|| no_packages(name))?);
+/// One library, as it was built for one or more platforms.
+pub(crate) struct Libraries {
+    pub(crate) interface: Interface,
+    pub(super) binaries: Vec<Binary>,
+}
+
+impl Libraries {
+    /// With an `interface` file, the libraries need not describe themselves.
+    pub(crate) fn read(model: &Model, paths: &[PathBuf], interface: Option<&Path>) -> Result<Self> {
+        let declared = interface.map(|path| spec::interface::read(path, model));
+        let (interface, binaries) = read_libraries(model, declared.transpose()?.as_ref(), paths)?;
+        Ok(Self {
+            interface,
+            binaries,
+        })
     }
-    let tops: BTreeSet<_> = (files.keys())
-        .filter_map(|path| Some(folder.join(path.split('/').next()?)))
-        .collect();
-    let change = |(path, new): (String, Vec<u8>)| {
-        let path = folder.join(path);
-        Ok(Change {
-            old: existing_within(&path, PACKAGE_BYTES)?,
-            path,
-            new,
-            hand_written: false,
-        })
-    };
-    output::write_all(&files.into_iter().map(change).collect::<Result<Vec<_>>>()?)?;
-    Ok(tops.into_iter().collect())
-}
 
-/// The language with this name or file extension, which makes `c++` a name of `c`.
-fn built_in(name: &str) -> Result<&'static Language> {
-    Language::named(name)
-        .or_else(|| Language::of_file(format!("x.{}", name.replace('+', "p")).as_ref()))
-        .ok_or_else(|| {
-            Error::new(format!(
-                "expected a built-in language, found {}",
-                quoted(name)
+    /// What would keep a library from loading on a clean system, whatever package it is in.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let is_runtime = |name: &&String| name.to_ascii_lowercase().starts_with("vcruntime");
+        let warning = |binary: &Binary| {
+            let runtime = printable(binary.platform.needed.iter().find(is_runtime)?);
+            Some(format!(
+                "{} needs {runtime}, which a clean Windows lacks; \
+                 let `pack` build it, or build it with `-C target-feature=+crt-static`",
+                shown(&binary.path)
             ))
-            .help(suggestion(name, LANGUAGES.iter().map(|it| it.name)))
-        })
-}
-
-fn no_packages(language: &str) -> Error {
-    Error::new(format!("the back end for `{language}` makes no packages")).help(format!(
-        "`dlpack-gen --library FILE --lang {language}` writes its sources"
-    ))
+        };
+        self.binaries.iter().filter_map(warning).collect()
+    }
 }
 
 /// The one interface of all the libraries, and their bytes.
 fn read_libraries(
     model: &Model,
     declared: Option<&Interface>,
-    (first, others): (&Path, &[PathBuf]),
+    paths: &[PathBuf],
 ) -> Result<(Interface, Vec<Binary>)> {
+    let (first, others) = paths
+        .split_first()
+        .ok_or_else(|| Error::new("there is no library to pack"))?;
     let (interface, binary) = read_library(model, declared, first)?;
     let mut binaries = vec![binary];
     for path in others {

@@ -1,10 +1,13 @@
 //! `dlpack-gen.toml`. The doc lines of its tables become its JSON Schema.
 
+mod package;
+
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::package::{BuildTable, MetadataTable, PackageTable};
 use crate::base::document::{self, Format, Identifier, Keyed, ShortName, Spanned, choice, table};
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::input::read_source;
@@ -61,6 +64,12 @@ table! {
         "header" => header: Option<Text>,
         /// What to generate. With no outputs and no regions, all five languages go to `bindings`.
         "output" => outputs: Vec<OutputTable>,
+        /// How `pack` and `develop` build the crate.
+        "build" => build: Option<BuildTable>,
+        /// The packages that `pack` makes, by language.
+        "package" => packages: Keyed<PackageTable>,
+        /// What packages say about the library, in place of what `Cargo.toml` says.
+        "metadata" => metadata: Option<MetadataTable>,
         /// How to run plugins, by language.
         "plugins" => plugins: Keyed<PluginTable>,
         /// The defaults of `dlpack-gen verify`.
@@ -191,8 +200,13 @@ pub(crate) struct Config {
 impl Config {
     /// The nearest config in the working directory or above it.
     pub(crate) fn find() -> Option<PathBuf> {
-        let here = std::env::current_dir().ok()?;
-        here.ancestors()
+        Self::find_from(&std::env::current_dir().ok()?)
+    }
+
+    /// The nearest config in an absolute folder or above it.
+    pub(crate) fn find_from(start: &Path) -> Option<PathBuf> {
+        start
+            .ancestors()
             .map(|folder| folder.join(FILE_NAME))
             .find(|path| path.exists())
     }
@@ -204,6 +218,9 @@ impl Config {
         file.outputs
             .iter()
             .for_each(|output| output.check(&mut problems));
+        for (language, package) in &file.packages.0 {
+            package.check(&language.value, &mut problems);
+        }
         for (name, plugin) in &file.plugins.0 {
             if is_built_in(&name.value) {
                 let message = format!(
@@ -243,6 +260,11 @@ impl Config {
 
     pub(crate) fn plugin(&self, language: &str) -> Option<&PluginTable> {
         let mut tables = self.file.plugins.0.iter();
+        tables.find_map(|(name, table)| (name.value == language).then_some(table))
+    }
+
+    pub(crate) fn package(&self, language: &str) -> Option<&PackageTable> {
+        let mut tables = self.file.packages.0.iter();
         tables.find_map(|(name, table)| (name.value == language).then_some(table))
     }
 
