@@ -119,7 +119,7 @@ class Library:
         close = self._close
 
         def from_c(key: int) -> KeyedObject:
-            instance = object.__new__(cls)
+            instance: KeyedObject = object.__new__(cls._result_class or cls)
             instance._open(key, Handle(functools.partial(close, key)))
             return instance
 

@@ -7,7 +7,7 @@ import functools
 import gc
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from ._deferred import Action
 from ._errors import failure, wrong_type
@@ -50,6 +50,16 @@ class Object:
 
     __slots__ = ("__weakref__", "_handle")
     _handle: Handle
+    # The subclass that the library's results get in place of a generated class.
+    _result_class: ClassVar[Any] = None
+
+    def __init_subclass__(cls, *, for_results: bool = False, **rest: Any) -> None:
+        super().__init_subclass__(**rest)
+        if for_results:
+            # The generated class is the first below those of this module.
+            own = [it for it in cls.__mro__ if issubclass(it, Object)]
+            generated = next(it for it in reversed(own) if it.__module__ != __name__)
+            generated._result_class = cls
 
     def __init__(self) -> None:
         raise TypeError(f"a {type(self).__name__} comes from the library's functions")
@@ -142,7 +152,7 @@ def result(
     cls: type[CountedObject], release: Callable[..., object]
 ) -> Callable[[int], CountedObject]:
     def from_c(address: int) -> CountedObject:
-        instance = object.__new__(cls)
+        instance: CountedObject = object.__new__(cls._result_class or cls)
         instance._handle = Handle(functools.partial(release, ctypes.c_void_p(address)))
         instance._handle.address = address
         return instance
