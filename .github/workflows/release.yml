@@ -27,8 +27,8 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - uses: PyO3/maturin-action@v1
@@ -36,10 +36,17 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2014"
           args: --release --strip --out wheels
+          docker-options: -e DLPACK_GEN_ORIGIN
+        env:
+          # What `dlpack-gen new` makes a project depend on.
+          DLPACK_GEN_ORIGIN: ${{ github.server_url }}/${{ github.repository }}#${{ github.sha }}
+          # A clean Windows has no VCRUNTIME140.dll.
+          CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
+          CARGO_TARGET_AARCH64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
       - run: .github/assemble-release ${{ matrix.target }} wheels/*.whl release
         env:
           TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: release
@@ -52,7 +59,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: |

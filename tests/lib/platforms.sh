@@ -6,7 +6,8 @@
 # dlpack-gen that reads its libraries.
 c=(cc)
 cxx=(c++)
-runner=(env)
+# Not `env`: macOS takes DYLD_LIBRARY_PATH from a program of the system, and so from its children.
+runner=(command)
 generator=("${CARGO_TARGET_DIR:-$ROOT/target}/debug/dlpack-gen")
 # A sed script for the expected results, where they depend on the width of a pointer.
 narrow_cases=
