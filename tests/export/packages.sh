@@ -5,6 +5,8 @@
 need_python
 need_c
 need_cmake
+need_dotnet
+need_publishers
 [ -f "$EXPORT/current/$LIBRARY" ] || build_fixture
 
 work=$EXPORT/packages
@@ -36,9 +38,9 @@ doc_example docs/c.md sh | (cd "$work/an app" && bash -e) >"$work/log" 2>&1 || d
 tail -n 2 "$work/log" | diff <(doc_example docs/c.md text 1) -
 "$work/an app/build/two"
 
-echo "other systems, and what is refused"
+echo "crates, settings, other systems, and what is refused"
 mkdir "$work/systems"
 descriptions_in "$EXPORT/current/$LIBRARY" >"$work/lines"
 tests/export/link-descriptions "$work/lines" "$work/systems"
 PROGRAM=$CARGO_TARGET_DIR/debug/dlpack-gen EXPORT=$EXPORT LIBRARY=$LIBRARY \
-    python -m pytest --quiet tests/export/packages/test_pack.py
+    python -m pytest --quiet tests/export/packages

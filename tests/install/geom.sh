@@ -37,7 +37,7 @@ prints() {
 
 cp -R "$example/callers" .
 mypy --strict --no-error-summary --python-executable "$WORK/venv/bin/python" callers/main.py
+prints 1 1
 prints 2 1
 prints 3 1
-prints 4 1
-prints 5 2
+prints 4 2

@@ -215,6 +215,12 @@ need_installers() {
     use_venv installers "$ROOT/tests/requirements/installers.txt" "$TOOLS/venv/bin/python" -m venv
 }
 
+# twine, auditwheel and PyInstaller, in $TOOLS/publishers/bin. The active Python stays as it was.
+need_publishers() (
+    need_python
+    use_venv publishers "$ROOT/tests/requirements/publishers.txt" "$TOOLS/venv/bin/python" -m venv
+)
+
 # A Rust parser for Python.
 need_tree_sitter() {
     pip_install tree-sitter tree-sitter==0.26.1 tree-sitter-rust==0.24.2

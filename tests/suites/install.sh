@@ -31,7 +31,8 @@ patch=(--config "patch.crates-io.dlpack-convention.path = '$outside/dlpack-conve
 
 need_python
 export MATURIN_PEP517_ARGS="--profile dev"
-with_program python -m pip wheel --quiet --no-cache-dir --wheel-dir "$outside/wheels" "git+$REPOSITORY"
+# This wheel's `new` names the checkout, as a release's names its commit.
+DLPACK_GEN_ORIGIN=$ROOT with_program python -m pip wheel --quiet --no-cache-dir --wheel-dir "$outside/wheels" "git+$REPOSITORY"
 WHEEL=$(echo "$outside"/wheels/dlpack_gen-*.whl)
 export WHEEL
 python -m pip install --quiet --no-index --target "$outside/from-git" "$WHEEL"

@@ -40,6 +40,27 @@ pub(super) struct BuildArguments {
     locked: bool,
 }
 
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Build")]
+pub(super) struct TargetArguments {
+    /// Build for this Rust target; may be repeated. A suffix such as .2.17 names the oldest glibc
+    #[arg(long = "target", value_name = "TRIPLE", value_delimiter = ',')]
+    triples: Vec<String>,
+    /// Link with cargo-zigbuild, which serves other systems. A glibc suffix implies it
+    #[arg(long)]
+    zig: bool,
+}
+
+impl TargetArguments {
+    pub(super) fn add_to(&self, build: Build) -> Build {
+        Build {
+            targets: self.triples.clone(),
+            zig: self.zig,
+            ..build
+        }
+    }
+}
+
 impl CrateArguments {
     pub(super) fn names_one(&self) -> bool {
         self.package.is_some() || self.manifest_path.is_some()

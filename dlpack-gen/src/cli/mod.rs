@@ -2,10 +2,13 @@
 
 mod adopt;
 mod audit;
+mod build_backend;
 mod cargo;
+mod develop;
 mod functions;
 mod generate;
 mod init;
+mod new;
 mod pack;
 mod report;
 mod schema;
@@ -30,6 +33,9 @@ use crate::spec::config::Config;
 
 const EXAMPLES: &str = "\
 Examples:
+  dlpack-gen new geom                   Start a Rust library that other languages can call
+  dlpack-gen develop                    Build the crate here, and install it for Python
+  dlpack-gen pack --lang python,java    Build the crate here, and make packages of it
   dlpack-gen                            Generate what dlpack-gen.toml names, or all five languages
   dlpack-gen --lang c --out include     Generate one language, somewhere else
   dlpack-gen --library libgeom.so       Wrap a Rust library's #[export] functions too
@@ -58,6 +64,10 @@ struct Cli {
 enum Command {
     /// Emit bindings and refresh regions (the default)
     Generate(generate::Arguments),
+    /// Start a Rust library that other languages can call
+    New(new::Arguments),
+    /// Build a crate, and install it into the active Python environment
+    Develop(develop::Arguments),
     /// Build a crate, and make packages of it and its wrappers
     Pack(pack::Arguments),
     /// Compare the spec or an interface file with C headers, as a compiler sees them
@@ -85,6 +95,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(name = crate::drift::verify::WORKER_COMMAND, hide = true)]
     Worker,
+    #[command(hide = true)]
+    BuildBackend(build_backend::Arguments),
 }
 
 /// The flags that every command takes.
@@ -195,6 +207,9 @@ fn run(
     }
     match command.unwrap_or(Command::Generate(generate)) {
         Command::Generate(arguments) => generate::run(arguments, &project),
+        Command::New(arguments) => new::run(&arguments),
+        Command::Develop(arguments) => develop::run(&arguments, &project),
+        Command::BuildBackend(arguments) => build_backend::run(&arguments, &project),
         Command::Pack(arguments) => pack::run(&arguments, &project),
         Command::Verify(arguments) => verify::run(&arguments, &project.open()?),
         Command::Worker => print(&crate::drift::verify::serve()?).map(|()| Status::Clean),

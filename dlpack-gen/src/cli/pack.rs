@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::cargo::{BuildArguments, CrateArguments};
+use super::cargo::{BuildArguments, CrateArguments, TargetArguments};
 use super::{Project, ProjectArguments, Status, print, tell, warn};
 use crate::base::error::{Error, Result};
 use crate::base::text::shown;
 use crate::generate::backend::packaging::Files;
-use crate::packing::{self, Build, Crate, Libraries, Recipe, check_fresh, missing_metadata};
+use crate::packing::{self, Crate, Libraries, Recipe, check_fresh, missing_metadata};
 use crate::spec::config::Config;
 
 const EXAMPLES: &str = "\
@@ -32,14 +32,8 @@ pub(super) struct Arguments {
     /// Where the packages go
     #[arg(long, value_name = "DIR", default_value = "dist")]
     out: PathBuf,
-    /// Build for this Rust target; may be repeated. A suffix such as .2.17 names the oldest glibc
-    #[arg(long = "target", value_name = "TRIPLE", value_delimiter = ',')]
-    targets: Vec<String>,
-    /// Link with cargo-zigbuild, which serves other systems. A glibc suffix implies it
-    #[arg(long)]
-    zig: bool,
     /// Pack this built library, and build nothing; repeat it for other systems
-    #[arg(long = "library", value_name = "FILE", conflicts_with_all = ["targets", "zig", "BuildArguments"])]
+    #[arg(long = "library", value_name = "FILE", conflicts_with_all = ["BuildArguments", "TargetArguments"])]
     libraries: Vec<PathBuf>,
     /// The interface file that describes a C library [default: the config's]
     #[arg(long, value_name = "FILE")]
@@ -48,6 +42,8 @@ pub(super) struct Arguments {
     source: CrateArguments,
     #[command(flatten)]
     build: BuildArguments,
+    #[command(flatten)]
+    targets: TargetArguments,
 }
 
 pub(super) fn run(arguments: &Arguments, flags: &ProjectArguments) -> Result<Status> {
@@ -71,11 +67,7 @@ pub(super) fn run(arguments: &Arguments, flags: &ProjectArguments) -> Result<Sta
     };
     let project = flags.open_for(&source)?;
     let recipes = arguments.recipes(&project, Some(&source))?;
-    let build = Build {
-        targets: arguments.targets.clone(),
-        zig: arguments.zig,
-        ..arguments.build.build(project.config.as_ref(), None)
-    };
+    let build = (arguments.targets).add_to(arguments.build.build(project.config.as_ref(), None));
     let libraries = arguments.read(&project, &build.run(&source)?)?;
     arguments.write(&recipes, &libraries)
 }
@@ -111,8 +103,7 @@ fn pack_built(
 impl Arguments {
     /// The libraries to pack as they are. The config's counts only if nothing asks for a build.
     fn built_libraries(&self, config: Option<&Config>) -> Result<Vec<PathBuf>> {
-        let asks_for_build = self.zig
-            || !self.targets.is_empty()
+        let asks_for_build = self.targets != TargetArguments::default()
             || self.build != BuildArguments::default()
             || config.is_some_and(|it| it.file.build.is_some());
         match Config::library(config, None) {

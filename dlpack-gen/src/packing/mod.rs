@@ -2,9 +2,14 @@
 
 mod cargo;
 mod compile;
+mod environment;
 mod libraries;
 mod metadata;
+mod origin;
+mod python;
+mod sdist;
 mod sources;
+mod starter;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -12,8 +17,12 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::cargo::Crate;
 pub(crate) use self::compile::{Build, check_fresh};
+pub(crate) use self::environment::Environment;
 pub(crate) use self::libraries::Libraries;
 pub(crate) use self::metadata::missing_metadata;
+pub(crate) use self::origin::Origin;
+pub(crate) use self::python::PythonProject;
+pub(crate) use self::starter::Starter;
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::input::{existing_within, read_source};
 use crate::base::limits::{DOCUMENT_BYTES, PACKAGE_BYTES};
@@ -125,7 +134,7 @@ impl Recipe<'_> {
         })
     }
 
-    pub(crate) fn with_job<T>(&self, libraries: &Libraries, work: impl FnOnce(&Job<'_>) -> T) -> T {
+    fn with_job<T>(&self, libraries: &Libraries, work: impl FnOnce(&Job<'_>) -> T) -> T {
         let mut package = self.package.clone();
         let first_line = libraries.interface.doc.lines().next();
         let description = &mut package.metadata.description;

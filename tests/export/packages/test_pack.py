@@ -6,18 +6,17 @@ import hashlib
 import os
 import re
 import shutil
+import struct
 import subprocess
 import zipfile
-from pathlib import Path
 
 import pytest
 from packaging.metadata import Metadata
+from packaging.tags import mac_platforms
 from packaging.utils import parse_wheel_filename
+from support import EXPORT, NATIVE, SYSTEMS, contents
 
-EXPORT = Path(os.environ["EXPORT"])
-NATIVE = EXPORT / "current" / os.environ["LIBRARY"]
 CHANGED = EXPORT / "changed" / os.environ["LIBRARY"]
-SYSTEMS = EXPORT / "packages/systems"
 MACOS = SYSTEMS / "aarch64-apple-darwin.dylib"
 WINDOWS = SYSTEMS / "x86_64-pc-windows-msvc.dll"
 
@@ -26,10 +25,6 @@ def pack(out, language, *libraries):
     flags = [f"--library={library}" for library in libraries]
     command = [os.environ["PROGRAM"], "pack", *flags, "--lang", language, "--out", out]
     return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_each_system_gets_a_valid_wheel_whatever_the_order(tmp_path):
@@ -65,6 +60,17 @@ def test_the_tag_has_the_newest_glibc_that_the_library_names():
     named = re.findall(rb"\0GLIBC_2\.(\d+)", NATIVE.read_bytes())
     start = f"manylinux_2_{max(map(int, named))}_" if named else "macosx_"
     assert tag.platform.startswith(start)
+
+
+def test_a_minor_release_of_macos_gets_a_tag_that_pip_knows(tmp_path):
+    eleven, later = (struct.pack("<III", 1, it, 11 << 16) for it in (11 << 16, 0xF0500))
+    library = tmp_path / "later.dylib"
+    library.write_bytes(MACOS.read_bytes().replace(eleven, later))
+    run = pack(tmp_path, "python", library)
+    (wheel,) = tmp_path.glob("*.whl")
+    (tag,) = parse_wheel_filename(wheel.name)[3]
+    assert tag.platform == next(mac_platforms((15, 5), "arm64"))
+    assert "needs macOS 15.5" in run.stderr
 
 
 def test_a_windows_package_has_the_import_library(tmp_path):

@@ -26,6 +26,7 @@ pub(crate) use self::block::{Block, Entry, Form};
 use self::packaging::{Job, Packed};
 pub(crate) use self::plugin::Plugin;
 pub(crate) use self::protocol::{File, Options, Reply, Request, Severity, check_paths};
+pub(crate) use self::python::{Distribution, default_module, is_bytecode, wheels};
 use crate::base::error::{Error, Result};
 use crate::model::interface::Interface;
 use crate::model::{Cased, Model};

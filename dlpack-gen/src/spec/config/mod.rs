@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::package::{BuildTable, MetadataTable, PackageTable};
+pub(crate) use self::package::{ARRAY_LIBRARIES, BuildTable, MetadataTable, PackageTable};
 use crate::base::document::{self, Format, Identifier, Keyed, ShortName, Spanned, choice, table};
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::input::read_source;

@@ -60,13 +60,16 @@ table! {
     }
 }
 
-/// The name of a Python array library, which is also that of its package on PyPI.
+/// Each is the name of a Python module, and of its package on PyPI.
+pub(crate) const ARRAY_LIBRARIES: [&str; 3] = ["numpy", "torch", "jax"];
+
+/// One of [`ARRAY_LIBRARIES`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ArrayLibrary(pub(crate) &'static str);
 
 choice!(
     ArrayLibrary,
-    ["numpy", "torch", "jax"].map(|name| (name, ArrayLibrary(name)))
+    ARRAY_LIBRARIES.map(|name| (name, ArrayLibrary(name)))
 );
 
 impl PackageTable {

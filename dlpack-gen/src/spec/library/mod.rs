@@ -14,12 +14,17 @@ use object::{ReadCache, ReadRef};
 pub(super) use self::resolve::{is_ours, is_version};
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::text::shown;
-use crate::model::Model;
 use crate::model::interface::Interface;
+use crate::model::{Cased, Model};
 
 /// Reads the file without loading it, so it may be for any system. `model` names the dtypes.
 pub(crate) fn read(path: &Path, model: &Model) -> Result<Interface> {
     parse(&shown(path), &open(path)?, model)
+}
+
+/// Whether a crate of this name could be read, and would not clash with the tensor helpers.
+pub(crate) fn is_free_name(name: &Cased, model: &Model) -> bool {
+    !is_ours(name, model)
 }
 
 /// Fails unless the library exports each function that an interface file names.

@@ -6,13 +6,16 @@ use super::C;
 use crate::base::error::{Error, Result};
 use crate::base::text::{quoted, shown};
 use crate::generate::backend::packaging::{Binary, Files, Job, System, files_of};
-use crate::generate::backend::{self, Options, render, wrapper_banner};
+use crate::generate::backend::{self, Options, check_paths, render, wrapper_banner};
 use crate::model::interface::Interface;
 
 #[derive(Template)]
 #[template(path = "c/packageConfig.cmake.j2", escape = "none")]
 struct Config<'a> {
     interface: &'a Interface,
+    /// The package's name, which is also the namespace of its target.
+    package: &'a str,
+    dependencies: &'a [String],
     library: &'a str,
     import_library: Option<&'a str>,
     is_elf: bool,
@@ -25,15 +28,11 @@ struct Version<'a> {
 }
 
 pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
-    let Job {
-        model, interface, ..
-    } = *job;
-    let options = Options {
-        build_files: false,
-        ..job.options.clone()
-    };
-    let headers = files_of(backend::wrap(&C, "c", model, interface, &options)?);
-    let (name, mut files) = (&interface.name, Files::new());
+    let interface = job.interface;
+    let name = job.package.name.as_ref().unwrap_or(&interface.name);
+    check_words(name, &job.package.dependencies)?;
+    let (headers, legal_files) = (headers(job)?, job.package.legal_files());
+    let mut files = Files::new();
     for binary in job.binaries {
         check_linkable(binary)?;
         let Binary {
@@ -46,6 +45,9 @@ pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
             |path: &str, bytes: &[u8]| files.insert(format!("{root}/{path}"), bytes.into());
         for (path, text) in &headers {
             add(&format!("include/{path}"), text);
+        }
+        for (file, text) in &legal_files {
+            add(&format!("share/doc/{name}/{file}"), text);
         }
         let folder = if platform.system == System::Windows {
             "bin"
@@ -61,6 +63,8 @@ pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
         });
         let config = render(&Config {
             interface,
+            package: name,
+            dependencies: &job.package.dependencies,
             library,
             import_library: import_library.as_deref(),
             is_elf: matches!(platform.system, System::Linux | System::Musl),
@@ -76,6 +80,41 @@ pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
         );
     }
     Ok(files)
+}
+
+/// The generated headers and the hand-written ones.
+fn headers(job: &Job<'_>) -> Result<Files> {
+    let options = Options {
+        build_files: false,
+        ..job.options.clone()
+    };
+    let mut headers = files_of(backend::wrap(&C, "c", job.model, job.interface, &options)?);
+    let paths = headers.keys().chain(job.package.sources.keys());
+    check_paths(&Vec::from_iter(paths.map(String::as_str))).map_err(|fault| {
+        Error::new(format!(
+            "with the C `sources`, the include folder has {fault}"
+        ))
+        .help("rename the hand-written file")
+    })?;
+    headers.extend(job.package.sources.clone());
+    Ok(headers)
+}
+
+/// The name and the dependencies go into paths and into CMake code as they are.
+fn check_words(name: &str, dependencies: &[String]) -> Result<()> {
+    let is_word = |word: &str| {
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "_.+-".contains(it);
+        word.starts_with(|it: char| it.is_ascii_alphanumeric()) && word.chars().all(is_plain)
+    };
+    let (expected, found) = match dependencies.iter().find(|it| !it.split(' ').all(is_word)) {
+        _ if !is_word(name) => ("a CMake package's `name` such as `AcmeKnn`", name),
+        Some(dependency) => ("a CMake dependency such as `Eigen3 3.4`", &**dependency),
+        None => return Ok(()),
+    };
+    Err(Error::new(format!(
+        "expected {expected}, found {}",
+        quoted(found)
+    )))
 }
 
 /// Fails if a program could not link to the library, or would not find it in the package.

@@ -30,13 +30,6 @@ pub(crate) struct Job<'a> {
     pub(crate) binaries: &'a [Binary],
 }
 
-impl Job<'_> {
-    /// One line about the library, for a registry that demands one.
-    pub(crate) fn summary(&self) -> String {
-        self.package.summary(&self.interface.name)
-    }
-}
-
 /// What a back end made.
 #[derive(Default)]
 pub(crate) struct Packed {

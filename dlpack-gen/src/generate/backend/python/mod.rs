@@ -4,10 +4,14 @@ mod arrays;
 mod call;
 mod converter;
 mod definition;
+mod distribution;
 mod exported;
+mod layout;
 mod names;
 mod package;
 mod platform_tag;
+mod pyproject;
+mod requirement;
 mod version;
 mod wrapper;
 
@@ -16,6 +20,9 @@ use std::collections::HashSet;
 
 use askama::Template;
 
+pub(crate) use self::distribution::Distribution;
+pub(crate) use self::layout::{default_module, is_bytecode};
+pub(crate) use self::package::wheels;
 use super::block::{Block, Form};
 use super::clash::{self, Item, escaped, unescaped};
 use super::comment::{Style, member_doc};
@@ -144,7 +151,11 @@ impl Backend for Python {
     }
 
     fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
-        package::wheels(job).map(|files| Some(files.into()))
+        wheels(job, None).map(Some)
+    }
+
+    fn project_file(&self) -> Option<&'static str> {
+        Some(pyproject::FILE_NAME)
     }
 
     fn generate(&self, model: &Model, options: &Options) -> Result<Reply> {
