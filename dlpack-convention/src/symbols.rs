@@ -16,6 +16,7 @@ macro_rules! symbol_prefix {
     (lookup) => { "dlpack_lookup_" };
     (python_connect) => { "dlpack_python_connect_" };
     (python_needs) => { "dlpack_python_needs_" };
+    (release_result) => { "dlpack_release_result_" };
     (release_text) => { "dlpack_release_text_" };
     (whole_message) => { "dlpack_whole_message_" };
 }

@@ -56,6 +56,9 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A device or its driver is missing, or failed.
     Device,
+    /// A callback of an exported function failed. If the function fails too, its caller gets the
+    /// callback's own exception.
+    Callback,
 }
 
 impl Error {

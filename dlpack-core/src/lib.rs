@@ -57,6 +57,7 @@ pub mod device;
 pub mod python;
 
 mod adapters;
+mod advice;
 mod error;
 #[cfg(all(feature = "std", feature = "derive"))]
 mod ffi;
@@ -173,7 +174,7 @@ pub use dlpack_derive::Item;
 pub use dlpack_derive::export;
 pub use error::{Error, ErrorKind, ExportError};
 #[cfg(all(feature = "std", feature = "derive"))]
-pub use ffi::Stream;
+pub use ffi::{Blob, Stream};
 pub use layout::axes::Order;
 pub use layout::grid::Strides;
 pub use layout::metadata::Metadata;
@@ -209,6 +210,7 @@ pub mod __private {
     pub use crate::layout::pattern::Extents;
     pub use crate::layout::plan::{Integer, Plan};
     pub use crate::memory::element::{MadeOf, Marker, Nested, dtype_of_item, width_of};
+    pub use crate::memory::nesting::{AsList, Listed, NestedTensor};
     pub use crate::tensor::export::buffer::Buffer;
     pub use crate::view::dispatch::dtype_among;
 }

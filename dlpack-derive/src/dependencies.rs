@@ -19,7 +19,7 @@ pub(crate) fn declarations() -> TokenStream {
 }
 
 /// Cargo passes a long command line as `@FILE`, with an argument on each line.
-fn compiler_arguments() -> impl Iterator<Item = String> {
+pub(crate) fn compiler_arguments() -> impl Iterator<Item = String> {
     env::args_os().flat_map(|argument| {
         let argument = argument.to_string_lossy();
         match argument.strip_prefix('@').map(fs::read_to_string) {

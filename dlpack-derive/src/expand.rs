@@ -112,12 +112,33 @@ pub(crate) fn fallback(input: &DeriveInput, error: &Error) -> TokenStream {
     output
 }
 
+/// Makes a `Vec` of the type a list. A struct with a `repr` may be an `Item`, whose `Vec` is a tensor.
+pub(crate) fn listed(input: &DeriveInput, krate: &impl ToTokens) -> Option<TokenStream> {
+    let is_struct = matches!(input.data, syn::Data::Struct(_));
+    let has_repr = input.attrs.iter().any(|it| it.path().is_ident("repr"));
+    let (name, (parameters, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    (!(is_struct && has_repr)).then(|| {
+        quote! {
+            #[automatically_derived]
+            impl #parameters #krate::__private::Listed for #name #arguments #bounds {
+                type Form = #krate::__private::AsList;
+            }
+        }
+    })
+}
+
 fn impl_block(input: &DeriveInput, generics: &Generics, items: TokenStream) -> TokenStream {
     let (krate, name) = (crate_path(&input.attrs), &input.ident);
     let (parameters, arguments, bounds) = generics.split_for_impl();
+    let listed = listed(input, &krate);
     quote! {
         #[automatically_derived]
         impl #parameters #krate::IntoDLTensor for #name #arguments #bounds { #items }
+
+        #[automatically_derived]
+        impl #parameters #krate::__private::NestedTensor for #name #arguments #bounds {}
+
+        #listed
     }
 }
 

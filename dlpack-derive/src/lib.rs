@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod crate_docs;
 mod dependencies;
 mod dtype;
 mod element;
@@ -69,12 +70,25 @@ pub fn dlpack_methods(arguments: TokenStream, block: TokenStream) -> TokenStream
         .unwrap_or_else(|error| TokenStream::from_iter([error.to_compile_error().into(), block]))
 }
 
-/// Makes a function, an enum, a struct or a struct's `impl` block callable from other languages.
+/// Makes a function, a constant, an enum, a struct or a struct's `impl` block callable from other languages.
 #[proc_macro_attribute]
 pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let additions = export::additions(arguments.into(), item.clone().into());
-    let additions = additions.unwrap_or_else(syn::Error::into_compile_error);
-    TokenStream::from_iter([item, additions.into()])
+    export::attribute(arguments.into(), item.into()).into()
+}
+
+/// What `#[export]` does to a type. A derive sees it after the compiler has applied each `cfg`.
+#[doc(hidden)]
+#[proc_macro_derive(ExportedType, attributes(dlpack_export))]
+pub fn derive_exported_type(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    (export::derive(&input).unwrap_or_else(syn::Error::into_compile_error)).into()
+}
+
+/// The lines of the crate's own docs, for `library!()`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn crate_docs(_: TokenStream) -> TokenStream {
+    crate_docs::lines().into()
 }
 
 /// Links every dependency of the crate, for `library!()`.

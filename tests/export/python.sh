@@ -9,6 +9,10 @@ ruff format --quiet --check --isolated --target-version py310 "$EXPORT/python/fi
 ruff check --quiet --isolated --target-version py310 "$EXPORT/python/fixture"
 mypy --strict --no-error-summary --python-version 3.10 "$EXPORT"/python/{fixture,dlpack_ctypes}
 
+made_up python python_driver
+mypy --strict --no-error-summary "$MADE_UP/python/made_up"
+PYTHONPATH=$MADE_UP/python with_library made_up python "$MADE_UP/python_driver/main.py"
+
 need_c
 
 # check_calls: all that needs only NumPy, with the `python` that is first on the PATH.

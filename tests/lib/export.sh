@@ -10,9 +10,9 @@ LIBRARY=libfixture.so
 build_fixture() {
     local built=${CARGO_TARGET_DIR:-target}/${CARGO_BUILD_TARGET:-}/debug/$LIBRARY
     mkdir -p "$EXPORT/current" "$EXPORT/changed"
-    cargo build --quiet --package fixture --features changed
+    cargo build --quiet --package fixture --features "changed ${FIXTURE_FEATURES:-}"
     cp "$built" "$EXPORT/changed/"
-    cargo build --quiet --package fixture
+    cargo build --quiet --package fixture --features "${FIXTURE_FEATURES:-}"
     cp "$built" "$EXPORT/current/"
 }
 
@@ -50,7 +50,7 @@ generate_renamed() {
 }
 
 # descriptions_in LIBRARY: prints each on a line.
-descriptions_in() { LC_ALL=C tr '\0' '\n' <"$1" | LC_ALL=C grep -ao '{"format":2,.*'; }
+descriptions_in() { LC_ALL=C tr '\0' '\n' <"$1" | LC_ALL=C grep -ao '{"format":3,.*'; }
 
 # new_crate FOLDER NAME TARGET: a crate that uses dlpack-core, and shares the workspace's builds.
 new_crate() {
@@ -66,7 +66,7 @@ $(sed -n '/^\[profile/,$p' Cargo.toml)
 END
 }
 
-# with_library current|changed COMMAND...: runs it with that build on the loader's path.
+# with_library current|changed|made_up COMMAND...: runs it with that build on the loader's path.
 with_library() {
     LD_LIBRARY_PATH=$EXPORT/$1 DYLD_LIBRARY_PATH=$EXPORT/$1 "${@:2}"
 }
@@ -74,4 +74,23 @@ with_library() {
 # compare_cases LANGUAGE FILE: fails unless the file has each of the language's cases, as expected.
 compare_cases() {
     awk -v language="$1" -f tests/export/compare.awk tests/export/cases.tsv "$2"
+}
+
+# made_up LANGUAGE DRIVER: leaves in $MADE_UP the library of made-up signatures, its wrapper in the folder
+# LANGUAGE, and in the folder DRIVER the program that tests/export/made_up/DRIVER.py writes.
+MADE_UP=$EXPORT/made_up
+made_up() {
+    mkdir -p "$MADE_UP"
+    (
+        # The scripts run side by side, and the first builds it for all.
+        flock 9
+        python3 -B tests/export/made_up/write.py library "$MADE_UP/next"
+        new_crate "$MADE_UP" made_up 'lib = { path = "lib.rs", crate-type = ["cdylib"] }'
+        cmp -s "$MADE_UP"/{next/,}lib.rs || cp "$MADE_UP"/{next/,}lib.rs
+        cargo build --quiet --manifest-path "$MADE_UP/Cargo.toml"
+        cp -u "$CARGO_TARGET_DIR/${CARGO_BUILD_TARGET:-}/debug/${LIBRARY/fixture/made_up}" "$MADE_UP"
+    ) 9>"$MADE_UP/lock"
+    rm -rf "${MADE_UP:?}/$1" "${MADE_UP:?}/$2"
+    dlpack_gen --library "$MADE_UP/${LIBRARY/fixture/made_up}" --lang "$1" --out "$MADE_UP" >/dev/null
+    python3 -B tests/export/made_up/write.py "$2" "$MADE_UP/$2"
 }

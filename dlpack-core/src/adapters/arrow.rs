@@ -12,6 +12,7 @@ use arrow_schema::{DataType, Field};
 use crate::abi::DLDataType;
 use crate::error::error;
 use crate::layout::plan::Plan;
+use crate::memory::nesting::nested_tensor;
 use crate::tensor::export::buffer::Buffer;
 use crate::{Element, Error, ExportError, IntoDLTensor, Tensor};
 
@@ -94,6 +95,8 @@ fn no_dtype(data_type: &DataType) -> Error {
 
 macro_rules! exports {
     ({$($generics:tt)*} $array:ty, $dtype:expr) => {
+        nested_tensor!({$($generics)*} $array);
+
         /// Read-only, with no copy. The tensor keeps the array's buffer alive.
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IntoDLTensor for $array {

@@ -1,10 +1,13 @@
 //! `bytes` and `memmap2`: their buffers are storage of `u8`.
 
 use crate::Storage;
+use crate::memory::nesting::nested_tensor;
 use crate::memory::storage::Private;
 
 macro_rules! byte_storage {
     ($buffer:ty, $is_writable:literal $(, $items_mut:ident)?) => {
+        nested_tensor!({} $buffer);
+
         impl Storage for $buffer {
             type Item = u8;
 

@@ -8,9 +8,11 @@ use core::ops::Deref;
 use image::{DynamicImage, ImageBuffer, Pixel};
 
 use crate::abi::DLDataType;
+use crate::advice;
 use crate::error::error;
 use crate::layout::plan::Plan;
 use crate::layout::shape::Shape;
+use crate::memory::nesting::nested_tensor;
 use crate::tensor::export::buffer::Buffer;
 use crate::{AlignedBuffer, Element, Error, IntoDLTensor, View, ViewMut};
 
@@ -55,6 +57,8 @@ exports!(AlignedBuffer<T>, exclusive);
 exports!(&mut [T], exclusive);
 exports!(&[T]);
 exports!(Arc<[T]>);
+nested_tensor!({P: Pixel, C} ImageBuffer<P, C>);
+nested_tensor!({} DynamicImage);
 
 /// Calls a method of the buffer inside. `DynamicImage` may gain variants.
 macro_rules! on_buffer {
@@ -104,9 +108,9 @@ fn dimensions<P: Pixel, T: Element, S: Shape>(view: View<'_, T, S>) -> Result<(u
     if !view.is_c_contiguous() {
         return Err(error!(
             NotContiguous,
-            "an image must be C-contiguous, got {dtype}{shape:?} with strides {:?}; copy it with \
-             `to_contiguous`",
-            view.strides()
+            "an image must be C-contiguous, got {dtype}{shape:?} with strides {:?}; {}",
+            view.strides(),
+            advice::CONTIGUOUS.rust
         ));
     }
     let fitted = width.try_into().ok().zip(height.try_into().ok());

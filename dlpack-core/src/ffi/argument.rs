@@ -1,49 +1,91 @@
 //! From C parameters to Rust arguments. Each argument is exactly one parameter.
 
-use alloc::string::String;
-use core::ffi::{CStr, c_char, c_void};
-use core::{mem, ptr};
+use core::ffi::c_void;
+use core::mem;
 
 use dlpack_convention::Status;
 
-use super::borrows::Borrow;
-use super::description::Json;
+use super::borrows::{Borrow, Place, Visit};
+use super::cell::{Optional, Passed, Required};
+use super::description::{Json, optional};
+use super::dtype_choice::Fit;
 use super::entries::Slot;
 use super::failure::Failure;
 use super::stream::Stream;
-use crate::abi::{DLDataType, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPackVersion};
-use crate::memory::element::Viewed;
-use crate::shape::Shape;
-use crate::{Element, Error, Item, Tensor, TensorMut, TensorRef, View, ViewMut};
+
+/// The C parameter of an argument.
+type Parameter<A> = <<A as Argument>::Raw as Passed>::Parameter;
 
 /// A type that an exported function can take.
 ///
 /// # Safety
 ///
-/// `TYPE` lowers to the C type of `Raw`, and `borrow` reports all that `lend` gives access to.
+/// `TYPE` lowers to the C type of `Raw`. `borrow` reports all that `lend` gives access to, or else
+/// is [`Borrow::Several`], and then `each_borrow` does.
 #[diagnostic::on_unimplemented(
     message = "an exported function cannot take `{Self}`",
     label = "not supported as an argument",
-    note = "use an integer, a float, `bool`, `&str`, `String`, `View`, `ViewMut`, `&[T]`, `&mut [T]`, \
-            `&TensorRef`, `&mut TensorMut`, `Tensor`, an exported enum, a reference to an exported \
-            struct, an `Option` of one of those, or `Stream`"
+    note = "use a number, `bool`, text, a path, `Blob`, a view, a slice, `Tensor`, an exported enum or \
+            record, a reference to an exported struct, or an `Option`, a `Vec` or a tuple of those",
+    note = "a callback is spelled out in the signature, as in `&mut dyn FnMut(u64) -> Result<bool, Error>`"
 )]
 pub unsafe trait Argument {
     /// Its description.
     const TYPE: Json;
-    /// The C parameter.
-    type Raw;
+    /// What a message calls it, if it is a struct.
+    const NOUN: &str = "a value";
+    /// Its C value.
+    type Raw: Passed;
     /// What the call keeps on its stack. Dropping it releases what the caller gave.
-    type Held;
+    type Held: 'static;
     /// This type, with lifetimes that end with the call, so that the function cannot keep it.
-    type Lent<'call>;
+    type Lent<'call>: 'call;
 
-    /// Takes the parameter over and validates it, without touching any elements or object.
+    /// Takes the value over and validates it, without touching any elements or object.
     ///
     /// # Safety
     ///
     /// It is called once for `raw`, which meets the C convention until the result is dropped.
     unsafe fn receive(raw: Self::Raw) -> Result<Self::Held, Failure>;
+
+    /// As [`receive`](Self::receive), for a function's parameter.
+    ///
+    /// # Safety
+    ///
+    /// As for `receive`.
+    #[inline(always)]
+    unsafe fn receive_parameter(parameter: Parameter<Self>) -> Result<Self::Held, Failure> {
+        // SAFETY: both have this function's own condition.
+        unsafe {
+            match Self::Raw::from_parameter(parameter) {
+                Some(raw) => Self::receive(raw),
+                None => Err(null_in_place_of(Self::NOUN)),
+            }
+        }
+    }
+
+    /// Compares the dtype of each tensor in `raw` with the one that this type needs.
+    ///
+    /// # Safety
+    ///
+    /// `raw` meets the C convention.
+    #[inline(always)]
+    unsafe fn fit(_raw: Self::Raw, _: &mut Fit) {}
+
+    /// As [`fit`](Self::fit), for a function's parameter.
+    ///
+    /// # Safety
+    ///
+    /// As for `fit`.
+    #[inline(always)]
+    unsafe fn fit_parameter(parameter: Parameter<Self>, fit: &mut Fit) {
+        // SAFETY: both have this function's own condition.
+        unsafe {
+            if let Some(raw) = Self::Raw::from_parameter(parameter) {
+                Self::fit(raw, fit);
+            }
+        }
+    }
 
     /// What [`acquire`](super::acquire) must check.
     #[inline(always)]
@@ -51,12 +93,18 @@ pub unsafe trait Argument {
         Borrow::Nothing
     }
 
+    /// Shows `visit` each borrow inside the argument, which is at `place`.
+    #[inline(always)]
+    fn each_borrow<'a>(held: &'a Self::Held, place: &Place<'_>, visit: &mut Visit<'_, 'a>) {
+        visit(place, Self::borrow(held));
+    }
+
     /// The argument itself.
     ///
     /// # Safety
     ///
     /// `acquire` took the borrows of all the call's arguments, and its result outlives this one.
-    /// Afterwards `held` is only dropped.
+    /// Afterwards `held` is only finished or dropped.
     unsafe fn lend(held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure>;
 
     /// Drops `held` after a call that succeeded, and reports a panic in that.
@@ -64,6 +112,11 @@ pub unsafe trait Argument {
     fn finish(_held: Self::Held) -> Result<(), Failure> {
         Ok(())
     }
+}
+
+#[cold]
+pub(super) fn null_in_place_of(noun: &str) -> Failure {
+    Failure::new(Status::Malformed, format_args!("expected {noun}, got null"))
 }
 
 /// Reads a C parameter from the first of `slots`, and moves on to the next.
@@ -79,278 +132,54 @@ pub unsafe fn next_slot<Raw>(slots: &mut *const Slot) -> Raw {
     unsafe { slot.cast::<Raw>().read_unaligned() }
 }
 
-/// A value that crosses as one C number: a number, `bool`, or an exported enum.
-///
-/// # Safety
-///
-/// `TYPE` lowers to the C type of `Raw`.
-pub unsafe trait Scalar: Sized {
-    /// Its description.
-    const TYPE: Json;
-    /// The C number.
-    type Raw: Copy;
+/// The items of an [`Argument`] impl that crosses, holds and borrows as `$other` does. The impl adds
+/// `Lent` and `lend`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __received_as {
+    ($other:ty) => {
+        const TYPE: $crate::__private::ffi::Json =
+            <$other as $crate::__private::ffi::Argument>::TYPE;
+        const NOUN: &'static ::core::primitive::str =
+            <$other as $crate::__private::ffi::Argument>::NOUN;
+        type Raw = <$other as $crate::__private::ffi::Argument>::Raw;
+        type Held = <$other as $crate::__private::ffi::Argument>::Held;
 
-    /// Fails if no value has this number.
-    fn from_raw(raw: Self::Raw) -> Result<Self, Failure>;
-    /// The value's number.
-    fn into_raw(self) -> Self::Raw;
-}
-
-const fn scalar(name: &'static str) -> [(&'static str, Json); 2] {
-    [("kind", Json::Text("scalar")), ("name", Json::Text(name))]
-}
-
-macro_rules! numbers {
-    ($($number:ident)+) => {$(
-        // SAFETY: each of these names lowers to the C type of the same width and sign.
-        unsafe impl Scalar for $number {
-            const TYPE: Json = Json::Map(&scalar(stringify!($number)));
-            type Raw = Self;
-
-            #[inline]
-            fn from_raw(raw: Self) -> Result<Self, Failure> {
-                Ok(raw)
-            }
-
-            #[inline]
-            fn into_raw(self) -> Self {
-                self
-            }
+        #[inline(always)]
+        unsafe fn receive(
+            __raw: Self::Raw,
+        ) -> ::core::result::Result<Self::Held, $crate::__private::ffi::Failure> {
+            // SAFETY: the other type's function has the same terms.
+            unsafe { <$other as $crate::__private::ffi::Argument>::receive(__raw) }
         }
 
-        crate::__scalar!(#[diagnostic::do_not_recommend] $number);
-
-        impl Required for $number {
-            type OrNull = *const Self;
-
-            #[inline]
-            unsafe fn if_present(raw: *const Self) -> Option<Self> {
-                // SAFETY: the C convention asks for null or a pointer to the number.
-                unsafe { raw.as_ref() }.copied()
-            }
+        #[inline(always)]
+        unsafe fn fit(__raw: Self::Raw, __fit: &mut $crate::__private::ffi::Fit) {
+            // SAFETY: the other type's function has the same terms.
+            unsafe { <$other as $crate::__private::ffi::Argument>::fit(__raw, __fit) }
         }
-    )+};
-}
 
-numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
-
-// SAFETY: C's `bool` is passed and stored as one unsigned byte.
-unsafe impl Scalar for bool {
-    const TYPE: Json = Json::Map(&scalar("bool"));
-    type Raw = u8;
-
-    #[inline]
-    fn from_raw(raw: u8) -> Result<Self, Failure> {
-        match raw {
-            0 | 1 => Ok(raw == 1),
-            _ => Err(Failure::unknown_variant("bool", raw.into())),
+        #[inline(always)]
+        fn borrow(__held: &Self::Held) -> $crate::__private::ffi::Borrow<'_> {
+            <$other as $crate::__private::ffi::Argument>::borrow(__held)
         }
-    }
 
-    #[inline]
-    fn into_raw(self) -> u8 {
-        self.into()
-    }
-}
-
-crate::__scalar!(
-    #[diagnostic::do_not_recommend]
-    bool
-);
-
-pub(super) const TEXT: Json = Json::Map(&[("kind", Json::Text("text"))]);
-
-// SAFETY: text lowers to `const char *`. It is copied, so nothing is borrowed.
-#[diagnostic::do_not_recommend]
-unsafe impl Argument for String {
-    const TYPE: Json = TEXT;
-    type Raw = *const c_char;
-    type Held = Self;
-    type Lent<'call> = Self;
-
-    unsafe fn receive(raw: Self::Raw) -> Result<Self, Failure> {
-        if raw.is_null() {
-            return Err(Failure::new(Status::Malformed, "expected text, got null"));
+        #[inline(always)]
+        fn each_borrow<'__held>(
+            __held: &'__held Self::Held,
+            __place: &$crate::__private::ffi::Place<'_>,
+            __visit: &mut $crate::__private::ffi::Visit<'_, '__held>,
+        ) {
+            <$other as $crate::__private::ffi::Argument>::each_borrow(__held, __place, __visit);
         }
-        // SAFETY: the C convention asks for bytes that end in a zero.
-        match unsafe { CStr::from_ptr(raw) }.to_str() {
-            Ok(text) => Ok(text.into()),
-            Err(cause) => Err(Failure::new(
-                Status::InvalidValue,
-                format_args!(
-                    "expected UTF-8, got another encoding at byte {}",
-                    cause.valid_up_to()
-                ),
-            )),
+
+        #[inline(always)]
+        fn finish(
+            __held: Self::Held,
+        ) -> ::core::result::Result<(), $crate::__private::ffi::Failure> {
+            <$other as $crate::__private::ffi::Argument>::finish(__held)
         }
-    }
-
-    unsafe fn lend(held: &mut Self) -> Result<Self, Failure> {
-        Ok(mem::take(held))
-    }
-}
-
-// SAFETY: as for `String`. It is a copy too, since a tensor argument may write to the original.
-#[diagnostic::do_not_recommend]
-unsafe impl Argument for &str {
-    const TYPE: Json = TEXT;
-    type Raw = *const c_char;
-    type Held = String;
-    type Lent<'call> = &'call str;
-
-    unsafe fn receive(raw: Self::Raw) -> Result<String, Failure> {
-        // SAFETY: `raw` has the same terms for both types.
-        unsafe { String::receive(raw) }
-    }
-
-    unsafe fn lend(held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure> {
-        Ok(held)
-    }
-}
-
-pub(super) const fn tensor(
-    access: &'static str,
-    dtype: Option<DLDataType>,
-    shape: Option<&'static [Option<usize>]>,
-    memory: &'static str,
-) -> [(&'static str, Json); 5] {
-    [
-        ("kind", Json::Text("tensor")),
-        ("access", Json::Text(access)),
-        ("dtype", Json::Dtype(dtype)),
-        ("shape", Json::Shape(shape)),
-        ("memory", Json::Text(memory)),
-    ]
-}
-
-/// Wrappers pass "contiguous" memory as a flat slice, which lacks the axes of an array or a struct.
-const fn slice_memory<T: Item>() -> &'static str {
-    match T::AXES.as_slice() {
-        [] => "contiguous",
-        _ => "host",
-    }
-}
-
-type Lent = *const DLManagedTensorVersioned;
-
-/// Validates a lent tensor. Its deleter is never called.
-///
-/// # Safety
-///
-/// `raw` is null, or a struct that meets the terms of [`TensorMut::from_raw`] while the result lives,
-/// but for the call's other arguments. No view is made until `acquire` has compared it with those.
-#[inline(always)]
-unsafe fn lent(raw: Lent) -> Result<TensorMut<'static>, Failure> {
-    if raw.is_null() {
-        return Err(Failure::new(
-            Status::Malformed,
-            "expected a tensor, got null",
-        ));
-    }
-    // SAFETY: the struct is live, and every version of it starts with this field.
-    let DLPackVersion { major, minor } = unsafe { (*raw).version };
-    if major != DLPACK_MAJOR_VERSION {
-        return Err(other_version(major, minor));
-    }
-    // SAFETY: the struct has our layout, and the rest is this function's own condition.
-    Ok(unsafe { TensorMut::from_raw(&(*raw).dl_tensor, (*raw).flags) }?)
-}
-
-#[cold]
-fn other_version(major: u32, minor: u32) -> Failure {
-    let message =
-        alloc::format!("expected DLPack version {DLPACK_MAJOR_VERSION}.x, got {major}.{minor}");
-    Failure::new(Status::Version, message)
-}
-
-/// Refuses a tensor that cannot be written to, and limits the rest to the length of the borrow.
-///
-/// # Safety
-///
-/// `tensor` is not used after the borrow.
-#[inline(always)]
-unsafe fn writable<'a>(tensor: &'a mut TensorMut<'static>) -> Result<&'a mut TensorMut<'a>, Error> {
-    tensor.check_writable()?;
-    // SAFETY: only a lifetime changes. A tensor of that shorter life could be put in its place, but
-    // nothing reads it afterwards, and `TensorMut` has no destructor.
-    Ok(unsafe { &mut *ptr::from_mut(tensor).cast() })
-}
-
-macro_rules! lent_tensors {
-    ($(
-        impl<$($generic:ident: $bound:path),*> $argument:ty as $lent:ty:
-            $access:literal, $dtype:expr, $shape:expr, $memory:expr, |$held:ident| $lend:expr;
-    )+) => {$(
-        // SAFETY: a lent tensor lowers to `Lent`. Only the rows marked "write" give write access,
-        // and their borrow is exclusive.
-        #[diagnostic::do_not_recommend]
-        unsafe impl<$($generic: $bound),*> Argument for $argument {
-            const TYPE: Json = Json::Map(&tensor($access, $dtype, $shape, $memory));
-            type Raw = Lent;
-            type Held = TensorMut<'static>;
-            type Lent<'call> = $lent;
-
-            #[inline(always)]
-            unsafe fn receive(raw: Lent) -> Result<TensorMut<'static>, Failure> {
-                // SAFETY: the C convention asks this of a lent tensor. Views are made in `lend`.
-                unsafe { lent(raw) }
-            }
-
-            #[inline(always)]
-            fn borrow(held: &Self::Held) -> Borrow<'_> {
-                Borrow::Lent(held, $access == "write")
-            }
-
-            #[inline(always)]
-            unsafe fn lend($held: &mut Self::Held) -> Result<Self::Lent<'_>, Failure> {
-                Ok($lend)
-            }
-        }
-    )+};
-}
-
-lent_tensors! {
-    impl<> &TensorRef<'_> as &'call TensorRef<'call>:
-        "read", None, None, "any", |held| &**held;
-    impl<> &mut TensorMut<'_> as &'call mut TensorMut<'call>:
-        "write", None, None, "any", |held| {
-            // SAFETY: by the terms of `lend`, `held` is only dropped afterwards.
-            unsafe { writable(held) }?
-        };
-    impl<T: Item, S: Shape> View<'_, T, S> as View<'call, T, S>:
-        "read", Some(T::Element::DTYPE), Viewed::<T, S>::EXTENTS, "host", |held| held.view()?;
-    impl<T: Item, S: Shape> ViewMut<'_, T, S> as ViewMut<'call, T, S>:
-        "write", Some(T::Element::DTYPE), Viewed::<T, S>::EXTENTS, "host", |held| held.view_mut()?;
-    impl<T: Item> &[T] as &'call [T]:
-        "read", Some(T::Element::DTYPE), None, slice_memory::<T>(), |held| held.as_slice()?;
-    impl<T: Item> &mut [T] as &'call mut [T]:
-        "write", Some(T::Element::DTYPE), None, slice_memory::<T>(), |held| held.as_mut_slice()?;
-}
-
-// SAFETY: an owned tensor lowers to this pointer. It can be written to unless it is read-only.
-#[diagnostic::do_not_recommend]
-unsafe impl Argument for Tensor {
-    const TYPE: Json = Json::Map(&tensor("own", None, None, "any"));
-    type Raw = *const DLManagedTensorVersioned;
-    type Held = Option<Self>;
-    type Lent<'call> = Self;
-
-    #[inline]
-    unsafe fn receive(raw: Self::Raw) -> Result<Option<Self>, Failure> {
-        // SAFETY: by the C convention the caller gives the tensor up on these terms, and this runs
-        // once. No view is made until `acquire` has compared it with the other arguments.
-        Ok(Some(unsafe { Self::from_raw(raw.cast_mut()) }?))
-    }
-
-    #[inline]
-    fn borrow(held: &Self::Held) -> Borrow<'_> {
-        (held.as_ref()).map_or(Borrow::Nothing, |it| Borrow::Given(it, !it.is_read_only()))
-    }
-
-    #[inline]
-    unsafe fn lend(held: &mut Option<Self>) -> Result<Self, Failure> {
-        Ok(held.take().expect("an argument is lent once").claimed()?)
-    }
+    };
 }
 
 // SAFETY: a stream lowers to `void *`, which nothing here follows. Null is the default stream, so
@@ -373,34 +202,6 @@ unsafe impl Argument for Stream {
     }
 }
 
-/// A C parameter that can be made optional: a pointer may be null, and a number goes behind one.
-pub trait Required: Sized {
-    type OrNull;
-
-    /// # Safety
-    ///
-    /// `raw` meets the C convention.
-    unsafe fn if_present(raw: Self::OrNull) -> Option<Self>;
-}
-
-impl<T> Required for *const T {
-    type OrNull = Self;
-
-    #[inline]
-    unsafe fn if_present(raw: Self) -> Option<Self> {
-        (!raw.is_null()).then_some(raw)
-    }
-}
-
-/// It is not [`Required`], so there is no `Option` of an `Option`, which no other language has.
-#[derive(Debug)]
-#[repr(transparent)]
-pub struct Optional<P>(P);
-
-pub(super) const fn optional(of: Json) -> [(&'static str, Json); 2] {
-    [("kind", Json::Text("optional")), ("of", of)]
-}
-
 // SAFETY: an optional argument lowers as `Required` says, and borrows what its content does.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Argument<Raw: Required>> Argument for Option<T> {
@@ -416,8 +217,21 @@ unsafe impl<T: Argument<Raw: Required>> Argument for Option<T> {
     }
 
     #[inline(always)]
+    unsafe fn fit(raw: Self::Raw, fit: &mut Fit) {
+        // SAFETY: as in `receive`.
+        unsafe { T::Raw::if_present(raw.0).map(|raw| T::fit(raw, fit)) };
+    }
+
+    #[inline(always)]
     fn borrow(held: &Self::Held) -> Borrow<'_> {
         held.as_ref().map_or(Borrow::Nothing, T::borrow)
+    }
+
+    #[inline(always)]
+    fn each_borrow<'a>(held: &'a Self::Held, place: &Place<'_>, visit: &mut Visit<'_, 'a>) {
+        if let Some(held) = held {
+            T::each_borrow(held, place, visit);
+        }
     }
 
     #[inline(always)]

@@ -2,12 +2,15 @@
 
 use alloc::sync::Arc;
 use core::cell::UnsafeCell;
+use core::ptr;
 
 use super::argument::Argument;
 use super::borrows::Borrow;
 use super::description::Json;
 use super::failure::Failure;
 use super::objects::{self, Handle, Object};
+use super::outgoing::Present;
+use super::result::one_pointer;
 use crate::memory::unwind::ignoring_panics;
 
 /// An exported struct.
@@ -115,7 +118,37 @@ impl NewObject {
         Self(Arc::new(Shared(UnsafeCell::new(Some(value)))))
     }
 
-    pub(super) fn into_handle(self) -> Handle {
+    fn into_handle(self) -> Handle {
         objects::insert(self.0)
+    }
+}
+
+one_pointer!(NewObject, NewObject::into_handle);
+
+/// An exported struct as a cell. It is null once the caller has taken it.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct OpenHandle(Handle);
+
+impl OpenHandle {
+    /// Moves the value to the table of handles.
+    pub fn new<T: Class>(value: T) -> Self {
+        Self(NewObject::new(value).into_handle())
+    }
+}
+
+impl Drop for OpenHandle {
+    fn drop(&mut self) {
+        if !self.0.is_null() {
+            objects::free_object(self.0);
+        }
+    }
+}
+
+impl Present for OpenHandle {
+    type OrNull = Self;
+
+    fn or_null(cell: Option<Self>) -> Self {
+        cell.unwrap_or(Self(ptr::null()))
     }
 }

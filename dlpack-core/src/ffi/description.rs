@@ -19,14 +19,22 @@ pub enum Json {
     List(&'static [Json]),
     /// An object.
     Map(&'static [(&'static str, Json)]),
-    /// Lines as one string. The checksum leaves them out, so a new doc makes no wrapper stale.
-    Doc(&'static [&'static str]),
+    /// Lines as one string.
+    Lines(&'static [&'static str]),
+    /// Its content, which the checksum leaves out. So a new doc makes no wrapper stale.
+    Unchecked(&'static Json),
+    /// `null`, for a type that cannot cross. The text says why.
+    Refused(&'static str),
     /// `null`, whose content counts in the checksum alone.
     Hidden(&'static Json),
     /// An object of `code`, `bits` and `lanes`, or `null`.
     Dtype(Option<DLDataType>),
     /// An array of extents and `null`s, or `null`.
     Shape(Option<&'static [Option<usize>]>),
+}
+
+pub(super) const fn optional(of: Json) -> [(&'static str, Json); 2] {
+    [("kind", Json::Text("optional")), ("of", of)]
 }
 
 impl Json {
@@ -100,14 +108,14 @@ impl<'a> Writer<'a> {
     const fn value(&mut self, value: &Json) {
         match *value {
             Json::Hidden(content) if self.is_for_checksum => self.value(content),
-            Json::Doc(_) if self.is_for_checksum => {}
-            Json::Null | Json::Hidden(_) | Json::Dtype(None) | Json::Shape(None) => {
-                self.raw("null");
-            }
+            Json::Unchecked(_) if self.is_for_checksum => {}
+            Json::Unchecked(content) => self.value(content),
+            Json::Null | Json::Hidden(_) | Json::Refused(_) => self.raw("null"),
+            Json::Dtype(None) | Json::Shape(None) => self.raw("null"),
             Json::Bool(value) => self.raw(if value { "true" } else { "false" }),
             Json::Number(number) => self.number(number),
             Json::Text(text) => self.lines(&[text]),
-            Json::Doc(lines) => self.lines(lines),
+            Json::Lines(lines) => self.lines(lines),
             Json::Map(entries) => self.map(entries),
             Json::Dtype(Some(dtype)) => self.map(&[
                 ("code", Json::Number(dtype.code.0 as i128)),

@@ -8,32 +8,108 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use dlpack_convention::Status;
 
+use super::block::Block;
 use crate::memory::unwind::drop_payload;
 use crate::{Error, ErrorKind};
 
 /// A failed call. It is boxed, so that the results of each step stay small.
 #[derive(Debug)]
-pub struct Failure(pub(super) Box<(Status, String)>);
+pub struct Failure(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    status: Status,
+    message: String,
+    subject: Subject,
+    /// Where in the subject, such as `[1].ids`.
+    path: String,
+    /// The variant and the fields of an exported error, or null.
+    thrown: Block,
+}
+
+/// What is at fault.
+#[derive(Debug)]
+enum Subject {
+    Function,
+    Argument(String),
+    Result,
+}
 
 impl Failure {
     #[cold]
     #[inline(never)]
     pub(super) fn new(status: Status, message: impl Display) -> Self {
-        Self(Box::new((status, message.to_string())))
+        Self(Box::new(Details {
+            status,
+            message: message.to_string(),
+            subject: Subject::Function,
+            path: String::new(),
+            thrown: Block::NULL,
+        }))
+    }
+
+    #[cold]
+    pub(super) fn out_of_memory(count: usize, unit: &str) -> Self {
+        let message = alloc::format!("cannot allocate a copy of {count} {unit}");
+        Self::new(Status::OutOfMemory, message)
+    }
+
+    pub(super) fn status(&self) -> Status {
+        self.0.status
+    }
+
+    /// The message, after the place that it is about.
+    pub(super) fn text(&self) -> String {
+        let Details { message, path, .. } = &*self.0;
+        match &self.0.subject {
+            Subject::Function => message.clone(),
+            Subject::Argument(name) => alloc::format!("argument `{name}{path}`: {message}"),
+            Subject::Result if path.is_empty() => alloc::format!("the result: {message}"),
+            Subject::Result => alloc::format!("`result{path}`: {message}"),
+        }
     }
 
     /// The same failure, as that of the named argument.
     #[cold]
     #[must_use]
-    pub fn of_argument(self, name: &str) -> Self {
-        let (status, message) = *self.0;
-        Self::new(status, format_args!("argument `{name}`: {message}"))
+    pub fn of_argument(mut self, name: impl Display) -> Self {
+        self.0.subject = Subject::Argument(name.to_string());
+        self
     }
 
     #[cold]
-    pub(super) fn of_result(self) -> Self {
-        let (status, message) = *self.0;
-        Self::new(status, format_args!("the result: {message}"))
+    pub(super) fn of_result(mut self) -> Self {
+        self.0.subject = Subject::Result;
+        self
+    }
+
+    /// The same failure, as that of a member such as `.ids` or `[1]`.
+    #[cold]
+    #[must_use]
+    pub fn at(mut self, member: &str) -> Self {
+        self.0.path.insert_str(0, member);
+        self
+    }
+
+    #[cold]
+    pub(super) fn at_index(self, index: usize) -> Self {
+        self.at(&alloc::format!("[{index}]"))
+    }
+
+    #[cold]
+    pub(super) fn replacing(mut self, old: &str, new: &str) -> Self {
+        self.0.message = self.0.message.replacen(old, new, 1);
+        self
+    }
+
+    #[cold]
+    pub(super) fn throwing(mut self, thrown: Block) -> Self {
+        self.0.thrown = thrown;
+        self
+    }
+
+    pub(super) fn into_thrown(self) -> Block {
+        self.0.thrown
     }
 
     /// A number that no variant of the enum `name` has.
@@ -54,7 +130,7 @@ impl Failure {
     #[must_use]
     pub fn after_dropping<T>(self, value: T) -> Self {
         match Self::if_panics(|| drop(value)) {
-            Err(panic) if self.0.0 != Status::Panic => panic,
+            Err(panic) if self.status() != Status::Panic => panic,
             _ => self,
         }
     }
@@ -100,6 +176,6 @@ pub(super) fn status_of(kind: ErrorKind) -> Status {
         ErrorKind::Unsupported => Status::Unsupported,
         ErrorKind::Parse => Status::Parse,
         ErrorKind::OutOfMemory => Status::OutOfMemory,
-        ErrorKind::Device => Status::Failed,
+        ErrorKind::Device | ErrorKind::Callback => Status::Failed,
     }
 }

@@ -7,8 +7,8 @@
 
 /// Marks a `cdylib` as a library of [`export`](macro@crate::export)ed functions. Write it once.
 ///
-/// The library takes the name of the crate, and the version and description of its package. It
-/// also has the exported items of the crate's dependencies, even of one that the source never names.
+/// The library takes the name of the crate, its docs, and the version and description of its package.
+/// It also has the exported items of the crate's dependencies, even of one that the source never names.
 #[macro_export]
 macro_rules! library {
     () => {
@@ -32,6 +32,12 @@ macro_rules! library {
             unsafe extern "C" fn release_text(__text: *mut c_char) {
                 // SAFETY: the C convention asks for null or text that this library returned.
                 unsafe { __ffi::free_text(__text) }
+            }
+
+            #[unsafe(export_name = $crate::__library_symbol!(release_result))]
+            unsafe extern "C" fn release_result(__result: *mut c_void) {
+                // SAFETY: the C convention asks for null or a result of this library.
+                unsafe { __ffi::free_block(__result) }
             }
 
             #[unsafe(export_name = $crate::__library_symbol!(whole_message))]
@@ -58,7 +64,8 @@ macro_rules! library {
                 ::core::env!("CARGO_CRATE_NAME"), "library";
                 "name": __ffi::Json::Text(::core::env!("CARGO_CRATE_NAME")),
                 "version": __ffi::Json::Text(::core::env!("CARGO_PKG_VERSION")),
-                "doc": __ffi::Json::Doc(&[::core::env!("CARGO_PKG_DESCRIPTION")]),
+                "summary": __ffi::Json::Text(::core::env!("CARGO_PKG_DESCRIPTION")),
+                "notes": __ffi::Json::Map(&[("doc", __ffi::Json::Lines(__ffi::crate_docs!()))]),
             }
         };
     };
@@ -90,6 +97,7 @@ macro_rules! __describe {
             $(($key, $value),)+
         ]);
 
+        #[allow(long_running_const_eval)]
         #[unsafe(export_name = ::core::concat!(
             $crate::__private::ffi::symbol_prefix!(description), $kind, "_", $stem
         ))]

@@ -20,10 +20,12 @@ use crate::memory::lock::Lock;
 /// One argument's borrow of an object.
 #[derive(Clone, Copy)]
 pub(super) struct Request {
-    pub(super) argument: &'static str,
     pub(super) address: usize,
     pub(super) is_exclusive: bool,
 }
+
+/// The address of an object that cannot be locked, and why.
+pub(super) type Refusal = (usize, Failure);
 
 type CallId = NonZero<u64>;
 
@@ -59,6 +61,7 @@ enum FirstWaiter {
 }
 
 struct Table {
+    /// In the order of their objects' addresses.
     holders: Vec<Holder>,
     /// By the object's address.
     queues: BTreeMap<usize, Queue>,
@@ -76,7 +79,12 @@ static TABLE: Lock<Table> = Lock::repaired_by(
 
 impl Table {
     fn holders_of(&self, address: usize) -> impl Iterator<Item = &Holder> {
-        (self.holders.iter()).filter(move |it| it.request.address == address)
+        let from_there = self.holders[self.position_of(address)..].iter();
+        from_there.take_while(move |it| it.request.address == address)
+    }
+
+    fn position_of(&self, address: usize) -> usize {
+        (self.holders).partition_point(|it| it.request.address < address)
     }
 
     fn is_free_for(&self, request: Request) -> bool {
@@ -89,7 +97,7 @@ impl Table {
     }
 
     #[cold]
-    fn check_may_wait(&self, request: Request, is_nested: bool) -> Result<(), Failure> {
+    fn check_may_wait(&self, request: Request, is_nested: bool) -> Result<(), Refusal> {
         let message = if (self.holders_of(request.address)).any(|it| it.thread.is_none()) {
             "another thread was using the object when this process was forked; make a new one"
         } else if is_nested {
@@ -97,7 +105,7 @@ impl Table {
         } else {
             return Ok(());
         };
-        Err(Failure::new(Status::Busy, message).of_argument(request.argument))
+        Err((request.address, Failure::new(Status::Busy, message)))
     }
 
     /// Wakes the first call that waits for this object, if it can have it now.
@@ -171,9 +179,9 @@ pub(super) struct ObjectLocks {
 impl ObjectLocks {
     /// Waits for each object. The requests are in the order of their addresses, one for each.
     ///
-    /// A call that starts inside another, as from a tensor's deleter, could be waiting for itself.
+    /// A call that starts inside another, as from a callback, could be waiting for itself.
     /// It is refused instead.
-    pub(super) fn acquire(requests: &[Request]) -> Result<Self, Failure> {
+    pub(super) fn acquire(requests: &[Request]) -> Result<Self, Refusal> {
         let thread = Some(this_thread());
         // Declared before `table`, so that a failure unlocks the table before this is dropped.
         let locks;
@@ -191,11 +199,13 @@ impl ObjectLocks {
                 table.check_may_wait(request, is_nested)?;
                 table = wait(table, call, request);
             }
-            table.holders.push(Holder {
+            let holder = Holder {
                 call,
                 thread,
                 request,
-            });
+            };
+            let position = table.position_of(address);
+            table.holders.insert(position, holder);
             if must_wait {
                 // A reader lets the next one in beside it.
                 table.wake_first(address);
@@ -214,8 +224,10 @@ impl Drop for ObjectLocks {
 
 fn unlock(call: CallId) {
     let mut table = TABLE.lock();
-    while let Some(at) = table.holders.iter().rposition(|it| it.call == call) {
-        let holder = table.holders.swap_remove(at);
+    if table.queues.is_empty() {
+        return table.holders.retain(|it| it.call != call);
+    }
+    for holder in Vec::from_iter(table.holders.extract_if(.., |it| it.call == call)) {
         table.wake_first(holder.request.address);
     }
 }

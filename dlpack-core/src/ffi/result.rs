@@ -1,42 +1,72 @@
 //! From a Rust result to a status, and the C struct or the message that goes with it.
 
-use alloc::ffi::CString;
-use alloc::string::String;
-use core::ffi::{c_char, c_int, c_void};
+use core::ffi::{c_int, c_void};
 use core::fmt::Display;
-use core::mem::ManuallyDrop;
-use core::ptr;
 
-use dlpack_convention::{Status, field_offset};
+use dlpack_convention::{ERROR_BYTES, field_offset};
 
-use super::argument::{TEXT, optional, tensor};
-use super::class::NewObject;
-use super::description::Json;
+use super::block::Block;
+use super::description::{Json, optional};
 use super::failure::Failure;
 use super::message;
+use super::outgoing::Outgoing;
 use super::user_error::failure_of_text;
-use crate::abi::DLManagedTensorVersioned;
-use crate::{IntoDLTensor, Tensor};
 
 /// A type that an exported function can return.
 ///
-/// # Safety
-///
-/// `TYPE` lowers to the fields that `Prepared` writes.
+/// A `Vec` of numbers is [`Returned`], and the compiler would not let other `Vec`s be so too. So the
+/// macro asks whether the type is, and if not, the whole result is one cell on the heap.
 #[diagnostic::on_unimplemented(
     message = "an exported function cannot return `{Self}`",
     label = "not supported as a result",
-    note = "use an integer, a float, `bool`, `String`, `Tensor`, an owned `IntoDLTensor`, an exported \
-            enum or struct, an `Option` or a tuple of up to 8 of those, or a `Result` whose error \
-            is `Display`"
+    note = "use a number, `bool`, `String`, `PathBuf`, `Blob`, `Tensor`, an owned `IntoDLTensor`, an \
+            exported enum, record or struct, an `Option`, a `Vec` or a tuple of those, or a `Result` \
+            whose error is `Display`"
 )]
-pub unsafe trait Returned {
+pub trait Delivered<const IS_FLAT: bool> {
     /// Its description.
     const TYPE: Json;
     /// A form that can be handed over without failing, or else dropped without a panic.
     type Prepared: Output;
 
     /// Does all that can fail, so that a caller gets the whole result or none of it.
+    fn prepare(self) -> Result<Self::Prepared, Failure>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Returned> Delivered<true> for T {
+    const TYPE: Json = T::TYPE;
+    type Prepared = T::Prepared;
+
+    #[inline(always)]
+    fn prepare(self) -> Result<T::Prepared, Failure> {
+        Returned::prepare(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Outgoing> Delivered<false> for T {
+    const TYPE: Json = T::TYPE;
+    type Prepared = Block;
+
+    #[inline]
+    fn prepare(self) -> Result<Block, Failure> {
+        self.into_block()
+    }
+}
+
+/// A result with no list, record, path or blob in it. Its fields go in the caller's own struct.
+///
+/// # Safety
+///
+/// `TYPE` lowers to the fields that `Prepared` writes.
+pub unsafe trait Returned {
+    /// Its description.
+    const TYPE: Json;
+    /// As for [`Delivered`].
+    type Prepared: Output;
+
+    /// As for [`Delivered`].
     fn prepare(self) -> Result<Self::Prepared, Failure>;
 }
 
@@ -70,11 +100,12 @@ impl<F: Fields> Output for F {
 /// # Safety
 ///
 /// Each pointer is null or can be written: `out` is a struct of the result's fields, and `error` is
-/// a `dlpack_error`.
+/// a `dlpack_error`. If the function `throws` an exported error, a pointer follows that.
 #[inline(always)]
 pub unsafe fn call<O: Output>(
     out: *mut c_void,
     error: *mut c_void,
+    throws: bool,
     body: impl FnOnce() -> Result<O, Failure>,
 ) -> c_int {
     match Failure::catching(body) {
@@ -86,22 +117,29 @@ pub unsafe fn call<O: Output>(
         // SAFETY: this function asks the same of both pointers.
         Err(failure) => unsafe {
             O::deliver(None, out);
-            report(failure, error.cast())
+            report(failure, error.cast(), throws)
         },
     }
 }
 
-/// Writes the message, and gives the status.
+/// Writes the message and the error's fields, and gives the status.
 ///
 /// # Safety
 ///
-/// `error` is null, or a `dlpack_error` that can be written.
+/// As for [`call`].
 #[cold]
-unsafe fn report(failure: Failure, error: *mut u8) -> c_int {
-    let (status, text) = *failure.0;
+unsafe fn report(failure: Failure, error: *mut u8, throws: bool) -> c_int {
+    let status = failure.status();
     if !error.is_null() {
-        // SAFETY: it is not null, so it is a `dlpack_error`.
-        unsafe { message::write(&text, error) };
+        let text = crate::advice::for_any_caller(failure.text());
+        // SAFETY: it is not null, so it is a `dlpack_error`, with a pointer after it if `throws`.
+        unsafe {
+            if throws {
+                let thrown = error.add(ERROR_BYTES).cast::<*mut c_void>();
+                thrown.write_unaligned(failure.into_thrown().into_raw());
+            }
+            message::write(&text, error);
+        }
     }
     status as c_int
 }
@@ -118,7 +156,7 @@ impl Cursor {
     ///
     /// The struct's next field is a `T`.
     #[inline(always)]
-    unsafe fn put<T>(&mut self, value: T) {
+    pub(super) unsafe fn put<T>(&mut self, value: T) {
         let offset = field_offset(self.offset, align_of::<T>());
         // SAFETY: C puts a field at the next multiple of its alignment.
         unsafe { self.out.byte_add(offset).cast::<T>().write_unaligned(value) };
@@ -142,27 +180,42 @@ pub trait Fields: Sized {
 /// All fields but those of an `Option`, since no other language has an `Option` of an `Option`.
 pub trait Required: Fields {}
 
-macro_rules! one_field {
-    ($is_pointer:literal: $($prepared:ty)+ => |$this:ident| $field:expr) => {$(
-        impl Required for $prepared {}
+macro_rules! numbers {
+    ($($number:ty)+) => {$(
+        impl Required for $number {}
 
-        impl Fields for $prepared {
-            const IS_POINTER: bool = $is_pointer;
-
+        impl Fields for $number {
             #[inline(always)]
-            unsafe fn write($this: Option<Self>, cursor: &mut Cursor) {
-                let field = $field;
+            unsafe fn write(this: Option<Self>, cursor: &mut Cursor) {
                 // SAFETY: this one field comes next.
-                unsafe { cursor.put(field) }
+                unsafe { cursor.put(this.unwrap_or_default()) }
             }
         }
     )+};
 }
 
-one_field!(false: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 => |it| it.unwrap_or_default());
-one_field!(true: CString => |it| it.map_or(ptr::null_mut(), CString::into_raw));
-one_field!(true: NewTensor => |it| it.map_or(ptr::null_mut(), NewTensor::into_raw));
-one_field!(true: NewObject => |it| it.map_or(ptr::null(), NewObject::into_handle));
+numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+/// Makes a prepared result one field: the pointer that `$hand_over` gives.
+macro_rules! one_pointer {
+    ($prepared:ty, $hand_over:expr) => {
+        impl super::result::Required for $prepared {}
+
+        impl super::result::Fields for $prepared {
+            const IS_POINTER: bool = true;
+
+            #[inline(always)]
+            unsafe fn write(this: Option<Self>, cursor: &mut super::result::Cursor) {
+                let pointer = this.map_or(core::ptr::null(), |it| $hand_over(it).cast::<u8>());
+                // SAFETY: this one field comes next.
+                unsafe { cursor.put(pointer) }
+            }
+        }
+    };
+}
+pub(super) use one_pointer;
+
+one_pointer!(Block, Block::into_raw);
 
 // SAFETY: there is no result, and nothing is written.
 #[diagnostic::do_not_recommend]
@@ -184,83 +237,8 @@ unsafe impl<T: Returned, E: Display> Returned for Result<T, E> {
 
     #[inline(always)]
     fn prepare(self) -> Result<T::Prepared, Failure> {
-        self.map_err(|error| failure_of_text(&error).after_dropping(error))?
-            .prepare()
-    }
-}
-
-// SAFETY: text lowers to one `char *`.
-#[diagnostic::do_not_recommend]
-unsafe impl Returned for String {
-    const TYPE: Json = TEXT;
-    type Prepared = CString;
-
-    fn prepare(self) -> Result<CString, Failure> {
-        CString::new(self).map_err(|cause| {
-            let at = cause.nul_position();
-            let message = alloc::format!("expected text without U+0000, got one at byte {at}");
-            Failure::new(Status::InvalidValue, message).of_result()
-        })
-    }
-}
-
-/// Releases text that a function returned.
-///
-/// # Safety
-///
-/// `text` is null, or a result of this library that is unchanged and is not used again.
-pub unsafe fn free_text(text: *mut c_char) {
-    if !text.is_null() {
-        // SAFETY: results come from `CString::into_raw`, and its length has not changed.
-        drop(unsafe { CString::from_raw(text) });
-    }
-}
-
-/// A tensor result as its struct. Moving a whole `Tensor` out of `catch_unwind` costs far more.
-#[derive(Debug)]
-pub struct NewTensor(*mut DLManagedTensorVersioned);
-
-impl NewTensor {
-    #[inline(always)]
-    fn into_raw(self) -> *mut DLManagedTensorVersioned {
-        ManuallyDrop::new(self).0
-    }
-}
-
-impl Drop for NewTensor {
-    fn drop(&mut self) {
-        // SAFETY: it came from `Tensor::into_raw`, and has not been handed over.
-        drop(unsafe { Tensor::from_raw(self.0) });
-    }
-}
-
-// SAFETY: an owned tensor lowers to one `DLManagedTensorVersioned *`.
-#[diagnostic::do_not_recommend]
-unsafe impl Returned for Tensor {
-    const TYPE: Json = Json::Map(&tensor("own", None, None, "any"));
-    type Prepared = NewTensor;
-
-    #[inline(always)]
-    fn prepare(self) -> Result<NewTensor, Failure> {
-        Ok(NewTensor(self.into_raw()))
-    }
-}
-
-// SAFETY: as for `Tensor`.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: IntoDLTensor + Send + 'static> Returned for T {
-    const TYPE: Json = Json::Map(&tensor("own", T::__DTYPE, None, "any"));
-    type Prepared = NewTensor;
-
-    #[inline]
-    fn prepare(self) -> Result<NewTensor, Failure> {
-        match self.into_dltensor() {
-            Ok(tensor) => tensor.prepare(),
-            Err(refused) => {
-                let failure = Failure::from(refused.error().clone()).of_result();
-                Err(failure.after_dropping(refused))
-            }
-        }
+        self.map_err(|error| failure_of_text(&error).after_dropping(error))
+            .and_then(T::prepare)
     }
 }
 
@@ -305,7 +283,7 @@ macro_rules! tuples {
             #[inline]
             fn prepare(self) -> Result<Self::Prepared, Failure> {
                 // All are prepared before any is refused, so none of the user's is dropped here.
-                let items = ($(Failure::catching(|| self.$index.prepare()),)+);
+                let items = ($(Failure::catching(|| $item::prepare(self.$index)),)+);
                 Ok(($(items.$index?,)+))
             }
         }

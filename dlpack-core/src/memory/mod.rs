@@ -12,6 +12,7 @@ pub(crate) mod element;
 #[cfg_attr(all(unix, not(miri)), expect(unsafe_code))]
 pub(crate) mod lock;
 pub(crate) mod nested;
+pub(crate) mod nesting;
 #[expect(unsafe_code)]
 pub(crate) mod storage;
 #[expect(unsafe_code)]

@@ -251,7 +251,7 @@ impl From<Error> for PyErr {
             InvalidValue, Malformed, Mismatch, OutOfBounds, OutOfMemory, Parse, TooLarge,
         };
 
-        let message = error.to_string();
+        let message = crate::advice::for_python(error.to_string());
         match error.kind() {
             Mismatch => PyTypeError::new_err(message),
             InvalidValue | Malformed | OutOfBounds | Parse | TooLarge => {

@@ -1,13 +1,14 @@
 //! What a tensor must be before its elements are touched, and the errors that say so.
 
 use crate::abi::{DLDataType, DLDevice};
+use crate::advice;
 use crate::error::error;
 use crate::layout::dtype::is_bool;
 use crate::layout::pattern::Pattern;
 use crate::memory::untyped::Untyped;
 use crate::{Error, TensorRef};
 
-const WAY_TO_THE_HOST: &str = "copy it to the host first, with `to_device`";
+const WAY_TO_THE_HOST: &str = advice::ON_HOST.rust;
 
 impl TensorRef<'_> {
     /// Checks the dtype, the shape and the device, on any device. An extent of `None` matches all.
@@ -66,9 +67,9 @@ impl TensorRef<'_> {
         }
         error!(
             Misaligned,
-            "expected {self} to be aligned to {alignment} bytes, got address {:p}; copy it with \
-             `to_vec` or `to_contiguous`",
-            self.first_byte()
+            "expected {self} to be aligned to {alignment} bytes, got address {:p}; {}",
+            self.first_byte(),
+            advice::ALIGNED.rust
         )
     }
 

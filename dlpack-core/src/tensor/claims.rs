@@ -37,7 +37,7 @@ impl Claim {
         if claims.conflicts_with(region, Access::Read) {
             return Err(shares_memory(tensor, Access::Read));
         }
-        Ok(Self::insert(&mut claims, region))
+        Ok(Self::insert(&mut claims, region, Access::Read))
     }
 
     /// Checks a tensor that is lent for one call. If it may read a kept tensor's memory, it gets a
@@ -56,12 +56,21 @@ impl Claim {
         } else if claims.conflicts_with(region, access) {
             Err(shares_memory(tensor, access))
         } else {
-            Ok(Some(Self::insert(&mut claims, region)))
+            Ok(Some(Self::insert(&mut claims, region, Access::Read)))
         }
     }
 
-    fn insert(claims: &mut Index, region: Region<'_>) -> Self {
-        let (id, _) = claims.insert(region, Access::Read);
+    /// The claim of a tensor that is lent to a function with a callback, which may call the library.
+    pub(crate) fn for_reentrant(tensor: &TensorRef<'_>, access: Access) -> Result<Self, Error> {
+        let (mut claims, region) = (CLAIMS.lock(), tensor.region());
+        if claims.conflicts_with(region, access) {
+            return Err(shares_memory(tensor, access));
+        }
+        Ok(Self::insert(&mut claims, region, access))
+    }
+
+    fn insert(claims: &mut Index, region: Region<'_>, access: Access) -> Self {
+        let (id, _) = claims.insert(region, access);
         let (start, end) = bounds(region.span);
         LOWEST.store(LOWEST.load(Ordering::Relaxed).min(start), Ordering::Release);
         HIGHEST.store(HIGHEST.load(Ordering::Relaxed).max(end), Ordering::Release);
@@ -136,6 +145,6 @@ fn shares_memory(tensor: &TensorRef<'_>, access: Access) -> Error {
     error!(
         Overlap,
         "{tensor} may share memory with a tensor that the library keeps{conflict}; pass a copy, or \
-         release what keeps it"
+         release what keeps it. A call with a callback keeps its tensors until it returns"
     )
 }

@@ -2,6 +2,7 @@
 
 use super::typed::{View, ViewMut};
 use crate::abi::DLDataType;
+use crate::advice;
 use crate::error::error;
 use crate::layout::dtype::is_bool;
 use crate::layout::pattern::{Form, Pattern};
@@ -122,7 +123,7 @@ fn why_not_of_form(
     tensor.why_no_view(dtype, shape, alignment)
 }
 
-const WAY_TO_C_ORDER: &str = "copy it with `to_contiguous`, or with `ascontiguousarray` in NumPy";
+const WAY_TO_C_ORDER: &str = advice::CONTIGUOUS.rust;
 
 fn why_no_slice<T: Item>(tensor: &TensorRef<'_>) -> Error {
     (tensor.view::<T, AnyRank>().err()).unwrap_or_else(|| not_c_contiguous(tensor))
@@ -145,8 +146,7 @@ fn why_no_mut_bytes(tensor: &TensorRef<'_>) -> Error {
 fn not_c_contiguous(tensor: &TensorRef<'_>) -> Error {
     error!(
         NotContiguous,
-        "expected a C-contiguous tensor, got {tensor} with strides {:?}; use a view, or copy it \
-         with `to_contiguous`",
+        "expected a C-contiguous tensor, got {tensor} with strides {:?}; {WAY_TO_C_ORDER}",
         tensor.strides()
     )
 }

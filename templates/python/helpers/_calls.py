@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import ctypes
 from collections.abc import Callable
@@ -26,6 +27,7 @@ __all__ = [
     "Tensor",
     "TensorLike",
     "aliasing",
+    "builtins",
     "byref",
     "enums",
     "failure_of_result",

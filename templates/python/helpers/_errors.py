@@ -21,6 +21,19 @@ class Error(Exception):
     status = "failed"
 
 
+class Variant(Error):
+    """The base of a class inside a `TypedError`, until that one has been made."""
+
+
+class TypedError(Error):
+    """An error enum of a library. Each variant is a subclass, and is inside it."""
+
+    def __init_subclass__(cls) -> None:
+        for inner in vars(cls).values():
+            if isinstance(inner, type) and inner.__bases__ == (Variant,):
+                inner.__bases__ = (cls,)
+
+
 class ArgumentValueError(Error, ValueError):
     pass
 
@@ -67,9 +80,15 @@ def failure(status: str, message: str, kind: type[Error] | None = None) -> Error
     return error
 
 
-def failure_of_status(number: int, text: str) -> Error:
+def failure_of_status(number: int, text: str, variant: type[Error] | None) -> Error:
     """The error that an exported function has reported."""
-    return failure(STATUS_NAMES.get(number, "failed"), text)
+    return failure(STATUS_NAMES.get(number, "failed"), text, variant)
+
+
+def describe_exception(error: BaseException) -> str:
+    """What Rust is told of a callback's exception."""
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return text.encode(errors="replace").decode()
 
 
 def failure_of_result(

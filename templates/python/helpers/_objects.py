@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import ctypes
 import functools
 import gc
@@ -88,6 +89,8 @@ class KeyedObject(Object):
     __slots__ = ("_kept", "_key")
     _kept: object
     _key: int
+    # The names of its `save` and `load` functions, if it has those.
+    _saving: tuple[str, str] | None = None
 
     def _open(self, key: int, handle: Handle) -> None:
         self._key, self._handle, self._kept = key, handle, handle.kept or None
@@ -104,6 +107,20 @@ class KeyedObject(Object):
     def close(self) -> None:
         """Releases the object, once the calls that use it have returned."""
         self._handle.__del__()
+
+    def __reduce__(self) -> Any:
+        if self._saving is None:
+            return super().__reduce__()
+        # A subclass that a user has written may have attributes.
+        state = getattr(self, self._saving[0])(), getattr(self, "__dict__", {})
+        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[bytes, dict[str, object]]) -> None:
+        assert self._saving is not None
+        saved, attributes = state
+        self._take_handle(getattr(self, self._saving[1])(saved))
+        for name, value in attributes.items():
+            setattr(self, name, value)
 
 
 class CountedObject(Object):
@@ -164,8 +181,11 @@ def note_given(loan: Export | LentPointer | None, value: object) -> None:
     """Notes that each object in an argument or a result may have kept a given tensor."""
     if loan is None:
         return
-    if isinstance(value, tuple):
+    if isinstance(value, (tuple, list)):
         for item in value:
             note_given(loan, item)
+    elif hasattr(value, "__dataclass_fields__"):
+        for name in value.__dataclass_fields__:
+            note_given(loan, getattr(value, name, None))
     elif isinstance(value, Object) and hasattr(value, "_handle"):
         value._note_kept(loan)

@@ -9,14 +9,19 @@ from typing import Any
 from ._errors import failure, wrong_type
 
 
-def encode(value: Any) -> bytes:
+def encode_any(value: Any) -> bytes:
+    """For text that goes with its length."""
     if not isinstance(value, str):
         raise wrong_type("a str", value)
     try:
-        encoded = str.encode(value)
+        return str.encode(value)
     except UnicodeEncodeError as error:
         message = f"expected Unicode text, got a lone surrogate at index {error.start}"
         raise failure("invalid_value", message) from None
+
+
+def encode(value: Any) -> bytes:
+    encoded = encode_any(value)
     if 0 in encoded:
         message = f"expected text without U+0000, got one at byte {encoded.index(0)}"
         raise failure("invalid_value", message)

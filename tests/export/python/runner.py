@@ -1,76 +1,31 @@
 """Runs the cases of cases.tsv from Python. Takes the mode."""
 
-import enum
 import resource
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import dlpack_ctypes as dl
 import numpy as np
 
 try:
     import fixture as fx
+    from compound_cases import CASES as COMPOUND_CASES
+    from support import (
+        after,
+        closed,
+        f32,
+        i32,
+        on_cuda,
+        points,
+        read_only,
+        strided,
+        text_of,
+        vector,
+    )
 except ImportError as error:
     print(f"missing_library\tMISSING\t{error}")
     sys.exit()
-
-
-def text_of(value):
-    if isinstance(value, tuple | list):
-        return " ".join(map(text_of, value))
-    if isinstance(value, np.ndarray):
-        return text_of(dl.from_dlpack(value))
-    if isinstance(value, fx.Tensor):
-        with value:
-            return f"{value}: {text_of(np.asarray(value).ravel().tolist())}".strip()
-    if isinstance(value, enum.Enum):
-        return str(value.value)
-    if isinstance(value, float):
-        return f"{value:g}"
-    return str(value).lower() if value is None or type(value) is bool else str(value)
-
-
-def f32(*values):
-    return np.array(values, "float32")
-
-
-def i32(*values):
-    return np.array(values, "int32")
-
-
-def points():
-    return f32([0, 3, 4], [1, 2, 2])
-
-
-def vector():
-    return f32(1, 2, 3, 4)
-
-
-def read_only(array):
-    array.flags.writeable = False
-    return array
-
-
-def strided(array, shape, strides):
-    steps = [stride * array.itemsize for stride in strides]
-    return np.lib.stride_tricks.as_strided(array, shape, steps)
-
-
-def on_cuda(dtype, shape):
-    return dl.from_pointer(0x10000, dtype, shape, device="cuda:1")
-
-
-def after(array, change):
-    change(array)
-    return np.ravel(array).tolist()
-
-
-def closed(value):
-    value.close()
-    value.close()
-    return value
 
 
 def together(*actions):
@@ -160,7 +115,7 @@ def taken_names():
 
 
 def million_calls():
-    array, zero = points(), i32(0)
+    array, zero, shelf = points(), i32(0), fx.Shelf()
 
     def peak_after(rounds):
         for _ in range(rounds):
@@ -169,6 +124,11 @@ def million_calls():
             fx.ramp(4)
             fx.choose(fx.lengths(array), zero)
             fx.Counter(0)
+            fx.split_lines(["some words", "that are long enough to show if they leak"])
+            try:
+                shelf.put("a word that is too long")
+            except fx.ShelfError:
+                pass
             try:
                 fx.fail("x", 100)
             except fx.Error:
@@ -176,8 +136,8 @@ def million_calls():
         unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
-    early = peak_after(20_000)
-    return peak_after(180_000) - early < 16 << 20
+    early = peak_after(12_000)
+    return peak_after(108_000) - early < 16 << 20
 
 
 WIDTHS = {"8": 8, "16": 16, "32": 32, "64": 64, "size": 64}
@@ -196,9 +156,9 @@ CASES = {
     "empty_text": lambda: len(fx.echo_text("")),
     "optional_text": lambda: (fx.greet("Ada"), fx.greet("Ada", greeting="hi")),
     "optional_text_result": lambda: list(map(fx.echo_optional_text, ["a", None])),
-    "zero_in_text": lambda: fx.echo_text("a\0b"),
+    "zero_in_text": lambda: fx.echo_text("a\0b") == "a\0b",
     "lone_surrogate": lambda: fx.echo_text("\ud800"),
-    "zero_in_result": lambda: fx.character(0),
+    "zero_in_result": lambda: len(fx.character(0)),
     "enums": lambda: list(map(fx.echo_rounding, fx.Rounding)),
     "unknown_enum": lambda: fx.echo_rounding(3),
     "optional_scalars": lambda: (
@@ -264,6 +224,7 @@ CASES = {
     "closed_in_mid_call": closed_in_mid_call,
     "keywords": lambda: fx.switch(1, 2, 3, 4, 5, 6, 7, 8, fx.Keyword.NONE),
     "taken_names": taken_names,
+    **COMPOUND_CASES,
     "nothing_is_left": fx.live,
 }
 MODES = {

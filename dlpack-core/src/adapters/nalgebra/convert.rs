@@ -10,6 +10,7 @@ use crate::abi::DLDataType;
 use crate::layout::foreign::Strided;
 use crate::layout::plan::Plan;
 use crate::layout::shape::OfRank;
+use crate::memory::nesting::nested_tensor;
 use crate::tensor::export::buffer::Buffer;
 use crate::{Element, Error, IntoDLTensor, View, ViewMut};
 
@@ -30,6 +31,8 @@ macro_rules! exports {
         }
     };
 }
+
+nested_tensor!({T, R, C, S} Matrix<T, R, C, S>);
 
 exports! {
     {R: Dim, C: Dim} Matrix<T, R, C, VecStorage<T, R, C>>,

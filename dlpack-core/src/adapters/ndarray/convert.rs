@@ -6,6 +6,7 @@ use super::raw;
 use crate::abi::DLDataType;
 use crate::layout::plan::Plan;
 use crate::layout::shape::{OfRank, Shape};
+use crate::memory::nesting::nested_tensor;
 use crate::tensor::export::buffer::Buffer;
 use crate::{Element, Error, IntoDLTensor, View, ViewMut};
 
@@ -35,6 +36,8 @@ exports!(ArrayViewMut<'_, T, D>, lend_mut);
 exports!(ArrayView<'_, T, D>);
 exports!(ArcArray<T, D>);
 exports!(CowArray<'_, T, D>);
+nested_tensor!({T, D} Array<T, D>);
+nested_tensor!({T, D} ArcArray<T, D>);
 
 macro_rules! imports {
     ({$($generics:tt)*} $shape:path, $dimension:ty) => {

@@ -9,15 +9,18 @@ use core::mem::{self, MaybeUninit};
 
 use dlpack_convention::{ERROR_BYTES, Status};
 
-use super::capsule::Builtin;
-use super::inputs::{Inputs, Loan, pointer_slot};
+use super::capsule::{Builtin, CallWithCallbacks};
+use super::cells::Reader;
+use super::converter::{Converter, Kind};
+use super::inputs::{Callbacks, Inputs, Loan, pointer_slot};
 use super::object::{Object, PyResult, Python, Raised};
 use super::outputs::Outputs;
-use super::plan::{MOST_PARAMETERS, Plan};
+use super::plan::{Input, MOST_PARAMETERS, Plan};
 use super::results::Destination;
+use crate::ffi::block::Block;
 use crate::ffi::entries::Slot;
 use crate::ffi::message::whole_message;
-use crate::frameworks::Library;
+use crate::ffi::typed_error::Thrown;
 
 /// Outputs up to this many slots need no allocation.
 const USUAL_OUTPUTS: usize = 16;
@@ -30,15 +33,16 @@ impl Builtin for Plan {
         if arguments.len() != self.inputs.len() {
             let (expected, got) = (self.inputs.len(), arguments.len());
             let message = format!("expected {expected} arguments, got {got}");
-            return Err((self.connection).fail(Status::Mismatch as i32, message.as_bytes()));
+            return Err((self.connection).fail(Status::Mismatch as i32, &message));
         }
+        let stream = self.has_stream.then(|| current_stream(self, arguments));
         let mut slots = [const { Slot::uninit() }; MOST_PARAMETERS];
         let result = Call {
             py,
             plan: self,
             arguments,
-            inputs: Inputs::new(self, arguments)?,
-            slots: &mut slots,
+            inputs: Inputs::new(self, stream.transpose()?),
+            slots: slots.as_mut_ptr(),
         }
         .run_from(0);
         // The function may have released its given tensors, or those that they replace.
@@ -52,7 +56,15 @@ struct Call<'a> {
     plan: &'a Plan,
     arguments: &'a [Object],
     inputs: Inputs<'a>,
-    slots: &'a mut [Slot; MOST_PARAMETERS],
+    /// One for each input.
+    slots: *mut Slot,
+}
+
+/// A `dlpack_error`, and the pointer that follows it if the function has an exported error.
+#[repr(C)]
+struct Report {
+    message: [u8; ERROR_BYTES],
+    thrown: *mut c_void,
 }
 
 /// The pointers that a function gets, on their way past the release of the GIL.
@@ -74,10 +86,63 @@ impl Call<'_> {
             if input.needs_loan && mem::replace(&mut is_loan_used, true) {
                 return self.run_from(index);
             }
-            self.slots[index] = self.inputs.convert(index, input, value, &mut loan)?;
+            let slot = self.slots.wrapping_add(index);
+            let parameter = (self.convert(input, value, &mut loan, slot))
+                .map_err(|raised| self.inputs.name_failure(raised, &input.name))?;
+            // SAFETY: each input has a slot.
+            unsafe { slot.write(parameter) };
             index += 1;
         }
-        self.run()
+        match self
+            .inputs
+            .arena
+            .as_ref()
+            .and_then(|it| it.callbacks.clone())
+        {
+            None => self.run(),
+            Some(callbacks) => self.run_with(&callbacks),
+        }
+    }
+
+    #[inline(always)]
+    fn convert(
+        &mut self,
+        input: &Input,
+        value: &Object,
+        loan: &mut Loan<'_>,
+        slot: *mut Slot,
+    ) -> PyResult<Slot> {
+        let Input { converter, .. } = input;
+        if let Some(parameter) = self.inputs.parameter(converter, value, loan, slot.cast())? {
+            return Ok(parameter);
+        }
+        let cell = match &converter.kind {
+            Kind::Callback(signature) => self.inputs.new_callback(input, signature, value),
+            _ => self.inputs.new_cell(converter, value),
+        };
+        Ok(pointer_slot(cell?))
+    }
+
+    /// If the call fails after a callback has raised, the caller gets that exception. An interrupt is
+    /// raised again even if the function has ignored it.
+    #[inline(never)]
+    fn run_with(&mut self, callbacks: &Callbacks) -> PyResult<Object> {
+        callbacks.library.set(self.inputs.library);
+        let result = {
+            let _running = CallWithCallbacks::start();
+            self.run()
+        };
+        match (callbacks.exception.take(), result) {
+            (None, result) => result,
+            (Some(exception), Ok(value)) => {
+                let ignored = self.plan.connection.attempt::<()>(Err(exception.raise()));
+                ignored.map(|_| value)
+            }
+            (Some(exception), Err(raised)) => {
+                drop(self.py.take_exception(raised));
+                Err(exception.raise())
+            }
+        }
     }
 
     #[inline(always)]
@@ -96,12 +161,8 @@ impl Call<'_> {
                 large.as_mut_ptr()
             }
         };
-        let mut error = MaybeUninit::<[u8; ERROR_BYTES]>::uninit();
-        let pointers = Pointers(
-            self.slots.as_ptr(),
-            fields.cast(),
-            error.as_mut_ptr().cast(),
-        );
+        let mut error = MaybeUninit::<Report>::uninit();
+        let pointers = Pointers(self.slots, fields.cast(), error.as_mut_ptr().cast());
         let function = plan.function;
         let status = py.detached(move || {
             let Pointers(slots, out, error) = { pointers };
@@ -109,20 +170,23 @@ impl Call<'_> {
             // each slot has its argument, which a loan keeps valid, and `out` has room for the outputs.
             unsafe { function(slots, out, error) }
         });
+        let destination = Destination::new(
+            plan.connection,
+            self.inputs.library,
+            self.inputs.stream.as_ref(),
+        );
+        let reader = Reader {
+            py,
+            destination: &destination,
+        };
         if status != 0 {
-            // SAFETY: a failed call has written its message, and the whole text lasts until this
-            // thread's next failure.
-            let message = unsafe { CStr::from_ptr(whole_message(error.as_ptr().cast())) };
-            return Err(self.fail(status, message.to_bytes().to_vec()));
+            // SAFETY: the call has failed.
+            let error = unsafe { self.failure(reader, status, error.as_ptr()) };
+            return Err(self.fail(error));
         }
 
-        let destination = Destination {
-            connection: plan.connection,
-            library: self.inputs.library.unwrap_or(Library::Other),
-            stream: self.inputs.stream.as_ref(),
-        };
         // SAFETY: the call has succeeded, so it has filled the fields, which outlive `outputs`.
-        let outputs = unsafe { Outputs::new(py, plan, fields.cast(), &destination) };
+        let outputs = unsafe { Outputs::new(plan, fields.cast(), reader) };
         self.leave_stream()?;
         let result = outputs.into_result()?;
         if self.inputs.given.is_some() {
@@ -131,13 +195,49 @@ impl Call<'_> {
         Ok(result)
     }
 
-    /// It takes a copy of the message, since the helpers can run other calls.
+    /// The exception for a status, with the fields of an exported error.
+    ///
+    /// # Safety
+    ///
+    /// The function has just failed on this thread, and has written `report`.
     #[cold]
-    fn fail(&self, status: i32, message: Vec<u8>) -> Raised {
-        match self.leave_stream() {
-            Ok(()) => self.plan.connection.fail(status, &message),
-            Err(raised) => raised,
+    unsafe fn failure(
+        &self,
+        reader: Reader<'_>,
+        status: i32,
+        report: *const Report,
+    ) -> PyResult<Object> {
+        let Plan {
+            connection,
+            variants,
+            ..
+        } = self.plan;
+        // SAFETY: it has written the message, whose whole text is copied before any other call. A
+        // function with variants has also written null, or a block with one of them and its fields.
+        unsafe {
+            let message = CStr::from_ptr(whole_message(report.cast()))
+                .to_string_lossy()
+                .into_owned();
+            let block = if variants.is_empty() {
+                Block::NULL
+            } else {
+                Block::from_raw((*report).thrown)
+            };
+            let Some(thrown) = block.as_raw().cast::<Thrown>().as_ref() else {
+                return connection.failure(status, &message, &connection.none);
+            };
+            let variant = &variants[thrown.variant as usize];
+            let error = connection.failure(status, &message, &variant.class)?;
+            reader.set_fields(&error, &variant.fields, thrown.fields.as_raw().cast())?;
+            Ok(error)
         }
+    }
+
+    #[cold]
+    fn fail(&self, error: PyResult<Object>) -> Raised {
+        let error = error.unwrap_or_else(|raised| self.py.take_exception(raised));
+        self.leave_stream()
+            .map_or_else(|raised| raised, |()| error.raise())
     }
 
     /// Lets the helpers wait for the function's work, if an argument is used on another stream.
@@ -155,9 +255,8 @@ impl Call<'_> {
         for argument in self.arguments {
             self.note_given(argument)?;
         }
-        for (index, tensor) in (self.inputs.given.iter_mut()).flat_map(|it| it.tensors.drain(..)) {
-            self.slots[index] = pointer_slot(tensor.into_raw());
-        }
+        // SAFETY: each place is a slot or is in the arena, and the call comes next.
+        unsafe { self.inputs.hand_over() };
         Ok(())
     }
 
@@ -169,4 +268,55 @@ impl Call<'_> {
         }
         Ok(())
     }
+}
+
+/// The helpers' `CurrentStream` for the tensors in these arguments.
+#[cold]
+fn current_stream(plan: &Plan, arguments: &[Object]) -> PyResult<Object> {
+    let mut tensors = Vec::new();
+    for (input, value) in zip(&plan.inputs, arguments) {
+        // A value of the wrong form is refused when it is converted.
+        let found = find_tensors(&input.converter, value, &plan.connection.none, &mut tensors);
+        plan.connection.attempt(found.map(Some))?;
+    }
+    let function = &plan.connection.current_stream;
+    function.call([&function.py().tuple(tensors)?])
+}
+
+fn find_tensors(
+    converter: &Converter,
+    value: &Object,
+    none: &Object,
+    found: &mut Vec<Object>,
+) -> PyResult<()> {
+    if value.is(none) || !converter.has(|kind| matches!(kind, Kind::Tensor(_))) {
+        return Ok(());
+    }
+    let items = || converter.to_c.call([value])?.items();
+    match &converter.kind {
+        Kind::Tensor(_) => found.push(value.clone()),
+        Kind::List(item) => {
+            for value in items()?.iter() {
+                find_tensors(item, &value, none, found)?;
+            }
+        }
+        Kind::Tuple(members) => {
+            for (member, value) in zip(&members.all, items()?.iter()) {
+                find_tensors(&member.converter, &value, none, found)?;
+            }
+        }
+        Kind::Record { fields, .. } => {
+            for field in &fields.all {
+                find_tensors(
+                    &field.converter,
+                    &value.attribute(&field.attribute)?,
+                    none,
+                    found,
+                )?;
+            }
+        }
+        // A callback's tensors are not the caller's, and no other kind has any.
+        _ => {}
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use core::ffi::{CStr, c_void};
 use core::ptr;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use super::api::{self, METH_FASTCALL, MethodDef, Raw};
 use super::object::{Object, PyResult, Python};
@@ -13,6 +14,35 @@ use crate::tensor::imported::Imported;
 
 pub(super) const VERSIONED: &CStr = c"dltensor_versioned";
 const LEGACY: &CStr = c"dltensor";
+
+/// How many calls with a callback are running. It changes only on an attached thread.
+static CALLS_WITH_CALLBACKS: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts among those while it lives.
+pub(super) struct CallWithCallbacks(());
+
+impl CallWithCallbacks {
+    pub(super) fn start() -> Self {
+        CALLS_WITH_CALLBACKS.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for CallWithCallbacks {
+    fn drop(&mut self) {
+        CALLS_WITH_CALLBACKS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// Drops a result. Its owner's `Drop` may wait for a lock that a function holds while its callback waits
+/// for the GIL, so the GIL is released if that can be.
+#[inline(always)]
+pub(super) fn drop_result(py: Python, result: impl Send) {
+    match CALLS_WITH_CALLBACKS.load(Ordering::Relaxed) {
+        0 => drop(result),
+        _ => py.detached(move || drop(result)),
+    }
+}
 
 /// A capsule that drops `value` when it goes, on whichever attached thread that happens.
 fn owner_of<T: 'static>(_: Python, value: T) -> PyResult<Object> {
@@ -43,11 +73,13 @@ pub(super) unsafe fn array_base(
     unsafe extern "C" fn destroy(capsule: Raw) {
         // SAFETY: Python calls it attached, with the capsule below.
         unsafe {
-            drop(Imported::versioned(
-                api::PyCapsule_GetPointer(capsule, ptr::null()).cast(),
-            ));
+            let (py, tensor) = (
+                Python::assume_attached(),
+                api::PyCapsule_GetPointer(capsule, ptr::null()),
+            );
+            drop_result(py, Imported::versioned(tensor.cast()));
             let releases: &Releases = &*api::PyCapsule_GetContext(capsule).cast();
-            releases.flush(Python::assume_attached());
+            releases.flush(py);
         }
     }
 

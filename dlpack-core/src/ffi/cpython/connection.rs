@@ -7,9 +7,9 @@ use super::numpy::Numpy;
 use super::object::{Object, PyResult, Raised};
 use super::releases::Releases;
 use super::torch::Torch;
-use crate::Error;
 use crate::ffi::failure::status_of;
 use crate::frameworks::Library;
+use crate::{Error, advice};
 
 /// It is never dropped, since results and given tensors can outlive the interpreter.
 pub(super) struct Connection {
@@ -23,11 +23,14 @@ pub(super) struct Connection {
     pub(super) none: Object,
     pub(super) yes: Object,
     pub(super) no: Object,
-    pub(super) str: Object,
+    pub(super) list: Object,
+    pub(super) tuple: Object,
     exception: Object,
 
     pub(super) names: Names,
     pub(super) releases: Releases,
+    /// That of results with no array argument to follow.
+    pub(super) default_library: Library,
     /// Each is set by the first array of its library. `None` leaves its arrays to the helpers.
     numpy: OnceLock<Option<Numpy>>,
     torch: OnceLock<Option<Torch>>,
@@ -46,7 +49,7 @@ impl Connection {
         let (py, builtins) = (helpers.py(), helpers.get(c"builtins")?);
         let yes = builtins.get(c"True")?;
         let is_main_interpreter = helpers.get(c"is_main_interpreter")?.call([])?.is(&yes);
-        Ok(Self {
+        let mut connection = Self {
             helpers: helpers.clone(),
             current_stream: helpers.get(c"current_stream")?,
             note_given: helpers.get(c"note_given")?,
@@ -55,7 +58,8 @@ impl Connection {
             none: builtins.get(c"None")?,
             yes,
             no: builtins.get(c"False")?,
-            str: builtins.get(c"str")?,
+            list: builtins.get(c"list")?,
+            tuple: builtins.get(c"tuple")?,
             exception: builtins.get(c"Exception")?,
             names: Names {
                 base: py.name(c"base")?,
@@ -64,9 +68,12 @@ impl Connection {
                 value: py.name(c"value")?,
             },
             releases: Releases::new(is_main_interpreter),
+            default_library: Library::Other,
             numpy: OnceLock::new(),
             torch: OnceLock::new(),
-        })
+        };
+        connection.default_library = connection.meet(&helpers.get(c"default_array")?)?;
+        Ok(connection)
     }
 
     #[inline(always)]
@@ -81,18 +88,23 @@ impl Connection {
         result.or_else(|raised| self.exception.catch(raised).map(|()| None))
     }
 
-    /// Raises the wrapper's `Error` for a `dlpack_status`.
+    /// The wrapper's exception for a `dlpack_status`. `class` is a variant of an exported error, or `None`.
     #[cold]
-    pub(super) fn fail(&self, status: i32, message: &[u8]) -> Raised {
-        let py = self.helpers.py();
-        let error = (self.helpers.get(c"failure_of_status"))
-            .and_then(|it| it.call([&py.signed(status.into())?, &py.text(message)?]));
-        error.map_or_else(|raised| raised, |error| error.raise())
+    pub(super) fn failure(&self, status: i32, message: &str, class: &Object) -> PyResult<Object> {
+        let (py, message) = (self.helpers.py(), advice::for_python(message.into()));
+        let (status, message) = (py.signed(status.into())?, py.text(message.as_bytes())?);
+        (self.helpers.get(c"failure_of_status")?).call([&status, &message, class])
+    }
+
+    /// Raises that exception.
+    #[cold]
+    pub(super) fn fail(&self, status: i32, message: &str) -> Raised {
+        (self.failure(status, message, &self.none)).map_or_else(|raised| raised, |it| it.raise())
     }
 
     #[cold]
     pub(super) fn refuse(&self, error: Error) -> Raised {
-        self.fail(status_of(error.kind()) as i32, error.to_string().as_bytes())
+        self.fail(status_of(error.kind()) as i32, &error.to_string())
     }
 
     #[inline(always)]

@@ -1,24 +1,31 @@
 //! From Python's arguments to a C function's.
 
 use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::ptr;
 
 use super::connection::Connection;
+use super::converter::{Access, Converter, Kind};
 use super::number::{Integer, Number};
-use super::object::{Object, PyResult};
-use super::plan::{Access, Input, InputKind, Plan};
+use super::object::{Object, PyResult, Raised};
+use super::plan::Plan;
 use super::torch::Description;
 use crate::abi::DLManagedTensorVersioned;
+use crate::ffi::cell::Span;
 use crate::ffi::entries::Slot;
 use crate::frameworks::Library;
 use crate::{Tensor, TensorRef};
 
 /// What one C argument points into. It stays in place until the call has returned.
 pub(super) struct Loan<'a> {
-    keeper: Option<Object>,
-    number: Slot,
+    pub(super) keeper: Option<Object>,
+    /// An optional number, or the span of a text.
+    cell: MaybeUninit<[Slot; 2]>,
     description: &'a mut MaybeUninit<Description>,
 }
 
@@ -28,28 +35,60 @@ impl<'a> Loan<'a> {
     pub(super) fn new(description: &'a mut MaybeUninit<Description>) -> Self {
         Self {
             keeper: None,
-            number: Slot::uninit(),
+            cell: MaybeUninit::uninit(),
             description,
         }
+    }
+
+    /// Keeps `cell`, and gives its address.
+    #[inline(always)]
+    fn store<C>(&mut self, cell: C) -> Slot {
+        const { assert!(size_of::<C>() <= size_of::<[Slot; 2]>()) };
+        let address = self.cell.as_mut_ptr().cast::<C>();
+        // SAFETY: there is room, and no cell is aligned to more than a slot.
+        unsafe { address.write(cell) };
+        pointer_slot(address)
     }
 }
 
 /// Converts the arguments of one call, and remembers what the rest of it needs to know of them.
 pub(super) struct Inputs<'a> {
-    plan: &'a Plan,
-    connection: &'static Connection,
+    pub(super) plan: &'a Plan,
+    pub(super) connection: &'static Connection,
     /// That of the first tensor argument.
     pub(super) library: Option<Library>,
     /// The helpers' `CurrentStream`, if the function takes a stream.
     pub(super) stream: Option<Object>,
     /// Boxed, so that a call without any has little to set up and to drop.
     pub(super) given: Option<Box<Given>>,
+    /// Likewise.
+    pub(super) arena: Option<Box<Arena>>,
+}
+
+/// What lists, records and callbacks point into. None of it moves until the call has returned.
+#[derive(Default)]
+pub(super) struct Arena {
+    pub(super) memory: Vec<Vec<Slot>>,
+    pub(super) keepers: Vec<Object>,
+    pub(super) callbacks: Option<Rc<Callbacks>>,
+    pub(super) contexts: Vec<Rc<dyn Any>>,
+    /// After a failure, where in the argument it was, such as `[1].ids`.
+    pub(super) path: String,
+}
+
+/// What the callbacks of one call share.
+#[derive(Default)]
+pub(super) struct Callbacks {
+    /// That of the arrays that they get. It is known once all arguments have been converted.
+    pub(super) library: Cell<Option<Library>>,
+    /// The last that one has raised.
+    pub(super) exception: Cell<Option<Object>>,
 }
 
 #[derive(Default)]
 pub(super) struct Given {
-    /// Each input's index and tensor. They stay ours until all arguments have passed.
-    pub(super) tensors: Vec<(usize, Tensor)>,
+    /// Each tensor, after the place for its pointer. They stay ours until all arguments have passed.
+    tensors: Vec<(*mut u8, Tensor)>,
     /// The helpers' loans behind those that an object may keep. Autograd hears of those.
     pub(super) watched: Vec<Object>,
 }
@@ -62,63 +101,102 @@ pub(super) fn pointer_slot<T>(pointer: *const T) -> Slot {
     slot
 }
 
+pub(super) fn span_of(bytes: &[u8]) -> Span<u8> {
+    let (first, count) = (bytes.as_ptr(), bytes.len());
+    Span { first, count }
+}
+
 const NULL: Slot = Slot::new(0);
 
 impl<'a> Inputs<'a> {
     #[inline(always)]
-    pub(super) fn new(plan: &'a Plan, arguments: &[Object]) -> PyResult<Self> {
-        let stream = plan.has_stream.then(|| current_stream(plan, arguments));
-        Ok(Self {
+    pub(super) fn new(plan: &'a Plan, stream: Option<Object>) -> Self {
+        Self {
             plan,
             connection: plan.connection,
             library: None,
-            stream: stream.transpose()?,
+            stream,
             given: None,
-        })
+            arena: None,
+        }
     }
 
-    /// The C argument of the input at `index`. That of a given tensor is null until it is handed over.
+    /// The C parameter for a value, or `None` if that is a list, a record or the like. A given tensor is
+    /// null, until [`hand_over`](Self::hand_over) writes its pointer to `place`.
     #[inline(always)]
-    pub(super) fn convert(
+    pub(super) fn parameter(
         &mut self,
-        index: usize,
-        input: &Input,
+        converter: &Converter,
         value: &Object,
         loan: &mut Loan<'_>,
-    ) -> PyResult<Slot> {
-        if input.is_optional && value.is(&self.connection.none) {
-            return Ok(NULL);
+        place: *mut u8,
+    ) -> PyResult<Option<Slot>> {
+        if converter.is_optional && value.is(&self.connection.none) {
+            return Ok(Some(NULL));
         }
-        let number = match &input.kind {
-            InputKind::Number(number) => self.number(input, *number, value)?,
-            InputKind::Enum { class } if value.class().is(class) => {
-                self.number(input, Number::Integer(Integer::ENUM), value)?
+        Ok(Some(match &converter.kind {
+            Kind::Number(_) | Kind::Enum { .. } if converter.is_optional => {
+                loan.store(self.scalar(converter, value)?)
             }
-            InputKind::Enum { .. } => {
-                Integer::ENUM.slot(self.ask_helpers(input, value)?.to_bits()?)
+            Kind::Number(_) | Kind::Enum { .. } => self.scalar(converter, value)?,
+            Kind::Text => loan.store(self.text(converter, value)?),
+            Kind::Tensor(Access::Own) => self.give(converter, value, loan, place).map(|()| NULL)?,
+            Kind::Tensor(access) => pointer_slot(self.lend(converter, *access, value, loan)?),
+            Kind::Object { class, is_mutable } => {
+                self.object(converter, class, *is_mutable, value)?
             }
-            InputKind::Text => return self.text(input, value, loan),
-            InputKind::Tensor(Access::Own) => return self.give(index, value, loan).map(|()| NULL),
-            InputKind::Tensor(access) => {
-                return self.lend(input, *access, value, loan).map(pointer_slot);
+            Kind::Stream => self.stream_handle()?,
+            Kind::Path | Kind::Blob | Kind::List(_) | Kind::Tuple(_) | Kind::Record { .. } => {
+                return Ok(None);
             }
-            InputKind::Object { class, is_mutable } => {
-                return self.object(input, class, *is_mutable, value);
-            }
-            InputKind::Stream => return self.stream_handle(),
-        };
-        if !input.is_optional {
-            return Ok(number);
+            Kind::Callback(_) | Kind::View(_) => return Ok(None),
+        }))
+    }
+
+    /// From here on, the library owns the given tensors.
+    ///
+    /// # Safety
+    ///
+    /// The place of each can still be written, and the library receives them next.
+    pub(super) unsafe fn hand_over(&mut self) {
+        for (place, tensor) in (self.given.iter_mut()).flat_map(|it| it.tensors.drain(..)) {
+            // SAFETY: this is the function's own condition.
+            unsafe {
+                place
+                    .cast::<*mut DLManagedTensorVersioned>()
+                    .write(tensor.into_raw())
+            };
         }
-        loan.number = number;
-        Ok(pointer_slot(&raw const loan.number))
+    }
+
+    /// Puts the place of the value that was refused in its exception's message.
+    #[cold]
+    pub(super) fn name_failure(&self, raised: Raised, name: &str) -> Raised {
+        let py = self.connection.none.py();
+        let error = py.take_exception(raised);
+        let path = self.arena.as_ref().map_or("", |it| &it.path);
+        let named = (self.connection.helpers.get(c"name_argument"))
+            .and_then(|it| it.call([&error, &py.text([name, path].concat().as_bytes())?]));
+        named.map_or_else(|raised| raised, |_| error.raise())
+    }
+
+    /// A number or an enum that is present.
+    #[inline(always)]
+    pub(super) fn scalar(&self, converter: &Converter, value: &Object) -> PyResult<Slot> {
+        match &converter.kind {
+            Kind::Number(number) => self.number(converter, *number, value),
+            Kind::Enum { class } if value.class().is(class) => {
+                self.number(converter, Number::Integer(Integer::ENUM), value)
+            }
+            _ => Ok(Integer::ENUM.slot(self.ask_helpers(converter, value)?.to_bits()?)),
+        }
     }
 
     #[inline(always)]
-    fn number(&self, input: &Input, number: Number, value: &Object) -> PyResult<Slot> {
+    fn number(&self, converter: &Converter, number: Number, value: &Object) -> PyResult<Slot> {
         let bits = match self.connection.attempt(self.usual_number(number, value))? {
             Some(bits) => bits,
-            None => number.bits_of(&self.ask_helpers(input, value)?)?,
+            None => number.bits_of(&self.ask_helpers(converter, value)?)?,
         };
         Ok(number.storage().slot(bits))
     }
@@ -142,38 +220,39 @@ impl<'a> Inputs<'a> {
 
     /// The `value` of the ctypes object that the helpers' converter gives.
     #[cold]
-    fn ask_helpers(&self, input: &Input, value: &Object) -> PyResult<Object> {
-        let converted = input.to_c.call([value])?;
+    fn ask_helpers(&self, converter: &Converter, value: &Object) -> PyResult<Object> {
+        let converted = converter.to_c.call([value])?;
         converted.attribute(&self.connection.names.value)
     }
 
-    #[inline(never)]
-    fn text(&self, input: &Input, value: &Object, loan: &mut Loan<'_>) -> PyResult<Slot> {
-        if value.class().is(&self.connection.str)
-            && let Some(text) = self.connection.attempt(value.to_str().map(Some))?
-            && !text.contains('\0')
-        {
-            return Ok(pointer_slot(text.as_ptr()));
+    /// It is valid for as long as `value` is.
+    #[inline(always)]
+    pub(super) fn text(&self, converter: &Converter, value: &Object) -> PyResult<Span<u8>> {
+        match self.connection.attempt(value.to_str().map(Some))? {
+            Some(text) => Ok(span_of(text.as_bytes())),
+            // The helpers say what is wrong with it.
+            None => {
+                (converter.to_c.call([value])).and_then(|_| Ok(span_of(value.to_str()?.as_bytes())))
+            }
         }
-        let encoded = loan.keeper.insert(input.to_c.call([value])?);
-        Ok(pointer_slot(encoded.to_c_str()?.as_ptr()))
     }
 
     #[inline(always)]
     fn object(
         &self,
-        input: &Input,
+        converter: &Converter,
         class: &Object,
         is_mutable: bool,
         value: &Object,
     ) -> PyResult<Slot> {
         let Connection { names, none, .. } = self.connection;
+        // SAFETY: the converter of an object has its class.
+        let is_instance = unsafe { value.is_instance_of(class) };
         // Autograd has to hear of a call that may write to the tensors that the object keeps.
-        let is_usual =
-            value.class().is(class) && (!is_mutable || value.attribute(&names.kept)?.is(none));
+        let is_usual = is_instance && (!is_mutable || value.attribute(&names.kept)?.is(none));
         let key = match is_usual {
             true => value.attribute(&names.key)?,
-            false => self.ask_helpers(input, value)?,
+            false => self.ask_helpers(converter, value)?,
         };
         Ok(Integer::ADDRESS.slot(key.to_bits()?))
     }
@@ -188,7 +267,7 @@ impl<'a> Inputs<'a> {
     #[inline(always)]
     fn lend(
         &mut self,
-        input: &Input,
+        converter: &Converter,
         access: Access,
         value: &Object,
         loan: &mut Loan<'_>,
@@ -199,7 +278,7 @@ impl<'a> Inputs<'a> {
             .attempt(self.lend_usual(library, access, value, loan))?
         {
             Some(managed) => Ok(managed),
-            None => self.lend_through_helpers(input, value, loan),
+            None => self.lend_through_helpers(converter, value, loan),
         }
     }
 
@@ -273,26 +352,32 @@ impl<'a> Inputs<'a> {
     #[cold]
     fn lend_through_helpers(
         &self,
-        input: &Input,
+        converter: &Converter,
         value: &Object,
         loan: &mut Loan<'_>,
     ) -> PyResult<*const DLManagedTensorVersioned> {
         let stream = self.stream.as_ref().unwrap_or(&self.connection.none);
-        let pointer = loan.keeper.insert(input.to_c.call([value, stream])?);
+        let pointer = loan.keeper.insert(converter.to_c.call([value, stream])?);
         let address = pointer.attribute(&self.connection.names.value)?.to_bits()?;
         Ok(ptr::with_exposed_provenance(address as usize))
     }
 
     /// Makes a tensor that keeps the loan's keeper, and so can outlive the call.
     #[inline(never)]
-    fn give(&mut self, index: usize, value: &Object, loan: &mut Loan<'_>) -> PyResult<()> {
-        let (connection, input) = (self.connection, &self.plan.inputs[index]);
+    fn give(
+        &mut self,
+        converter: &Converter,
+        value: &Object,
+        loan: &mut Loan<'_>,
+        place: *mut u8,
+    ) -> PyResult<()> {
+        let connection = self.connection;
         let library = self.exact_library_of(value)?;
         let managed =
             match connection.attempt(self.lend_usual(library, Access::Own, value, loan))? {
                 Some(managed) => managed,
                 None => {
-                    let managed = self.lend_through_helpers(input, value, loan)?;
+                    let managed = self.lend_through_helpers(converter, value, loan)?;
                     let watched = loan.keeper.clone().filter(|_| self.plan.has_objects);
                     self.given.get_or_insert_default().watched.extend(watched);
                     managed
@@ -309,16 +394,7 @@ impl<'a> Inputs<'a> {
         self.given
             .get_or_insert_default()
             .tensors
-            .push((index, tensor));
+            .push((place, tensor));
         Ok(())
     }
-}
-
-#[cold]
-fn current_stream(plan: &Plan, arguments: &[Object]) -> PyResult<Object> {
-    let inputs = plan.inputs.iter().zip(arguments);
-    let tensors = inputs.filter(|(input, _)| matches!(input.kind, InputKind::Tensor(_)));
-    let tensors = Vec::from_iter(tensors.map(|(_, value)| value.clone()));
-    let function = &plan.connection.current_stream;
-    function.call([&function.py().tuple(tensors)?])
 }

@@ -1,5 +1,7 @@
 //! C's numbers, in a call's slots and in its outputs.
 
+use core::alloc::Layout;
+
 use super::object::{Object, PyResult, Python};
 use crate::ffi::entries::Slot;
 
@@ -35,6 +37,12 @@ impl Integer {
     pub(super) fn size(self) -> usize {
         let (Self::Signed(size) | Self::Unsigned(size)) = self;
         size
+    }
+
+    /// That of a field in a C struct. On 32-bit x86, the types of 8 bytes are aligned to 4.
+    pub(super) fn layout(self) -> Layout {
+        let alignment = self.size().min(align_of::<u64>());
+        Layout::from_size_align(self.size(), alignment).expect("a size is a power of two")
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ffi::{CStr, c_void};
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
+use core::ops::Deref;
 use core::ptr::{self, NonNull};
 use core::{slice, str};
 
@@ -70,6 +71,12 @@ impl Python {
         unsafe { Object::from_new(api::PyUnicode_FromStringAndSize(start, size)) }
     }
 
+    pub(super) fn bytes(self, bytes: &[u8]) -> PyResult<Object> {
+        let (start, size) = (bytes.as_ptr().cast(), bytes.len() as isize);
+        // SAFETY: the thread is attached, there are `size` bytes, and the result is new or null.
+        unsafe { Object::from_new(api::PyBytes_FromStringAndSize(start, size)) }
+    }
+
     /// An interned string, which Python finds faster as an attribute or a keyword.
     pub(super) fn name(self, name: &CStr) -> PyResult<Object> {
         // SAFETY: the thread is attached, the text ends in a zero, and the result is new or null.
@@ -95,6 +102,34 @@ impl Python {
                 api::PyTuple_SetItem(tuple.as_raw(), index as isize, item.into_raw());
             }
             Ok(tuple)
+        }
+    }
+
+    pub(super) fn list(self, items: Vec<Object>) -> PyResult<Object> {
+        // SAFETY: as for a tuple.
+        unsafe {
+            let list = Object::from_new(api::PyList_New(items.len() as isize))?;
+            for (index, item) in items.into_iter().enumerate() {
+                api::PyList_SetItem(list.as_raw(), index as isize, item.into_raw());
+            }
+            Ok(list)
+        }
+    }
+
+    /// Clears the exception that is set, and gives it with its traceback.
+    #[cold]
+    pub(super) fn take_exception(self, _: Raised) -> Object {
+        let [mut class, mut value, mut traceback] = [ptr::null_mut(); 3];
+        // SAFETY: an exception is set, so this gives new references to its class and to an instance,
+        // and to a traceback or null.
+        unsafe {
+            api::PyErr_Fetch(&mut class, &mut value, &mut traceback);
+            api::PyErr_NormalizeException(&mut class, &mut value, &mut traceback);
+            if let Ok(traceback) = Object::from_new(traceback) {
+                api::PyException_SetTraceback(value, traceback.as_raw());
+            }
+            drop(Object::from_new(class));
+            Object::from_new(value).expect("an exception is set")
         }
     }
 
@@ -156,6 +191,16 @@ impl Object {
         unsafe { Self(NonNull::new_unchecked(api::PyObject_Type(self.as_raw()))) }
     }
 
+    /// # Safety
+    ///
+    /// `base` is a class.
+    #[inline(always)]
+    pub(super) unsafe fn is_instance_of(&self, base: &Self) -> bool {
+        let class = self.class();
+        // SAFETY: both are live classes.
+        class.is(base) || unsafe { api::PyType_IsSubtype(class.as_raw(), base.as_raw()) } != 0
+    }
+
     #[inline(always)]
     pub(super) fn attribute(&self, name: &Self) -> PyResult<Self> {
         // SAFETY: both are live, and the result is a new reference or null.
@@ -181,16 +226,48 @@ impl Object {
         usize::try_from(unsafe { api::PyObject_Size(self.as_raw()) }).map_err(|_| Raised)
     }
 
+    /// A call with any number of arguments.
+    pub(super) fn call_with(&self, arguments: Vec<Self>) -> PyResult<Self> {
+        let arguments = self.py().tuple(arguments)?;
+        // SAFETY: both are live, and the result is a new reference or null.
+        unsafe { Self::from_new(api::PyObject_CallObject(self.as_raw(), arguments.as_raw())) }
+    }
+
+    /// An instance of this class, without running its `__new__` or its `__init__`.
+    ///
+    /// # Safety
+    ///
+    /// It is a class that is written in Python, and that has no built-in base but `object`.
+    #[inline(always)]
+    pub(super) unsafe fn blank_instance(&self) -> PyResult<Self> {
+        // SAFETY: this is what `object.__new__` does for such a class. The result is new or null.
+        unsafe { Self::from_new(api::PyType_GenericAlloc(self.as_raw(), 0)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&self, name: &Self, value: &Self) -> PyResult<()> {
+        // SAFETY: all are live.
+        match unsafe { api::PyObject_GenericSetAttr(self.as_raw(), name.as_raw(), value.as_raw()) }
+        {
+            0 => Ok(()),
+            _ => Err(Raised),
+        }
+    }
+
+    /// The items of a sequence as they are now. Another thread may change a list.
+    pub(super) fn items(&self) -> PyResult<Items> {
+        // SAFETY: the object is live, and the result is a new reference or null.
+        let tuple = unsafe { Self::from_new(api::PySequence_Tuple(self.as_raw())) }?;
+        let count = tuple.len()?;
+        Ok(Items { tuple, count })
+    }
+
     /// Each item of a sequence, converted.
     pub(super) fn map_items<T>(
         &self,
         mut convert: impl FnMut(&Self) -> PyResult<T>,
     ) -> PyResult<Vec<T>> {
-        // SAFETY: the object is live, and the result is a new reference or null.
-        let item = |at| unsafe { Self::from_new(api::PySequence_GetItem(self.as_raw(), at)) };
-        (0..self.len()?)
-            .map(|index| convert(&item(index as isize)?))
-            .collect()
+        self.items()?.iter().map(|it| convert(&it)).collect()
     }
 
     /// An integer, or `None` if it does not fit.
@@ -233,13 +310,14 @@ impl Object {
         }
     }
 
-    /// The content of a `bytes`, up to its first zero.
-    pub(super) fn to_c_str(&self) -> PyResult<&CStr> {
-        // SAFETY: the object is live. On success it keeps bytes that end in a zero while it lives.
+    /// The content of a `bytes`.
+    pub(super) fn to_bytes(&self) -> PyResult<&[u8]> {
+        let (mut start, mut size) = (ptr::null(), 0);
+        // SAFETY: the object is live. On success it keeps `size` bytes for as long as it lives.
         unsafe {
-            match api::PyBytes_AsString(self.as_raw()) {
-                start if start.is_null() => Err(Raised),
-                start => Ok(CStr::from_ptr(start)),
+            match api::PyBytes_AsStringAndSize(self.as_raw(), &mut start, &mut size) {
+                0 => Ok(slice::from_raw_parts(start.cast(), size as usize)),
+                _ => Err(Raised),
             }
         }
     }
@@ -271,6 +349,28 @@ impl Object {
             api::PyErr_Clear();
         }
         Ok(())
+    }
+}
+
+/// An exact `tuple`, which keeps its items alive.
+pub(super) struct Items {
+    tuple: Object,
+    pub(super) count: usize,
+}
+
+impl Items {
+    #[inline(always)]
+    pub(super) fn iter(&self) -> impl Iterator<Item = impl Deref<Target = Object>> {
+        // SAFETY: the index is within the tuple, so this gives a live object. It is only borrowed, for
+        // no longer than `self`.
+        (0..self.count).map(|index| unsafe {
+            let item = api::PyTuple_GetItem(self.tuple.as_raw(), index as isize);
+            ManuallyDrop::new(Object(NonNull::new_unchecked(item)))
+        })
+    }
+
+    pub(super) fn into_tuple(self) -> Object {
+        self.tuple
     }
 }
 

@@ -1,14 +1,14 @@
 //! A function's call plan, read from the objects that its wrapper makes with `_exported.py`.
 
 use alloc::boxed::Box;
-use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use dlpack_convention::{Status, field_offset};
+use dlpack_convention::field_offset;
 
 use super::connection::Connection;
-use super::number::{Integer, Number};
-use super::object::{Object, PyResult, Raised};
+use super::converter::{Converter, Kind, Members, POINTER, read_pair, unknown};
+use super::object::{Object, PyResult};
 use crate::ffi::entries::SlotsFunction;
 
 /// As many as `#[export]` allows.
@@ -22,70 +22,35 @@ pub(super) struct Plan {
     /// The size of the outputs' struct, in bytes.
     pub(super) outputs_size: usize,
     pub(super) reading: Option<Reading>,
+    /// Those of its exported error, if it has one.
+    pub(super) variants: Vec<Variant>,
     pub(super) has_stream: bool,
     /// Whether it takes or returns an object, which may keep a given tensor.
     pub(super) has_objects: bool,
 }
 
 pub(super) struct Input {
-    pub(super) kind: InputKind,
-    pub(super) is_optional: bool,
-    /// Whether its C argument is a pointer, whose target must outlive the call.
+    pub(super) name: String,
+    pub(super) converter: Converter,
+    /// Whether its C argument points into the call's stack.
     pub(super) needs_loan: bool,
-    /// The helpers' converter. It gives a ctypes value or `bytes`, or raises.
-    pub(super) to_c: Object,
-}
-
-pub(super) enum InputKind {
-    Number(Number),
-    Enum { class: Object },
-    Text,
-    Tensor(Access),
-    Object { class: Object, is_mutable: bool },
-    Stream,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
-    Read,
-    Write,
-    Own,
 }
 
 pub(super) struct Output {
-    pub(super) kind: OutputKind,
+    pub(super) converter: Converter,
+    pub(super) field: Field,
     pub(super) offset: usize,
 }
 
-pub(super) enum OutputKind {
-    Number(Number),
-    /// `from_c` takes the value, and gives the member.
-    Enum {
-        from_c: Object,
-    },
+/// What an output's field holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Field {
+    /// The value's own cell.
+    Cell,
+    /// A `char *` with its length before it.
     Text,
-    Tensor,
-    /// `from_c` takes the key, and gives an instance that closes it.
-    Object {
-        from_c: Object,
-    },
-}
-
-impl OutputKind {
-    /// The integer that has the bits of its field.
-    #[inline(always)]
-    pub(super) fn storage(&self) -> Integer {
-        match self {
-            Self::Number(number) => number.storage(),
-            Self::Enum { .. } => Integer::ENUM,
-            Self::Text | Self::Tensor | Self::Object { .. } => Integer::ADDRESS,
-        }
-    }
-
-    /// That of its field in a C struct. On 32-bit x86, it is 4 for the types of 8 bytes.
-    fn alignment(&self) -> usize {
-        self.storage().size().min(align_of::<u64>())
-    }
+    /// A pointer to the cell, which the library has allocated.
+    Block,
 }
 
 /// How the outputs make up the result. The numbers are indices of outputs.
@@ -96,107 +61,104 @@ pub(super) enum Reading {
     Tuple(Vec<Reading>),
 }
 
+pub(super) struct Variant {
+    pub(super) class: Object,
+    pub(super) fields: Members,
+}
+
 impl Plan {
     pub(super) fn read(
         connection: &'static Connection,
         function: SlotsFunction,
         plan: &Object,
     ) -> PyResult<Self> {
-        let reader = Reader(connection);
-        let inputs = plan.get(c"inputs")?.map_items(|it| reader.input(it))?;
+        let inputs = (plan.get(c"inputs")?).map_items(|it| Input::read(connection, it))?;
         if inputs.len() > MOST_PARAMETERS {
-            return Err(reader.unknown("number of parameters"));
+            return Err(unknown(connection, "number of parameters"));
         }
         let mut outputs_size = 0;
-        let outputs = plan.get(c"outputs")?.map_items(|it| {
-            let kind = reader.output(it)?;
-            let offset = field_offset(outputs_size, kind.alignment());
-            outputs_size = offset + kind.storage().size();
-            Ok(Output { kind, offset })
-        })?;
+        let outputs = (plan.get(c"outputs")?)
+            .map_items(|it| Output::read(connection, it, &mut outputs_size))?;
         let reading = Some(plan.get(c"reading")?).filter(|it| !it.is(&connection.none));
-        let takes = |wanted: fn(&InputKind) -> bool| inputs.iter().any(|it| wanted(&it.kind));
-        let returns_object =
-            (outputs.iter()).any(|it| matches!(it.kind, OutputKind::Object { .. }));
+        let variants = plan.get(c"variants")?.map_items(|it| {
+            let (class, fields) = (it.get(c"cls")?, Members::read(connection, it)?);
+            Ok(Variant { class, fields })
+        })?;
+        let mut converters =
+            (inputs.iter().map(|it| &it.converter)).chain(outputs.iter().map(|it| &it.converter));
         Ok(Self {
             connection,
             function,
-            has_stream: takes(|kind| matches!(kind, InputKind::Stream)),
-            has_objects: returns_object || takes(|kind| matches!(kind, InputKind::Object { .. })),
-            reading: reading.map(|it| reader.reading(&it)).transpose()?,
+            has_stream: (inputs.iter()).any(|it| matches!(it.converter.kind, Kind::Stream)),
+            has_objects: converters.any(|it| it.has(|kind| matches!(kind, Kind::Object { .. }))),
+            reading: (reading.map(|it| Reading::read(connection, &it))).transpose()?,
             inputs,
             outputs,
             outputs_size,
+            variants,
         })
     }
 }
 
-struct Reader(&'static Connection);
-
-impl Reader {
-    fn input(&self, input: &Object) -> PyResult<Input> {
-        let object = |is_mutable| {
-            let class = input.get(c"cls")?;
-            Ok(InputKind::Object { class, is_mutable })
+impl Input {
+    fn read(connection: &Connection, pair: &Object) -> PyResult<Self> {
+        let (name, converter) = read_pair(connection, pair)?;
+        let needs_loan = match converter.kind {
+            Kind::Number(_) | Kind::Enum { .. } => converter.is_optional,
+            Kind::Text | Kind::Tensor(_) => true,
+            Kind::Object { .. } | Kind::Stream | Kind::View(_) => false,
+            // These go in the call's arena.
+            Kind::Path | Kind::Blob | Kind::List(_) | Kind::Tuple(_) | Kind::Record { .. } => false,
+            Kind::Callback(_) => false,
         };
-        let kind = match input.get(c"kind")?.to_str()? {
-            "enum" => InputKind::Enum {
-                class: input.get(c"cls")?,
-            },
-            "text" => InputKind::Text,
-            "read_tensor" => InputKind::Tensor(Access::Read),
-            "written_tensor" => InputKind::Tensor(Access::Write),
-            "given_tensor" => InputKind::Tensor(Access::Own),
-            "object" => object(false)?,
-            "mutable_object" => object(true)?,
-            "stream" => InputKind::Stream,
-            name => InputKind::Number(self.number(name)?),
-        };
-        let is_optional = input.get(c"is_optional")?.is(&self.0.yes);
-        let needs_loan = match kind {
-            InputKind::Number(_) | InputKind::Enum { .. } => is_optional,
-            InputKind::Text | InputKind::Tensor(_) => true,
-            InputKind::Object { .. } | InputKind::Stream => false,
-        };
-        Ok(Input {
-            kind,
-            is_optional,
+        Ok(Self {
+            name: name.to_str()?.into(),
+            converter,
             needs_loan,
-            to_c: input.get(c"to_c")?,
         })
     }
+}
 
-    fn output(&self, output: &Object) -> PyResult<OutputKind> {
-        let from_c = output.get(c"from_c")?;
-        Ok(match output.get(c"kind")?.to_str()? {
-            "enum" => OutputKind::Enum { from_c },
-            "text" => OutputKind::Text,
-            "tensor" => OutputKind::Tensor,
-            "object" => OutputKind::Object { from_c },
-            name => OutputKind::Number(self.number(name)?),
+impl Output {
+    /// `end` is the size of the earlier fields, and then of this one too.
+    fn read(connection: &Connection, source: &Object, end: &mut usize) -> PyResult<Self> {
+        let converter = Converter::read(connection, source)?;
+        let field = match converter.kind {
+            Kind::Number(_) | Kind::Enum { .. } | Kind::Tensor(_) | Kind::Object { .. } => {
+                Field::Cell
+            }
+            Kind::Text => Field::Text,
+            Kind::Path | Kind::Blob | Kind::List(_) | Kind::Tuple(_) | Kind::Record { .. } => {
+                Field::Block
+            }
+            Kind::View(_) | Kind::Stream | Kind::Callback(_) => {
+                return Err(unknown(connection, "output"));
+            }
+        };
+        let layout = if field == Field::Cell {
+            converter.layout
+        } else {
+            POINTER
+        };
+        let offset = field_offset(*end, layout.align());
+        *end = offset + layout.size();
+        Ok(Self {
+            converter,
+            field,
+            offset,
         })
     }
+}
 
-    fn number(&self, name: &str) -> PyResult<Number> {
-        Number::named(name).ok_or_else(|| self.unknown(name))
-    }
-
-    fn reading(&self, reading: &Object) -> PyResult<Reading> {
+impl Reading {
+    fn read(connection: &Connection, reading: &Object) -> PyResult<Self> {
         let index = reading.get(c"output")?.to_bits()? as usize;
-        let mut parts = reading.get(c"parts")?.map_items(|it| self.reading(it))?;
+        let mut parts = (reading.get(c"parts")?).map_items(|it| Self::read(connection, it))?;
         match (reading.get(c"kind")?.to_str()?, parts.len()) {
-            ("field", 0) => Ok(Reading::Field(index)),
-            ("optional", 1) => Ok(Reading::Optional(index, parts.remove(0).into())),
-            ("tuple", _) => Ok(Reading::Tuple(parts)),
-            (name, _) => Err(self.unknown(name)),
+            ("field", 0) => Ok(Self::Field(index)),
+            ("optional", 1) => Ok(Self::Optional(index, parts.remove(0).into())),
+            ("tuple", _) => Ok(Self::Tuple(parts)),
+            (name, _) => Err(unknown(connection, name)),
         }
-    }
-
-    fn unknown(&self, what: &str) -> Raised {
-        let message = format!(
-            "the library does not know this wrapper's `{what}`; build it with the dlpack-core that \
-             goes with your dlpack-gen"
-        );
-        self.0.fail(Status::Stale as i32, message.as_bytes())
     }
 }

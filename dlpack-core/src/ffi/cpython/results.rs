@@ -3,9 +3,10 @@
 use alloc::sync::Arc;
 use alloc::vec;
 use core::ffi::CStr;
+use core::mem::ManuallyDrop;
 use core::ptr;
 
-use super::capsule::{Builtin, array_base, builtin, for_consumer};
+use super::capsule::{Builtin, array_base, builtin, drop_result, for_consumer};
 use super::connection::{Connection, name_of};
 use super::object::{Object, PyResult, Python};
 use super::torch::Torch;
@@ -22,7 +23,22 @@ pub(super) struct Destination<'a> {
     pub(super) stream: Option<&'a Object>,
 }
 
-impl Destination<'_> {
+impl<'a> Destination<'a> {
+    /// `library` is that of the first tensor argument, if there is one.
+    #[inline(always)]
+    pub(super) fn new(
+        connection: &'static Connection,
+        library: Option<Library>,
+        stream: Option<&'a Object>,
+    ) -> Self {
+        Self {
+            connection,
+            library: (library.filter(|&it| it != Library::Other))
+                .unwrap_or(connection.default_library),
+            stream,
+        }
+    }
+
     /// # Safety
     ///
     /// `raw` is a result of this library, and is given up.
@@ -93,8 +109,8 @@ impl Destination<'_> {
         let share = builtin(
             py,
             Share {
-                tensor: Arc::new(tensor),
-                flush: Flush(connection),
+                tensor: ManuallyDrop::new(Arc::new(tensor)),
+                connection,
             },
         )?;
         let library = py.text(name_of(library).as_bytes())?;
@@ -119,28 +135,29 @@ impl Destination<'_> {
     }
 }
 
-/// Releases the arguments that a result has kept, when it is dropped after that.
-struct Flush(&'static Connection);
-
-impl Drop for Flush {
-    fn drop(&mut self) {
-        self.0.releases.flush(self.0.none.py());
-    }
-}
-
 /// `share(is_legacy)` gives a capsule over a result's memory. Its deleter needs no interpreter.
 ///
 /// The helpers' `Tensor` owns its memory through this function, and decides who may have a capsule.
 struct Share {
-    tensor: Arc<Tensor>,
-    flush: Flush,
+    tensor: ManuallyDrop<Arc<Tensor>>,
+    connection: &'static Connection,
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        let py = self.connection.none.py();
+        // SAFETY: the field is not used again.
+        drop_result(py, unsafe { ManuallyDrop::take(&mut self.tensor) });
+        // The result may have kept arguments.
+        self.connection.releases.flush(py);
+    }
 }
 
 impl Builtin for Share {
     const NAME: &CStr = c"share";
 
     fn call(&self, py: Python, arguments: &[Object]) -> PyResult<Object> {
-        let (tensor, connection) = (&self.tensor, self.flush.0);
+        let (tensor, connection) = (&*self.tensor, self.connection);
         let is_legacy = arguments.first().is_some_and(|it| it.is(&connection.yes));
         let mut raw: DLTensor = *tensor.as_raw();
         if tensor.element_count() == 0 {

@@ -14,6 +14,7 @@ mod comment;
 mod csharp;
 mod java;
 mod linked;
+mod markup;
 pub(crate) mod packaging;
 mod plugin;
 mod protocol;

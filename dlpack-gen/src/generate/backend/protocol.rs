@@ -28,6 +28,8 @@ pub(crate) struct Request {
     pub(crate) statuses: Vec<Status>,
     /// The size of a `dlpack_error`: a message, and the zero byte that ends it.
     pub(crate) error_bytes: usize,
+    /// The most items in one list. A wrapper refuses more as `too_large`, before it converts any.
+    pub(crate) most_items: usize,
     /// The functions to wrap. It is there only if the user named a library or an interface file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) interface: Option<Interface>,
@@ -43,6 +45,7 @@ impl Request {
             model: model.clone(),
             statuses: Status::all(),
             error_bytes: dlpack_convention::ERROR_BYTES,
+            most_items: dlpack_convention::MOST_ITEMS,
             interface: interface.cloned(),
         }
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::plain::{PlainCall, PlainTensor};
-use super::{Access, Argument, Scalar, Value};
+use super::{Access, Argument, Cells, Direction, Scalar, Value};
 
 /// A C function. Unless it is `plain`, it returns a `dlpack_status`: an `int` that is 0 on success.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,8 +59,19 @@ pub(crate) enum CType {
     },
     /// A `char *` to text that ends in a zero byte. In a result, it is copied, and then goes to
     /// `release_text` if it is owned. A plain function's may be invalid UTF-8, which is replaced.
+    /// An exported function's is only a result, and has its length in the `size_t` before it.
     Text {
         owned: bool,
+    },
+    /// A pointer to the cell of text, which is how an exported function takes it.
+    TextCell,
+    /// A pointer to the interface's cell at this index. One in a result goes to `release_result`.
+    Cell {
+        cell: usize,
+    },
+    /// A pointer to the cell of a callback.
+    Callback {
+        cell: usize,
     },
     /// A `DLManagedTensorVersioned *`. Unless it is owned, its deleter is never called.
     Tensor {
@@ -115,28 +126,39 @@ pub(crate) enum Reading {
 }
 
 impl CFunction {
-    /// Fails with the kind of type that has no place where it stands.
-    pub(crate) fn new(
-        symbol: String,
-        arguments: &[Argument],
-        returns: Option<&Value>,
-    ) -> Result<Self, &'static str> {
-        let mut function = Self {
+    /// With no parameters yet.
+    pub(crate) fn named(symbol: String) -> Self {
+        Self {
             symbol,
             parameters: Vec::new(),
             fields: Vec::new(),
             reading: None,
             plain: None,
-        };
+        }
+    }
+
+    /// Fails with the kind of type that has no place where it stands.
+    pub(crate) fn new(
+        symbol: String,
+        arguments: &[Argument],
+        returns: Option<&Value>,
+        cells: &mut Cells<'_>,
+    ) -> Result<Self, &'static str> {
+        let mut function = Self::named(symbol);
         if arguments.iter().filter(|it| it.ty == Value::Stream).count() > 1 {
             return Err("more than one stream as an argument; keep one");
         }
         for (index, argument) in arguments.iter().enumerate() {
-            function.add_parameter(Role::Argument { index }, argument_type(&argument.ty)?);
+            function.add_parameter(
+                Role::Argument { index },
+                argument_type(&argument.ty, cells)?,
+            );
         }
-        if let Some(returns) = returns {
-            function.reading = Some(function.add_result(returns, "value")?);
-        }
+        function.reading = match returns {
+            Some(ty) if ty.is_compound() => Some(function.add_compound_result(ty, cells)?),
+            Some(ty) => Some(function.add_result(ty, "value")?),
+            None => None,
+        };
         function.add_parameter(Role::Result, CType::Fields);
         function.add_parameter(Role::Error, CType::Error);
         Ok(function)
@@ -196,6 +218,27 @@ impl CFunction {
         self.parameters.push(CParameter { role, ty });
     }
 
+    /// One pointer, which is null for none.
+    fn add_compound_result(
+        &mut self,
+        ty: &Value,
+        cells: &mut Cells<'_>,
+    ) -> Result<Reading, &'static str> {
+        if matches!(ty.required(), Value::Optional { .. }) {
+            return Err("an option of an option");
+        }
+        let cell = cells.add(ty.required(), Direction::Out)?;
+        let index = self.add_field("value".into(), CType::Cell { cell });
+        let of = Reading::Field { index };
+        Ok(match ty {
+            Value::Optional { .. } => Reading::Optional {
+                index,
+                of: of.into(),
+            },
+            _ => of,
+        })
+    }
+
     fn add_result(&mut self, ty: &Value, name: &str) -> Result<Reading, &'static str> {
         Ok(match ty {
             Value::Tuple { items } if items.len() < 2 => return Err("a tuple of fewer than two"),
@@ -238,6 +281,9 @@ impl CType {
         match self {
             Self::Scalar { .. } | Self::Enum { .. } => false,
             Self::Text { .. }
+            | Self::TextCell
+            | Self::Cell { .. }
+            | Self::Callback { .. }
             | Self::Tensor { .. }
             | Self::PlainTensor(_)
             | Self::Handle { .. }
@@ -254,6 +300,9 @@ impl CType {
             Self::Scalar { name } => name.fixed_size().unwrap_or(8),
             Self::Enum { .. } => 4,
             Self::Text { .. }
+            | Self::TextCell
+            | Self::Cell { .. }
+            | Self::Callback { .. }
             | Self::Tensor { .. }
             | Self::PlainTensor(_)
             | Self::Handle { .. }
@@ -265,8 +314,17 @@ impl CType {
     }
 }
 
-fn argument_type(ty: &Value) -> Result<CType, &'static str> {
-    let required = plain(ty.required(), false)?;
+fn argument_type(ty: &Value, cells: &mut Cells<'_>) -> Result<CType, &'static str> {
+    let mut cell = || cells.add(ty.required(), Direction::In);
+    let required = match ty.required() {
+        Value::Text => CType::TextCell,
+        Value::Callback { .. } => CType::Callback { cell: cell()? },
+        Value::Path | Value::Blob | Value::List { .. } | Value::Array { .. } => {
+            CType::Cell { cell: cell()? }
+        }
+        Value::Record { .. } | Value::Tuple { .. } => CType::Cell { cell: cell()? },
+        other => plain(other, false)?,
+    };
     Ok(match ty {
         Value::Optional { .. } if required == CType::Stream => return Err("an optional stream"),
         Value::Optional { .. } if !required.is_pointer() => CType::Nullable {
@@ -298,6 +356,13 @@ fn plain(ty: &Value, is_result: bool) -> Result<CType, &'static str> {
         Value::Stream if is_result => Err("a stream as a result"),
         Value::Stream => Ok(CType::Stream),
         Value::Optional { .. } => Err("an option of an option"),
-        Value::Tuple { .. } => Err("a tuple as an argument"),
+        Value::View { .. } => Err("a lent view outside a callback's parameters"),
+        Value::Path
+        | Value::Blob
+        | Value::List { .. }
+        | Value::Array { .. }
+        | Value::Record { .. }
+        | Value::Tuple { .. }
+        | Value::Callback { .. } => unreachable!("these are lowered to cells"),
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! Like the model of the spec, its JSON form is public, and its doc comments become the schema's.
 
+mod cells;
+mod items;
 mod lower;
+mod notes;
 mod plain;
 mod plan;
 mod planner;
@@ -12,7 +15,10 @@ mod types;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::cells::{Cell, Cells, Direction, Form, Member};
+pub(crate) use self::items::{Constant, ErrorType, ErrorVariant, Field, Literal, Record};
 pub(crate) use self::lower::{CField, CFunction, CParameter, CType, Reading, Role};
+pub(crate) use self::notes::{Block, BlockKind, Notes, Span, plain as plain_text};
 pub(crate) use self::plain::{
     Convention, DeviceType, Failure, Hold, Holder, Message, Ownership, PlainCall, PlainTensor,
     Return, Sign, TensorStruct,
@@ -33,14 +39,24 @@ pub(crate) struct Interface {
     /// Plain text, here and in every `doc`, with a paragraph or a list item on each line. It may
     /// be empty.
     pub(crate) doc: String,
+    /// The crate's own docs, or else `doc`, which is its package's description.
+    pub(crate) notes: Notes,
     pub(crate) convention: Convention,
     pub(crate) enums: Vec<Enumeration>,
     pub(crate) classes: Vec<Class>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) errors: Vec<ErrorType>,
+    pub(crate) constants: Vec<Constant>,
+    /// Each after those inside it, and so not in the order of their names.
+    pub(crate) cells: Vec<Cell>,
     /// Those that belong to no class.
     pub(crate) functions: Vec<Callable>,
     /// The symbol of a `void (char *)` that releases text in a result. It is empty if a plain
     /// library has none.
     pub(crate) release_text: String,
+    /// The symbol of a `void (void *)` that releases a compound result or a thrown error, with each tensor
+    /// and handle in it that is not null. It ignores null, and is empty for a plain library.
+    pub(crate) release_result: String,
     /// The symbol of a `const char *(const dlpack_error *)` that gives the whole text of a message,
     /// which the error holds only up to 511 bytes. It is called on the thread that failed, and the
     /// text is copied before that thread's next call. It is empty for a plain library.
@@ -55,10 +71,11 @@ pub(crate) struct Interface {
 /// A closed set of named `int32_t` values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Enumeration {
-    /// An identifier that no other enum or class has.
+    /// An identifier that no other type has.
     pub(crate) name: String,
     pub(crate) cased: Cased,
     pub(crate) doc: String,
+    pub(crate) notes: Notes,
     /// In the order of their declaration.
     pub(crate) members: Vec<Variant>,
 }
@@ -69,16 +86,18 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) cased: Cased,
     pub(crate) doc: String,
+    pub(crate) notes: Notes,
     pub(crate) value: i32,
 }
 
 /// A type of object that callers hold by a handle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Class {
-    /// An identifier that no other enum or class has.
+    /// An identifier that no other type has.
     pub(crate) name: String,
     pub(crate) cased: Cased,
     pub(crate) doc: String,
+    pub(crate) notes: Notes,
     /// The symbol of a `void (handle)` that closes one. A plain one may return an integer, which
     /// is ignored, and several classes may share it.
     pub(crate) release: String,
@@ -92,10 +111,17 @@ pub(crate) struct Callable {
     pub(crate) name: String,
     pub(crate) cased: Cased,
     pub(crate) doc: String,
+    pub(crate) notes: Notes,
     pub(crate) kind: CallableKind,
+    /// What else it is to its class.
+    pub(crate) special: Option<Special>,
     /// The first of a method is its object, and is called `self`.
     pub(crate) parameters: Vec<Argument>,
     pub(crate) returns: Option<Value>,
+    /// What its doc says under `# Returns`.
+    pub(crate) returns_doc: Vec<Span>,
+    /// The name of the error that it can fail with, besides the usual statuses.
+    pub(crate) throws: Option<String>,
     /// What a wrapper compares before its first call. A plain function has none, and the call of
     /// one whose symbol the library lacks fails as `stale`.
     pub(crate) checksum: Option<Checksum>,
@@ -116,6 +142,23 @@ pub(crate) enum CallableKind {
     Method,
 }
 
+/// A function that each language has its own way to offer. A class has at most one of each, but for
+/// properties. All but `load` are methods with no arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Special {
+    /// It is read-only.
+    Property,
+    /// The number of items, as a `usize`.
+    Len,
+    /// The text that the object shows as. It is called `to_string`.
+    Display,
+    /// It gives a blob. A class has both this and `load`, or neither.
+    Save,
+    /// It takes that blob, and gives an object of its class.
+    Load,
+}
+
 /// A parameter as callers see it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Argument {
@@ -124,6 +167,11 @@ pub(crate) struct Argument {
     pub(crate) cased: Cased,
     #[serde(rename = "type")]
     pub(crate) ty: Value,
+    /// What its function's doc says of it under `# Arguments`.
+    pub(crate) doc: Vec<Span>,
+    /// What a wrapper passes if its caller leaves it out. Each later parameter then has one too, or is
+    /// optional or a stream.
+    pub(crate) default: Option<Literal>,
 }
 
 /// A `const uint32_t` in the library, which has this value for as long as the signature stays.
@@ -141,6 +189,24 @@ impl Interface {
         at.ok().map(|at| &self.classes[at])
     }
 
+    /// Each name in a checked interface exists.
+    pub(crate) fn record(&self, name: &str) -> &Record {
+        &self.records[self.records.partition_point(|it| *it.name < *name)]
+    }
+
+    /// As [`record`](Self::record).
+    pub(crate) fn error(&self, name: &str) -> &ErrorType {
+        &self.errors[self.errors.partition_point(|it| *it.name < *name)]
+    }
+
+    /// The names of its enums, classes, records and errors.
+    pub(crate) fn type_names(&self) -> impl Iterator<Item = &String> {
+        (self.enums.iter().map(|it| &it.name))
+            .chain(self.classes.iter().map(|it| &it.name))
+            .chain(self.records.iter().map(|it| &it.name))
+            .chain(self.errors.iter().map(|it| &it.name))
+    }
+
     pub(crate) fn is_plain(&self) -> bool {
         self.convention == Convention::Plain
     }
@@ -149,6 +215,12 @@ impl Interface {
     pub(crate) fn callables(&self) -> impl Iterator<Item = &Callable> {
         let methods = self.classes.iter().flat_map(|class| &class.functions);
         self.functions.iter().chain(methods)
+    }
+}
+
+impl Class {
+    pub(crate) fn special(&self, wanted: Special) -> Option<&Callable> {
+        self.functions.iter().find(|it| it.special == Some(wanted))
     }
 }
 

@@ -178,6 +178,7 @@ impl PlainTensor {
                 _ => Access::Own,
             },
             dtype: self.dtype.clone(),
+            dtypes: Vec::new(),
             shape: self.shape.clone(),
             memory: match (is_on_cpu, self.contiguous) {
                 (true, true) => Memory::Contiguous,

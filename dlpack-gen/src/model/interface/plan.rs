@@ -34,7 +34,7 @@ pub(crate) struct Input {
     pub(crate) is_optional: bool,
     /// Whether the library takes the value on trust. The wrapper then refuses a null that is not
     /// optional, an enum's unknown value and a closed object, and keeps an object open while it is
-    /// lent. A number's range and U+0000 in text are always the wrapper's to check.
+    /// lent. A number's range, and U+0000 in text with no length, are always the wrapper's to check.
     pub(crate) is_trusted: bool,
     /// Whether a `hold` step keeps it beyond the call, so that it cannot be lent from the stack.
     pub(crate) is_held: bool,
@@ -66,8 +66,12 @@ pub(crate) enum Converter {
     Enum {
         name: String,
     },
-    /// A `char *` to UTF-8 that ends in a zero byte. A result is copied.
+    /// UTF-8. A result is copied.
     Text {
+        /// Without a length, it is a `char *` that ends in a zero byte. With one it may have U+0000:
+        /// an input is a pointer to the cell of text, and an output is a `char *` with its length in
+        /// the `size_t` before it.
+        has_length: bool,
         /// The symbol of the `void (char *)` that a result then goes to, if it is owned.
         release: Option<String>,
     },
@@ -92,6 +96,20 @@ pub(crate) enum Converter {
     /// A `void *` with a GPU stream's handle, which is passed on as it is. It is only an input.
     /// If the caller leaves it out, C gets null, which is the default stream.
     Stream,
+    /// A pointer to a cell: a list, a record, a tuple, an array, a path or a blob.
+    ///
+    /// `lend` writes an input's cells, and `give` passes on each tensor in them that changes owner.
+    /// `take` reads an output's, and then passes the pointer to `release`, even if reading fails.
+    Compound {
+        /// Its index in the interface's `cells`.
+        cell: usize,
+        /// The interface's `release_result`.
+        release: String,
+    },
+    /// A pointer to the cell of a callback. It is only an input.
+    Callback {
+        cell: usize,
+    },
 }
 
 /// One step of a call. `input` and `output` are indices in the plan's lists.
@@ -114,7 +132,8 @@ pub(crate) enum Step {
     CheckDisjoint { first: usize, second: usize },
     /// Makes one object keep a lent input for as long as it lives. It cannot fail.
     Hold(Hold),
-    /// The library owns this lent tensor from here on, so its `release` does nothing. It cannot fail.
+    /// The library owns this lent tensor from here on, or each in this compound that changes owner. So
+    /// `release` leaves those alone. It cannot fail.
     Give { input: usize },
     /// Calls the function.
     Call {
@@ -154,7 +173,7 @@ pub(crate) enum Passed {
     Outputs,
     /// A null pointer, in place of the address of no outputs.
     Null,
-    /// The address of a `dlpack_error`.
+    /// The address of a `dlpack_error`. If the function throws, there is room for a pointer after it.
     Error,
 }
 
@@ -164,7 +183,16 @@ pub(crate) enum Passed {
 pub(crate) enum Report {
     /// The C result is a `dlpack_status`. The text comes from the function with this symbol, which
     /// is given the `dlpack_error`.
-    Status { whole_message: String },
+    Status {
+        whole_message: String,
+        /// The name of the function's error, if it has one. The pointer after the `dlpack_error` is then
+        /// null for another failure. Or it points to an `int32_t`, which is the variant's position, and
+        /// after that to a pointer to the struct of its fields. It goes to `release_result`.
+        throws: Option<String>,
+        /// The inputs that are callbacks. If any has thrown, the wrapper throws the last such exception
+        /// in place of its own, after releasing the library's error.
+        callbacks: Vec<usize>,
+    },
     /// The status is `failed`. The text is the message's. If that is absent, null or empty, it is
     /// "`SYMBOL` returned N", with `null` for a null pointer.
     Failed {
@@ -193,11 +221,11 @@ impl Output {
     /// Whether its `take` step can fail.
     pub(crate) fn can_be_refused(&self) -> bool {
         match self.converter {
-            Converter::Number { .. } | Converter::Stream => false,
+            Converter::Number { .. } | Converter::Stream | Converter::Callback { .. } => false,
             Converter::Enum { .. } | Converter::Text { .. } | Converter::Object { .. } => {
                 self.needs_check
             }
-            Converter::Tensor { .. } => true,
+            Converter::Tensor { .. } | Converter::Compound { .. } => true,
         }
     }
 }
@@ -208,6 +236,7 @@ impl Converter {
         match self {
             Self::Number { .. } | Self::Enum { .. } => false,
             Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } | Self::Stream => true,
+            Self::Compound { .. } | Self::Callback { .. } => true,
         }
     }
 
@@ -216,6 +245,7 @@ impl Converter {
         match self {
             Self::Number { .. } | Self::Enum { .. } | Self::Stream => false,
             Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } => true,
+            Self::Compound { .. } | Self::Callback { .. } => true,
         }
     }
 }

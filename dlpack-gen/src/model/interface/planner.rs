@@ -110,7 +110,17 @@ impl<'a> Planner<'a> {
             CType::Scalar { name } => Converter::Number { name: *name },
             CType::Enum { name } => Converter::Enum { name: name.clone() },
             CType::Nullable { to } => self.converter(to, is_written),
+            CType::TextCell => Converter::Text {
+                has_length: true,
+                release: None,
+            },
+            CType::Cell { cell } => Converter::Compound {
+                cell: *cell,
+                release: self.interface.release_result.clone(),
+            },
+            CType::Callback { cell } => Converter::Callback { cell: *cell },
             CType::Text { owned } => Converter::Text {
+                has_length: self.plain.is_none(),
                 release: owned.then(|| self.interface.release_text.clone()),
             },
             CType::Tensor { owned } => Converter::Tensor {
@@ -161,12 +171,16 @@ impl<'a> Planner<'a> {
 
     /// A step for each tensor that changes owner in that way.
     fn gives(&self, wanted: Ownership) -> impl Iterator<Item = Step> {
+        let cells = &self.interface.cells;
         let given = self.arguments().filter(move |(_, ty)| match ty {
             CType::Tensor { owned } => *owned && wanted == Ownership::Given,
             CType::PlainTensor(tensor) => wanted == tensor.ownership,
+            CType::Cell { cell } => cells[*cell].has_given && wanted == Ownership::Given,
             CType::Scalar { .. }
             | CType::Enum { .. }
             | CType::Text { .. }
+            | CType::TextCell
+            | CType::Callback { .. }
             | CType::Handle { .. }
             | CType::Stream
             | CType::Nullable { .. }
@@ -195,10 +209,16 @@ impl<'a> Planner<'a> {
 
     fn test_failure(&self) -> Option<Step> {
         let Some(plain) = self.plain else {
-            let whole_message = self.interface.whole_message.clone();
+            let callbacks = self
+                .arguments()
+                .filter(|(_, ty)| matches!(ty, CType::Callback { .. }));
             return Some(Step::TestFailure {
                 when: Sign::Nonzero,
-                report: Report::Status { whole_message },
+                report: Report::Status {
+                    whole_message: self.interface.whole_message.clone(),
+                    throws: self.function.throws.clone(),
+                    callbacks: callbacks.map(|(index, _)| index).collect(),
+                },
             });
         };
         plain.failure.as_ref().map(|failure| Step::TestFailure {

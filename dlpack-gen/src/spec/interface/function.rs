@@ -14,7 +14,7 @@ use crate::model::interface::{
     Argument, CFunction, CParameter, CType, Callable, CallableKind, Failure, Message, Ownership,
     PlainCall, Plan, Return, Role, Scalar, Sign, Value,
 };
-use crate::spec::prose::plain;
+use crate::spec::prose::notes;
 
 pub(super) struct Functions<'a> {
     types: Types<'a>,
@@ -101,6 +101,8 @@ impl<'a> Functions<'a> {
                 cased: Cased::new(&name),
                 name,
                 ty: typed.value,
+                doc: Vec::new(),
+                default: None,
             });
         }
 
@@ -125,8 +127,12 @@ impl<'a> Functions<'a> {
         let callable = Callable {
             name: name.clone(),
             cased: Cased::new(name),
-            doc: plain(table.doc.as_ref().map_or("", |it| &it.value)),
+            doc: notes(&table.doc).plain(),
+            notes: notes(&table.doc),
             kind,
+            special: None,
+            returns_doc: Vec::new(),
+            throws: None,
             parameters,
             returns,
             checksum: None,

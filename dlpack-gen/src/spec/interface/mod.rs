@@ -16,7 +16,7 @@ pub(crate) use self::function::check_parameter_count;
 use self::value::Types;
 pub(crate) use self::value::scalar_named;
 use super::library::{is_ours, is_version};
-use super::prose::plain;
+use super::prose::notes;
 use crate::base::document::{self, Identifier, Spanned};
 use crate::base::error::{Problem, Problems, Result};
 use crate::base::input::read_source;
@@ -65,13 +65,15 @@ fn resolve(file: &InterfaceFile, model: &Model, problems: &mut Problems) -> Inte
     let mut enums = Vec::from_iter(file.enums.iter().map(|it| Enumeration {
         name: it.name.value.0.clone(),
         cased: scope.claim_type(&it.name, problems),
-        doc: doc(&it.doc),
+        doc: notes(&it.doc).plain(),
+        notes: notes(&it.doc),
         members: members(it, problems),
     }));
     let mut classes = Vec::from_iter(file.handles.iter().map(|it| Class {
         name: it.name.value.0.clone(),
         cased: scope.claim_type(&it.name, problems),
-        doc: doc(&it.doc),
+        doc: notes(&it.doc).plain(),
+        notes: notes(&it.doc),
         release: it.release.value.0.clone(),
         functions: Vec::new(),
     }));
@@ -104,19 +106,21 @@ fn resolve(file: &InterfaceFile, model: &Model, problems: &mut Problems) -> Inte
         name: name.clone(),
         cased,
         version: version.clone(),
-        doc: doc(&file.doc),
+        doc: notes(&file.doc).plain(),
+        notes: notes(&file.doc),
         convention: Convention::Plain,
         enums,
         classes,
+        records: Vec::new(),
+        errors: Vec::new(),
+        constants: Vec::new(),
+        cells: Vec::new(),
         functions: functions_of(None),
+        release_result: String::new(),
         release_text: (file.release_string.as_ref()).map_or(String::new(), |it| it.value.0.clone()),
         whole_message: String::new(),
         lookup: String::new(),
     }
-}
-
-fn doc(text: &Option<Spanned<String>>) -> String {
-    text.as_ref().map_or(String::new(), |it| plain(&it.value))
 }
 
 fn members(table: &EnumTable, problems: &mut Problems) -> Vec<Variant> {
@@ -134,7 +138,8 @@ fn members(table: &EnumTable, problems: &mut Problems) -> Vec<Variant> {
         Variant {
             name: member.name.value.0.clone(),
             cased: scope.claim(&member.name, problems),
-            doc: plain(member.doc.as_ref().map_or("", |it| &it.value)),
+            doc: notes(&member.doc).plain(),
+            notes: notes(&member.doc),
             value: i32::try_from(*value).unwrap_or_else(|_| {
                 let message = format!("expected a value that fits `i32`, found {value}");
                 problems.push(Problem::at(place, message));

@@ -18,40 +18,111 @@ pub(super) struct Item {
     /// What follows the prefix in each of its symbols. It starts with the name of its crate.
     pub(super) symbol: String,
     pub(super) name: String,
-    pub(super) doc: String,
+    pub(super) notes: Notes,
     #[serde(flatten)]
     pub(super) kind: Kind,
 }
 
 #[derive(Deserialize)]
+pub(super) struct Notes {
+    /// Markdown.
+    pub(super) doc: String,
+    pub(super) deprecated: Option<String>,
+    #[serde(default)]
+    pub(super) is_hidden: bool,
+}
+
+#[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(super) enum Kind {
-    Library { version: String },
-    Enum { members: Vec<Member> },
+    Library {
+        version: String,
+        summary: String,
+    },
+    Enum {
+        members: Vec<Member>,
+    },
     Class,
+    Record {
+        fields: Vec<Field>,
+    },
+    Error {
+        variants: Vec<Variant>,
+    },
+    Constant {
+        #[serde(rename = "type")]
+        ty: Value,
+        value: Literal,
+    },
     Function(Signature),
 }
+
+/// A value, whose type says how to read it. An enum is its number, and a float is its bits.
+pub(super) type Literal = serde_json::Value;
 
 #[derive(Deserialize)]
 pub(super) struct Member {
     pub(super) name: String,
-    pub(super) doc: String,
+    pub(super) notes: Notes,
     pub(super) value: i32,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Field {
+    pub(super) name: String,
+    pub(super) notes: Notes,
+    #[serde(rename = "type")]
+    pub(super) ty: Value,
+    /// None or one.
+    #[serde(default)]
+    pub(super) default: Vec<Literal>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Variant {
+    pub(super) name: String,
+    pub(super) notes: Notes,
+    pub(super) fields: Vec<Field>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Signature {
     /// The class of its `impl` block.
     pub(super) owner: Option<String>,
+    pub(super) role: Role,
     pub(super) parameters: Vec<Parameter>,
-    pub(super) returns: Option<Value>,
+    /// One for each choice of dtypes.
+    pub(super) results: Vec<Option<Value>>,
+    pub(super) throws: Option<Thrown>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Role {
+    Plain,
+    Property,
+    /// The property of a `pub` field.
+    Field,
+    Len,
+    Save,
+    Load,
+    Display,
+    /// In place of `display`, for a struct that has none.
+    Unused,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Parameter {
     pub(super) name: String,
-    #[serde(rename = "type")]
-    pub(super) ty: Value,
+    /// One for each choice of dtypes.
+    pub(super) types: Vec<Value>,
+    /// None or one.
+    pub(super) default: Vec<Literal>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Thrown {
+    pub(super) name: String,
 }
 
 impl Record {

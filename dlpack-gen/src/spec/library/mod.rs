@@ -1,7 +1,9 @@
 //! Turns a built library into an [`Interface`], from the descriptions that `#[export]` put in it.
 
 mod binary;
+mod checker;
 mod format;
+mod functions;
 mod resolve;
 
 use std::collections::BTreeSet;
@@ -11,7 +13,7 @@ use std::path::Path;
 
 use object::{ReadCache, ReadRef};
 
-pub(super) use self::resolve::{is_ours, is_version};
+pub(super) use self::checker::{is_ours, is_version};
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::text::shown;
 use crate::model::interface::Interface;

@@ -1,110 +1,76 @@
 //! Checks a library's descriptions against each other, and joins them.
-//!
-//! The file may come from anywhere, so nothing that goes into generated code is trusted.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use dlpack_convention::symbol_prefix;
 
-use super::format::{Item, Kind, Member, Record, Signature};
-use crate::base::document::Identifier;
-use crate::base::error::{Error, Problem, Problems, Result};
-use crate::base::limits::NAME_BYTES;
+use super::checker::{Checker, notes};
+use super::format::{self, Item, Kind, Role};
+use super::functions::{self, Unlowered};
+use crate::base::error::{Error, Result};
 use crate::base::text::{joined, quoted};
+use crate::model::Model;
 use crate::model::interface::{
-    Access, Argument, CFunction, Callable, CallableKind, Checksum, Class, Convention, Dtype,
-    Enumeration, Interface, Plan, Value, Variant,
+    Callable, CallableKind, Cells, Class, Constant, Convention, Enumeration, ErrorType,
+    ErrorVariant, Field, Interface, Literal, Member, Notes, Record, Special, Value, Variant,
 };
-use crate::model::{Cased, Model};
-use crate::spec::prose::plain;
+use crate::spec::prose;
 
-struct Resolver<'a> {
-    file: &'a str,
-    model: &'a Model,
-    enums: HashSet<&'a str>,
-    classes: HashSet<&'a str>,
-    problems: Problems,
-}
-
-pub(super) fn interface(file: &str, mut records: Vec<Record>, model: &Model) -> Result<Interface> {
+pub(super) fn interface(
+    file: &str,
+    mut records: Vec<format::Record>,
+    model: &Model,
+) -> Result<Interface> {
     records.sort_by(|one, other| one.item.name.cmp(&other.item.name));
-    let (library, version) = the_library(file, &records)?;
-    let names = |wanted: fn(&Kind) -> bool| {
-        let items = records.iter().filter(|it| wanted(&it.item.kind));
-        items.map(|it| it.item.name.as_str()).collect()
-    };
-    let mut resolver = Resolver {
-        file,
-        model,
-        enums: names(|kind| matches!(kind, Kind::Enum { .. })),
-        classes: names(|kind| matches!(kind, Kind::Class)),
-        problems: Problems::default(),
-    };
-
-    let (mut enums, mut classes) = (Vec::new(), Vec::new());
+    let checker = &mut Checker::new(file, model, &records);
+    let mut interface = empty_interface(checker, the_library(file, &records)?);
     let mut by_owner = BTreeMap::<_, Vec<_>>::new();
-    for Record { checksum, item } in &records {
+    for format::Record { checksum, item } in &records {
         match &item.kind {
             Kind::Library { .. } => {}
-            Kind::Enum { members } => enums.push(resolver.enumeration(item, members)),
-            Kind::Class => classes.push(Class {
-                name: item.name.clone(),
-                cased: resolver.type_name(&item.name),
-                doc: plain(&item.doc),
-                release: resolver.symbol(symbol_prefix!(close), item),
-                functions: Vec::new(),
-            }),
+            Kind::Enum { members } => interface.enums.push(enumeration(checker, item, members)),
+            Kind::Class => interface.classes.push(class(checker, item)),
+            Kind::Record { fields } => interface.records.push(record(checker, item, fields)),
+            Kind::Error { variants } => interface.errors.push(error(checker, item, variants)),
+            Kind::Constant { ty, value } => {
+                interface.constants.push(constant(checker, item, ty, value))
+            }
+            Kind::Function(signature) if signature.role == Role::Unused => {}
             Kind::Function(signature) => (by_owner.entry(signature.owner.as_deref()).or_default())
-                .extend(resolver.callable(item, signature, *checksum)),
+                .push(functions::resolve(checker, item, signature, *checksum)),
         }
     }
-    for class in &mut classes {
-        class.functions = by_owner
-            .remove(&Some(class.name.as_str()))
-            .unwrap_or_default();
-        (class.functions).sort_by_key(|it| it.kind != CallableKind::Constructor);
-        resolver.distinct(
-            &class.name,
-            class.functions.iter().map(|it| (&it.name, &it.cased)),
+    for class in &mut interface.classes {
+        class.functions = methods(
+            by_owner
+                .remove(&Some(class.name.as_str()))
+                .unwrap_or_default(),
         );
+        check_class(checker, class);
     }
-    let functions = by_owner.remove(&None).unwrap_or_default();
+    interface.functions = methods(by_owner.remove(&None).unwrap_or_default());
     for owner in by_owner.into_keys().flatten() {
-        resolver.fault(format!(
+        checker.fault(format!(
             "it has methods of {}, but no such struct",
             quoted(owner)
         ));
     }
-    resolver.distinct(
-        &library.name,
-        functions.iter().map(|it| (&it.name, &it.cased)),
-    );
-    let types = enums.iter().map(|it| (&it.name, &it.cased));
-    resolver.distinct(
-        &library.name,
-        types.chain(classes.iter().map(|it| (&it.name, &it.cased))),
-    );
+    check_names(checker, &interface);
 
-    let interface = Interface {
-        name: library.name.clone(),
-        cased: resolver.library_name(&library.name),
-        version: resolver.version(version),
-        doc: plain(&library.doc),
-        convention: Convention::Export,
-        enums,
-        classes,
-        functions,
-        release_text: symbol_prefix!(release_text).to_owned() + &library.name,
-        lookup: symbol_prefix!(lookup).to_owned() + &library.name,
-        whole_message: symbol_prefix!(whole_message).to_owned() + &library.name,
-    };
-    resolver.problems.finish().map(|()| interface.with_plans())
+    // Lowering follows the names of types, so those have to exist.
+    std::mem::take(&mut checker.problems).finish()?;
+    lower(checker, &mut interface);
+    std::mem::take(&mut checker.problems)
+        .finish()
+        .map(|()| interface.with_plans())
 }
 
-/// What the one `library!()` wrote, and its version.
-fn the_library<'a>(file: &str, records: &'a [Record]) -> Result<(&'a Item, &'a str)> {
+/// What the one `library!()` wrote, its version and its summary.
+type Library<'a> = (&'a Item, &'a str, &'a str);
+
+fn the_library<'a>(file: &str, records: &'a [format::Record]) -> Result<Library<'a>> {
     let libraries = Vec::from_iter(records.iter().filter_map(|it| match &it.item.kind {
-        Kind::Library { version } => Some((&it.item, version.as_str())),
+        Kind::Library { version, summary } => Some((&it.item, version.as_str(), summary.as_str())),
         _ => None,
     }));
     match libraries[..] {
@@ -119,7 +85,7 @@ fn the_library<'a>(file: &str, records: &'a [Record]) -> Result<(&'a Item, &'a s
         ),
         _ => {
             let names = joined(
-                libraries.iter().take(8).map(|(it, _)| quoted(&it.name)),
+                libraries.iter().take(8).map(|(it, ..)| quoted(&it.name)),
                 ", ",
             );
             Err(
@@ -131,201 +97,238 @@ fn the_library<'a>(file: &str, records: &'a [Record]) -> Result<(&'a Item, &'a s
     }
 }
 
-impl Resolver<'_> {
-    fn fault(&mut self, message: String) {
-        (self.problems).push(Problem::new(format!("{}: {message}", self.file)));
+fn empty_interface(
+    checker: &mut Checker<'_>,
+    (library, version, summary): Library<'_>,
+) -> Interface {
+    let summary = Notes {
+        blocks: prose::blocks(summary),
+        ..Notes::default()
+    };
+    let symbol = |prefix: &str| prefix.to_owned() + &library.name;
+    Interface {
+        name: library.name.clone(),
+        cased: checker.library_name(&library.name),
+        version: checker.version(version),
+        doc: summary.plain(),
+        notes: Some(notes(&library.notes))
+            .filter(|it| !it.blocks.is_empty())
+            .unwrap_or(summary),
+        convention: Convention::Export,
+        enums: Vec::new(),
+        classes: Vec::new(),
+        records: Vec::new(),
+        errors: Vec::new(),
+        constants: Vec::new(),
+        cells: Vec::new(),
+        functions: Vec::new(),
+        release_text: symbol(symbol_prefix!(release_text)),
+        release_result: symbol(symbol_prefix!(release_result)),
+        lookup: symbol(symbol_prefix!(lookup)),
+        whole_message: symbol(symbol_prefix!(whole_message)),
     }
+}
 
-    fn enumeration(&mut self, item: &Item, members: &[Member]) -> Enumeration {
-        let members = Vec::from_iter(members.iter().map(|member| Variant {
+fn expect_any<T>(checker: &mut Checker<'_>, parts: &[T], item: &Item, sort: &str, what: &str) {
+    if parts.is_empty() {
+        checker.fault(format!("the {sort} {} has no {what}", quoted(&item.name)));
+    }
+}
+
+fn enumeration(checker: &mut Checker<'_>, item: &Item, members: &[format::Member]) -> Enumeration {
+    let members = Vec::from_iter(members.iter().map(|member| {
+        let notes = notes(&member.notes);
+        Variant {
             name: member.name.clone(),
-            cased: self.name(&member.name),
-            doc: plain(&member.doc),
+            cased: checker.name(&member.name),
+            doc: notes.plain(),
+            notes,
             value: member.value,
-        }));
-        self.distinct(&item.name, members.iter().map(|it| (&it.name, &it.cased)));
-        if members.is_empty() {
-            self.fault(format!("the enum {} has no variants", quoted(&item.name)));
         }
-        Enumeration {
-            name: item.name.clone(),
-            cased: self.type_name(&item.name),
-            doc: plain(&item.doc),
-            members,
-        }
-    }
-
-    fn callable(&mut self, item: &Item, signature: &Signature, checksum: u32) -> Option<Callable> {
-        let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| Argument {
-            name: parameter.name.clone(),
-            cased: self.name(&parameter.name),
-            ty: self.value(parameter.ty.clone()),
-        }));
-        self.distinct(
-            &item.name,
-            parameters.iter().map(|it| (&it.name, &it.cased)),
-        );
-        let returns = signature.returns.clone().map(|ty| self.value(ty));
-        let is_owner = |ty: Option<&Value>, is_owned: bool| {
-            matches!(ty, Some(Value::Handle { name, access })
-                if Some(name) == signature.owner.as_ref() && (*access == Access::Own) == is_owned)
-        };
-        let receiver = parameters.first().filter(|first| first.name == "self");
-        let kind = if is_owner(receiver.map(|it| &it.ty), false) {
-            CallableKind::Method
-        } else if item.name == "new" && is_owner(returns.as_ref(), true) {
-            CallableKind::Constructor
-        } else {
-            CallableKind::Function
-        };
-        let c = CFunction::new(
-            self.symbol(symbol_prefix!(function), item),
-            &parameters,
-            returns.as_ref(),
-        );
-        let c = c.map_err(|kind| self.fault(format!("{} has {kind}", quoted(&item.name))));
-        Some(Callable {
-            name: item.name.clone(),
-            cased: self.name(&item.name),
-            doc: plain(&item.doc),
-            kind,
-            parameters,
-            returns,
-            checksum: Some(Checksum {
-                symbol: symbol_prefix!(checksum).to_owned() + &item.symbol,
-                value: checksum,
-            }),
-            c: c.ok()?,
-            plan: Plan::default(),
-        })
-    }
-
-    /// The type with its dtypes named, and a fault for each enum or class that does not exist.
-    fn value(&mut self, mut ty: Value) -> Value {
-        self.complete(&mut ty);
-        ty
-    }
-
-    fn complete(&mut self, ty: &mut Value) {
-        let missing = |name: &str| {
-            format!(
-                "it uses the type {}, but does not describe it",
-                quoted(name)
-            )
-        };
-        match ty {
-            Value::Enum { name } => {
-                if !self.enums.contains(name.as_str()) {
-                    self.fault(missing(name));
-                }
-            }
-            Value::Handle { name, .. } => {
-                if !self.classes.contains(name.as_str()) {
-                    self.fault(missing(name));
-                }
-            }
-            Value::Tensor(tensor) => {
-                (tensor.dtype.iter_mut()).for_each(|it| it.name = self.dtype_name(it))
-            }
-            Value::Optional { of } => self.complete(of),
-            Value::Tuple { items } => items.iter_mut().for_each(|item| self.complete(item)),
-            Value::Scalar { .. } | Value::Text | Value::Stream => {}
-        }
-    }
-
-    fn dtype_name(
-        &self,
-        Dtype {
-            code, bits, lanes, ..
-        }: &Dtype,
-    ) -> String {
-        let mut scalars = self.model.dtypes.iter().flat_map(|it| &it.scalars);
-        match scalars.find(|it| (it.code.value, it.bits) == ((*code).into(), (*bits).into())) {
-            Some(scalar) if *lanes == 1 => scalar.name.clone(),
-            Some(scalar) => format!("{}x{lanes}", scalar.name),
-            None => format!("dtype({code}, {bits}, {lanes})"),
-        }
-    }
-
-    fn expect(&mut self, is_met: bool, expected: &str, found: &str) {
-        if !is_met {
-            self.fault(format!("expected {expected}, found {}", quoted(found)));
-        }
-    }
-
-    /// Cased names have no underscore at either end, so a back end can add one to escape a keyword.
-    fn name(&mut self, name: &str) -> Cased {
-        let cased = Cased::new(name);
-        let expected =
-            format!("a name of at most {NAME_BYTES} ASCII letters, digits and underscores");
-        self.expect(
-            is_word(name) && Identifier::accepts(&cased.snake),
-            &expected,
-            name,
-        );
-        cased
-    }
-
-    /// Back ends spell a type as it is, so the name itself has no spare underscores.
-    fn type_name(&mut self, name: &str) -> Cased {
-        let is_met =
-            Identifier::accepts(name) && name.starts_with(|it: char| it.is_ascii_uppercase());
-        self.expect(is_met, "a type's name such as `KdTree`", name);
-        Cased::new(name)
-    }
-
-    fn library_name(&mut self, name: &str) -> Cased {
-        let cased = self.name(name);
-        self.expect(
-            !is_ours(&cased, self.model),
-            "a crate's name that the tensor helpers do not have",
-            name,
-        );
-        cased
-    }
-
-    /// The item's symbol with that `prefix`.
-    fn symbol(&mut self, prefix: &str, Item { symbol, .. }: &Item) -> String {
-        self.expect(is_word(symbol), "a C identifier as a symbol", symbol);
-        format!("{prefix}{symbol}")
-    }
-
-    fn version(&mut self, version: &str) -> String {
-        self.expect(is_version(version), "a version such as `1.2.3`", version);
-        version.into()
-    }
-
-    /// Faults names in `scope` that some language's case would make the same.
-    fn distinct<'a>(&mut self, scope: &str, names: impl Iterator<Item = (&'a String, &'a Cased)>) {
-        let mut seen = HashMap::new();
-        for (name, cased) in names {
-            if let Some(other) = seen.insert(cased.pascal.to_ascii_lowercase(), name) {
-                let [scope, other, name] = [scope, other, name].map(quoted);
-                self.fault(match other == name {
-                    true => format!("two crates export {name} in {scope}; rename one"),
-                    false => format!(
-                        "{other} and {name} in {scope} differ only in case or underscores, which \
-                         other languages change; rename one"
-                    ),
-                });
-            }
-        }
+    }));
+    checker.distinct(&item.name, members.iter().map(|it| (&it.name, &it.cased)));
+    expect_any(checker, &members, item, "enum", "variants");
+    let notes = notes(&item.notes);
+    Enumeration {
+        name: item.name.clone(),
+        cased: checker.type_name(&item.name),
+        doc: notes.plain(),
+        notes,
+        members,
     }
 }
 
-/// Whether a library of this name would clash with the tensor helpers.
-pub(in crate::spec) fn is_ours(name: &Cased, model: &Model) -> bool {
-    [&model.name, &format!("{}_ctypes", model.name)].contains(&&name.snake)
+fn class(checker: &mut Checker<'_>, item: &Item) -> Class {
+    let notes = notes(&item.notes);
+    Class {
+        name: item.name.clone(),
+        cased: checker.type_name(&item.name),
+        doc: notes.plain(),
+        notes,
+        release: checker.symbol(symbol_prefix!(close), item),
+        functions: Vec::new(),
+    }
 }
 
-pub(in crate::spec) fn is_version(text: &str) -> bool {
-    let is_part = |it: u8| it.is_ascii_alphanumeric() || b".+-".contains(&it);
-    text.starts_with(|it: char| it.is_ascii_digit()) && text.bytes().all(is_part)
+fn fields(checker: &mut Checker<'_>, owner: &str, described: &[format::Field]) -> Vec<Field> {
+    let fields = Vec::from_iter(described.iter().map(|field| {
+        let (notes, ty) = (
+            notes(&field.notes),
+            checker.value(std::slice::from_ref(&field.ty)),
+        );
+        Field {
+            name: field.name.clone(),
+            cased: checker.name(&field.name),
+            doc: notes.plain(),
+            notes,
+            default: (field.default.first()).map(|it| checker.literal(&field.name, &ty, it)),
+            ty,
+            member: Member::default(),
+        }
+    }));
+    checker.distinct(owner, fields.iter().map(|it| (&it.name, &it.cased)));
+    fields
 }
 
-fn is_word(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+fn record(checker: &mut Checker<'_>, item: &Item, described: &[format::Field]) -> Record {
+    expect_any(checker, described, item, "record", "fields");
+    let (notes, mut fields) = (notes(&item.notes), fields(checker, &item.name, described));
+    for field in fields
+        .iter_mut()
+        .filter(|it| matches!(it.ty, Value::Optional { .. }))
+    {
+        field.default.get_or_insert(Literal::None);
+    }
+    Record {
+        name: item.name.clone(),
+        cased: checker.type_name(&item.name),
+        doc: notes.plain(),
+        notes,
+        fields,
+        cell: 0,
+    }
+}
+
+fn error(checker: &mut Checker<'_>, item: &Item, variants: &[format::Variant]) -> ErrorType {
+    let variants = Vec::from_iter(variants.iter().map(|variant| {
+        let notes = notes(&variant.notes);
+        ErrorVariant {
+            name: variant.name.clone(),
+            cased: checker.name(&variant.name),
+            doc: notes.plain(),
+            notes,
+            fields: fields(checker, &variant.name, &variant.fields),
+        }
+    }));
+    checker.distinct(&item.name, variants.iter().map(|it| (&it.name, &it.cased)));
+    expect_any(checker, &variants, item, "error", "variants");
+    let notes = notes(&item.notes);
+    ErrorType {
+        name: item.name.clone(),
+        cased: checker.type_name(&item.name),
+        doc: notes.plain(),
+        notes,
+        variants,
+    }
+}
+
+fn constant(
+    checker: &mut Checker<'_>,
+    item: &Item,
+    ty: &Value,
+    value: &format::Literal,
+) -> Constant {
+    let (notes, ty) = (notes(&item.notes), checker.value(std::slice::from_ref(ty)));
+    if !matches!(ty, Value::Scalar { .. } | Value::Text | Value::Enum { .. }) {
+        checker.fault(format!(
+            "the constant {} is no number, text or enum",
+            quoted(&item.name)
+        ));
+    }
+    Constant {
+        name: item.name.clone(),
+        cased: checker.name(&item.name),
+        doc: notes.plain(),
+        notes,
+        value: checker.literal(&item.name, &ty, value),
+        ty,
+    }
+}
+
+/// The constructor comes first. A method that the author wrote takes the place of a field's property, or
+/// of `Display`, that has the same name.
+fn methods(all: Vec<Unlowered>) -> Vec<Callable> {
+    let is_implicit = |it: &Unlowered| matches!(it.role, Role::Field | Role::Display);
+    let written = all.iter().filter(|it| !is_implicit(it));
+    let written = HashSet::<_>::from_iter(written.map(|it| it.callable.name.clone()));
+    let kept =
+        (all.into_iter()).filter(|it| !(is_implicit(it) && written.contains(&it.callable.name)));
+    let mut methods = Vec::from_iter(kept.map(|it| it.callable));
+    methods.sort_by_key(|it| it.kind != CallableKind::Constructor);
+    methods
+}
+
+fn check_class(checker: &mut Checker<'_>, class: &Class) {
+    checker.distinct(
+        &class.name,
+        class.functions.iter().map(|it| (&it.name, &it.cased)),
+    );
+    let count = |wanted| {
+        class
+            .functions
+            .iter()
+            .filter(|it| it.special == Some(wanted))
+            .count()
+    };
+    let [len, display, save, load] =
+        [Special::Len, Special::Display, Special::Save, Special::Load].map(count);
+    if len > 1 || display > 1 || save > 1 || save != load {
+        let name = quoted(&class.name);
+        checker.fault(format!(
+            "{name} may have one `len`, and one `save` with one `load`; remove the others"
+        ));
+    }
+}
+
+fn check_names(checker: &mut Checker<'_>, interface: &Interface) {
+    let functions = interface.functions.iter().map(|it| (&it.name, &it.cased));
+    let constants = interface.constants.iter().map(|it| (&it.name, &it.cased));
+    checker.distinct(&interface.name, functions.chain(constants));
+    let types = (interface.enums.iter().map(|it| (&it.name, &it.cased)))
+        .chain(interface.classes.iter().map(|it| (&it.name, &it.cased)))
+        .chain(interface.records.iter().map(|it| (&it.name, &it.cased)))
+        .chain(interface.errors.iter().map(|it| (&it.name, &it.cased)));
+    checker.distinct(&interface.name, types);
+}
+
+/// Gives each record, error and function its C form.
+fn lower(checker: &mut Checker<'_>, interface: &mut Interface) {
+    let declared = interface.records.clone();
+    let mut cells = Cells::new(&declared);
+    let place = |fields: &mut [Field], members: Vec<Member>| {
+        (fields.iter_mut().zip(members)).for_each(|(field, member)| field.member = member);
+    };
+    for record in &mut interface.records {
+        match cells.add_record(&record.name) {
+            Ok((cell, members)) => {
+                record.cell = cell;
+                place(&mut record.fields, members);
+            }
+            Err(kind) => checker.fault(format!("{} has {kind}", quoted(&record.name))),
+        }
+    }
+    for variant in interface.errors.iter_mut().flat_map(|it| &mut it.variants) {
+        match cells.add_thrown(&variant.fields) {
+            Ok(members) => place(&mut variant.fields, members),
+            Err(kind) => checker.fault(format!("{} has {kind}", quoted(&variant.name))),
+        }
+    }
+    let methods = interface
+        .classes
+        .iter_mut()
+        .flat_map(|it| &mut it.functions);
+    for function in interface.functions.iter_mut().chain(methods) {
+        functions::lower(checker, function, &mut cells);
+    }
+    interface.cells = cells.into_vec();
 }

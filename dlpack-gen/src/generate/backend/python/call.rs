@@ -4,14 +4,13 @@ use askama::Template;
 
 use super::converter::{Part, Spelling, struct_name};
 use crate::model::interface::{
-    Callable, Converter, Holder, Input, Interface, Output, Passed, Plan, Reading, Report, Return,
-    Sign, Step, TensorStruct,
+    Callable, Converter, Holder, Input, Output, Passed, Plan, Reading, Report, Return, Sign, Step,
+    TensorStruct,
 };
 
 #[derive(Template)]
 #[template(path = "python/call.py.j2", escape = "none")]
 pub(super) struct Call<'a> {
-    interface: &'a Interface,
     function: &'a Callable,
     plan: &'a Plan,
 }
@@ -24,9 +23,8 @@ struct Assembly<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(interface: &'a Interface, function: &'a Callable) -> Self {
+    pub(super) fn new(function: &'a Callable) -> Self {
         Self {
-            interface,
             function,
             plan: &function.plan,
         }
@@ -46,15 +44,15 @@ impl<'a> Call<'a> {
     }
 
     fn input_function(&self, input: &Input) -> String {
-        Spelling::of_input(self.interface, self.function, input).part(Part::ToC)
+        Spelling::of_input(input).part(Part::ToC)
     }
 
     fn output_function(&self, output: &Output) -> String {
-        Spelling::of_output(self.interface, output).part(Part::FromC)
+        Spelling::of_output(output).part(Part::FromC)
     }
 
     fn c_type(&self, output: &Output) -> String {
-        Spelling::of_output(self.interface, output).part(Part::CType)
+        Spelling::of_output(output).part(Part::CType)
     }
 
     /// The struct that a tensor input is lent in.

@@ -1,25 +1,15 @@
-//! What Python says about each kind of type. The words are in `templates/python/converters`.
+//! How ctypes passes each kind of type to the library of an interface file. The words are in
+//! `templates/python/converters`.
 
 use askama::Template;
 
-use super::arrays::{Arrays, numpy_name};
-use super::names::{helper_alias, identifier};
-use crate::model::interface::{
-    Callable, Converter, Dtype, Input, Interface, Output, Scalar, TensorStruct,
-};
+use super::names::identifier;
+use crate::model::interface::{Converter, Input, Output, TensorStruct};
 
 /// The things that a converter's template spells.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
-    /// The annotation of a parameter.
-    ArgumentType,
-    /// The annotation of a result.
-    ResultType,
-    /// An input in the plan of an exported function.
-    Input,
-    /// An output in the plan of an exported function.
-    Output,
-    /// The ctypes class of an output. This and the rest are for interface files.
+    /// The ctypes class of an output.
     CType,
     /// A function that checks an argument and returns its C value.
     ToC,
@@ -30,55 +20,26 @@ pub(super) enum Part {
 #[derive(Template)]
 #[template(path = "python/converter.py.j2", escape = "none")]
 pub(super) struct Spelling<'a> {
-    interface: &'a Interface,
     converter: &'a Converter,
     part: Part,
-    /// An input's name in messages. It is an identifier, so it needs no escapes.
-    argument: &'a str,
-    is_optional: bool,
     /// Whether an argument stays in use after the call.
     is_held: bool,
-    /// For a tensor's annotation.
-    arrays: Arrays,
-    dtype: Option<&'a Dtype>,
 }
 
 impl<'a> Spelling<'a> {
-    fn new(interface: &'a Interface, converter: &'a Converter) -> Self {
+    pub(super) fn of_input(input: &'a Input) -> Self {
         Self {
-            interface,
-            converter,
-            part: Part::ArgumentType,
-            argument: "",
-            is_optional: false,
-            is_held: false,
-            arrays: Arrays::Any,
-            dtype: None,
-        }
-    }
-
-    pub(super) fn of_input(
-        interface: &'a Interface,
-        function: &'a Callable,
-        input: &'a Input,
-    ) -> Self {
-        Self {
-            argument: &function.parameters[input.index].name,
-            is_optional: input.is_optional,
+            converter: &input.converter,
+            part: Part::ToC,
             is_held: input.is_held,
-            ..Self::new(interface, &input.converter)
         }
     }
 
-    pub(super) fn of_output(interface: &'a Interface, output: &'a Output) -> Self {
-        Self::new(interface, &output.converter)
-    }
-
-    pub(super) fn for_arrays(self, arrays: Arrays, dtype: Option<&'a Dtype>) -> Self {
+    pub(super) fn of_output(output: &'a Output) -> Self {
         Self {
-            arrays,
-            dtype,
-            ..self
+            converter: &output.converter,
+            part: Part::FromC,
+            is_held: false,
         }
     }
 

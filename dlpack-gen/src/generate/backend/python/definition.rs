@@ -2,52 +2,59 @@
 
 use askama::Template;
 
-use super::arrays::{Arrays, leader_of, result_dtypes};
-use super::converter::{Part, Spelling};
-use super::doc;
-use super::names::identifier;
+use super::arrays::{Arrays, Leader, leader_of};
+use super::docstring::{self, LINE_WIDTH};
+use super::names::{Scope, identifier};
+use super::value::{Part, string_literal};
 use crate::generate::backend::clash::escaped;
-use crate::model::interface::{
-    Access, Callable, CallableKind, Converter, Input, Interface, Reading, Step, TensorType, Value,
-};
+use crate::model::interface::{Callable, CallableKind, Input, Special, Value};
 
-/// The names that the module's annotations and decorators use. No function may hide one.
+/// Built-in names that no function may take. Annotations reach the others by their module if need be.
 const USED: &str = "annotations bool float int staticmethod str tuple";
 
 #[derive(Template)]
 #[template(path = "python/definition.py.j2", escape = "none")]
 pub(super) struct Definition<'a> {
-    interface: &'a Interface,
+    scope: &'a Scope<'a>,
     function: &'a Callable,
     is_in_class: bool,
     is_overload: bool,
     arrays: Arrays,
 }
 
-/// The annotation of a result, or of a part of one.
-#[derive(Template)]
-#[template(path = "python/result-type.py.j2", escape = "none")]
-struct ResultType<'a> {
-    definition: &'a Definition<'a>,
-    reading: &'a Reading,
+/// What callers call a function.
+pub(super) fn name_of(function: &Callable, is_in_class: bool) -> String {
+    match (
+        function.kind,
+        function.special,
+        function.cased.snake.as_str(),
+    ) {
+        (CallableKind::Constructor, ..) => "__init__".into(),
+        (_, Some(Special::Len), _) => "__len__".into(),
+        (_, Some(Special::Display), _) => "__repr__".into(),
+        (.., "close") if is_in_class => "close_".into(),
+        (.., name) => escaped(&identifier(name), USED),
+    }
 }
 
 impl<'a> Definition<'a> {
     /// The function's overloads, if it needs any, and then the function.
     pub(super) fn all(
-        interface: &'a Interface,
+        scope: &'a Scope<'a>,
         function: &'a Callable,
         is_in_class: bool,
     ) -> Vec<Self> {
         let definition = |is_overload, arrays| Self {
-            interface,
+            scope,
             function,
             is_in_class,
             is_overload,
             arrays,
         };
-        let Some(leader) = leader_of(interface, function) else {
-            return vec![definition(false, Arrays::Other)];
+        let leader = match leader_of(scope.interface, function) {
+            Leader::None => return vec![definition(false, Arrays::Other)],
+            Leader::Nested => return vec![definition(false, Arrays::Any)],
+            Leader::Parameter(index) => index,
         };
         let mut all = vec![
             definition(true, Arrays::Numpy),
@@ -62,14 +69,7 @@ impl<'a> Definition<'a> {
     }
 
     fn name(&self) -> String {
-        let name = &self.function.cased.snake;
-        match self.function.kind {
-            CallableKind::Constructor => "__init__".into(),
-            CallableKind::Function | CallableKind::Method => match name.as_str() {
-                "close" if self.is_in_class => "close_".into(),
-                name => escaped(&identifier(name), USED),
-            },
-        }
+        name_of(self.function, self.is_in_class)
     }
 
     fn margin(&self) -> &str {
@@ -93,80 +93,73 @@ impl<'a> Definition<'a> {
 
     /// Whether this is an overload, and the results follow that input.
     fn is_leader(&self, input: &Input) -> bool {
-        self.is_overload && leader_of(self.interface, self.function) == Some(input.index)
+        self.is_overload
+            && leader_of(self.scope.interface, self.function) == Leader::Parameter(input.index)
     }
 
     fn parameter_type(&self, input: &Input) -> String {
-        let spelling = Spelling::of_input(self.interface, self.function, input);
-        if self.is_leader(input) {
-            return (spelling.for_arrays(self.arrays, None)).part(Part::ArgumentType);
+        let ty = &self.function.parameters[input.index].ty;
+        match self.is_leader(input) {
+            true if self.arrays == Arrays::Absent => "None".into(),
+            true => self
+                .scope
+                .spell(ty.required(), Part::ArgumentType, self.arrays),
+            false => self.scope.spell(ty, Part::ArgumentType, Arrays::Any),
         }
-        spelling.part(Part::ArgumentType) + if input.is_optional { " | None" } else { "" }
     }
 
-    /// Whether callers may leave it out, which needs all later ones to be optional too.
-    fn has_default(&self, input: &Input) -> bool {
-        let mut rest = (self.parameters().into_iter()).filter(|it| it.index >= input.index);
-        rest.all(|it| it.is_optional && !self.is_narrowed(it))
-    }
-
-    fn result_type(&self) -> Option<ResultType<'_>> {
-        let Some(Step::Return { reading }) = self.function.plan.steps.last() else {
-            return None;
+    /// It has one only if all later parameters do too.
+    fn default_of(&self, input: &Input) -> Option<String> {
+        let parameter = |input: &Input| &self.function.parameters[input.index];
+        let has_default = |it: &Input| {
+            parameter(it).default.is_some() || (it.is_optional && !self.is_narrowed(it))
         };
-        (self.function.kind != CallableKind::Constructor).then_some(ResultType {
-            definition: self,
-            reading,
+        let mut rest = (self.parameters().into_iter()).filter(|it| it.index >= input.index);
+        let given = parameter(input).default.as_ref();
+        let literal = || {
+            given.map_or("None".into(), |it| {
+                self.scope.literal(&parameter(input).ty, it)
+            })
+        };
+        rest.all(has_default).then(literal)
+    }
+
+    fn parameter(&self, input: &Input) -> String {
+        let default = self
+            .default_of(input)
+            .map_or(String::new(), |it| format!(" = {it}"));
+        format!(
+            "{}: {}{default}",
+            self.parameter_name(input),
+            self.parameter_type(input)
+        )
+    }
+
+    /// A constructor has none.
+    fn result(&self) -> Option<&Value> {
+        (self.function.returns.as_ref()).filter(|_| self.function.kind != CallableKind::Constructor)
+    }
+
+    fn result_type(&self) -> String {
+        (self.result()).map_or("None".into(), |it| {
+            self.scope.spell(it, Part::ResultType, self.arrays)
         })
     }
 
+    /// Whether a formatter would break a type over lines. Ours stay on one, however long that is.
+    fn is_long(&self) -> bool {
+        const PUNCTUATION: usize = "    def (self) -> : ...".len();
+        let parameters = self.parameters();
+        let name = if parameters.is_empty() {
+            self.name().len()
+        } else {
+            0
+        };
+        let longest = parameters.iter().map(|it| self.parameter(it).len()).max();
+        longest.unwrap_or(0).max(name + self.result_type().len()) + PUNCTUATION > LINE_WIDTH
+    }
+
     fn docstring(&self) -> Option<String> {
-        let text = function_doc(self.function);
-        (!text.is_empty()).then(|| doc(&text, self.margin().len() + 4))
+        docstring::of_function(self.function, self.margin().len() + 4)
     }
-}
-
-impl<'a> ResultType<'a> {
-    fn of(&self, reading: &'a Reading) -> Self {
-        Self { reading, ..*self }
-    }
-
-    fn output_type(&self, index: &usize) -> String {
-        let Definition {
-            interface,
-            function,
-            arrays,
-            ..
-        } = self.definition;
-        let outputs = &function.plan.outputs;
-        let earlier = outputs[..*index].iter();
-        let tensors = earlier.filter(|it| matches!(it.converter, Converter::Tensor { .. }));
-        let dtype = result_dtypes(function).get(tensors.count()).copied();
-        let spelling = Spelling::of_output(interface, &outputs[*index]);
-        (spelling.for_arrays(*arrays, dtype.flatten())).part(Part::ResultType)
-    }
-}
-
-/// The function's doc, and what the annotations leave unsaid of its tensors.
-fn function_doc(function: &Callable) -> String {
-    let notes = function.arguments().iter().filter_map(|it| {
-        let Value::Tensor(tensor) = it.ty.required() else {
-            return None;
-        };
-        // The caller's own object stays usable, so the owner does not change here.
-        let note = match tensor.access {
-            Access::Own => {
-                let lent = TensorType {
-                    access: Access::Read,
-                    ..tensor.clone()
-                };
-                format!("{lent} The library may keep it, with no copy.")
-            }
-            _ => tensor.to_string(),
-        };
-        Some(format!("\n:param {}: {note}", identifier(&it.cased.snake)))
-    });
-    format!("{}\n{}", function.doc, String::from_iter(notes))
-        .trim()
-        .into()
 }

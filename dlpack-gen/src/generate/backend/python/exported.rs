@@ -2,13 +2,13 @@
 
 use askama::Template;
 
-use super::converter::{Part, Spelling};
-use crate::model::interface::{Callable, Input, Interface, Output, Reading, Step};
+use super::names::Scope;
+use crate::model::interface::{Access, Callable, Converter, Output, Reading, Step, Value};
 
 #[derive(Template)]
 #[template(path = "python/plan.py.j2", escape = "none")]
 pub(super) struct ExportedPlan<'a> {
-    interface: &'a Interface,
+    scope: &'a Scope<'a>,
     function: &'a Callable,
 }
 
@@ -19,19 +19,25 @@ struct ExportedReading<'a> {
 }
 
 impl<'a> ExportedPlan<'a> {
-    pub(super) fn new(interface: &'a Interface, function: &'a Callable) -> Self {
-        Self {
-            interface,
-            function,
+    pub(super) fn new(scope: &'a Scope<'a>, function: &'a Callable) -> Self {
+        Self { scope, function }
+    }
+
+    fn type_of(&self, output: &Output) -> Value {
+        match output.converter.clone() {
+            Converter::Number { name } => Value::Scalar { name },
+            Converter::Enum { name } => Value::Enum { name },
+            Converter::Text { .. } => Value::Text,
+            Converter::Tensor { .. } => Value::any_tensor(),
+            Converter::Object { class: name, .. } => Value::Handle {
+                name,
+                access: Access::Own,
+            },
+            Converter::Stream => Value::Stream,
+            Converter::Compound { cell, .. } | Converter::Callback { cell } => {
+                self.scope.interface.cells[cell].ty.clone()
+            }
         }
-    }
-
-    fn input_of(&self, input: &Input) -> String {
-        Spelling::of_input(self.interface, self.function, input).part(Part::Input)
-    }
-
-    fn output_of(&self, output: &Output) -> String {
-        Spelling::of_output(self.interface, output).part(Part::Output)
     }
 
     fn reading(&self) -> Option<ExportedReading<'a>> {

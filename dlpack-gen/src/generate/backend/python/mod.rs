@@ -5,6 +5,7 @@ mod call;
 mod converter;
 mod definition;
 mod distribution;
+mod docstring;
 mod exported;
 mod layout;
 mod names;
@@ -12,6 +13,7 @@ mod package;
 mod platform_tag;
 mod pyproject;
 mod requirement;
+mod value;
 mod version;
 mod wrapper;
 
@@ -43,14 +45,17 @@ pub(super) const LANGUAGE: Language = Language {
 const HELPERS: &[(&str, &str)] = helpers! {
     "python":
     "_aliasing.py",
+    "_annotations.py",
     "_arrays.py",
     "_backing.py",
     "_buffers.py",
     "_calls.py",
     "_consumers.py",
+    "_converters.py",
     "_cpython.py",
     "_current_stream.py",
     "_deferred.py",
+    "_deprecation.py",
     "_devices.py",
     "_elements.py",
     "_enums.py",
@@ -97,7 +102,7 @@ const ABI_MODULES: &str = "abc atexit builtins codecs collections contextlib cop
     threading time types warnings zipimport";
 /// The modules that the helpers need as well.
 const HELPER_MODULES: &str = "annotationlib array ast copy dataclasses dis inspect math mmap \
-    opcode token tokenize weakref numpy";
+    opcode pathlib token tokenize weakref numpy";
 
 struct Python;
 
@@ -142,7 +147,12 @@ impl Backend for Python {
         options: &Options,
     ) -> Result<Option<Reply>> {
         let mut reply = self.generate(model, options)?;
-        wrapper::add(&mut reply, interface, &package_of(model, options)?)?;
+        wrapper::add(
+            &mut reply,
+            interface,
+            &package_of(model, options)?,
+            arrays::setting(options)?,
+        )?;
         Ok(Some(reply))
     }
 
