@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import timeit
+import types
 from typing import Any
 
 ROUNDS, CALLS, IMPORTS = 201, 1000, 31
@@ -33,6 +34,26 @@ ROWS: list[tuple[str, str, str, float | None]] = [
     ("48 MB / 48 bytes", "nudge(large, 1.0)", "nudge(array, 1.0)", 1.1),
     ("NumPy written / ndpointer", "nudge(array, 1.0)", "bare(array, 4, 1.0)", 0.8),
     ("tensor_pointer / ndpointer", "lent(array, 4, 1.0)", "bare(array, 4, 1.0)", 1.0),
+]
+
+
+# Each of these calls handles a whole list.
+LIST_ROUNDS, LIST_CALLS = 51, 5
+TEXTS, RECORDS = "count_bytes(texts)", "hits(1000)"
+CALLBACKS = "count_accepted(1000, is_odd)"
+LIST_ROWS: list[tuple[str, str, str, float | None]] = [
+    ("1,000 texts in / PyO3", TEXTS, f"pyo3.{TEXTS}", 1.5),
+    ("1,000 records out / PyO3", RECORDS, "pyo3.hits(Hit, 1000)", 1.5),
+    ("1,000 callbacks / PyO3", CALLBACKS, f"pyo3.{CALLBACKS}", 1.5),
+    ("1,000 texts in / uniffi", TEXTS, f"uniffi.{TEXTS}", None),
+    ("1,000 records out / uniffi", RECORDS, f"uniffi.{RECORDS}", None),
+    ("1,000 callbacks / uniffi", CALLBACKS, "uniffi.count_filtered(1000, odd)", None),
+    # Linear growth is 10.
+    ("10,000 texts in / 1,000", "count_bytes(more_texts)", TEXTS, 12.5),
+    ("10,000 records out / 1,000", "hits(10_000)", RECORDS, 12.5),
+    ("10,000 callbacks / 1,000", "count_accepted(10_000, is_odd)", CALLBACKS, 12.5),
+    ("10,000 written columns / 1,000", "fill(more_columns)", "fill(columns)", 12.5),
+    ("10,000 objects / 1,000", "touch(more_cells)", "touch(cells)", 12.5),
 ]
 
 
@@ -81,19 +102,45 @@ def names_in_rows() -> dict[str, Any]:
     }
 
 
-def time_calls() -> None:
-    names = names_in_rows()
-    # Both sides of a row end with an array of the argument's own type.
-    for _, ours, peer, _ in ROWS:
+def is_odd(number: int) -> bool:
+    return number % 2 == 1
+
+
+def names_in_list_rows() -> dict[str, Any]:
+    modules = ["numpy", "compound", "by_uniffi.compound", "measure"]
+    np, compound, uniffi, measure = map(importlib.import_module, modules)
+    return vars(compound) | {
+        "pyo3": measure.load(sys.argv[2]),
+        "uniffi": uniffi,
+        "is_odd": is_odd,
+        "odd": types.SimpleNamespace(accepts=is_odd),
+        "texts": [f"word {number}" for number in range(1000)],
+        "more_texts": [f"word {number % 1000}" for number in range(10_000)],
+        "columns": list(np.ones((4, 1000), np.float32).T),
+        "more_columns": list(np.ones((4, 10_000), np.float32).T),
+        "cells": compound.cells(1000),
+        "more_cells": compound.cells(10_000),
+    }
+
+
+def time_calls(
+    rows: list[tuple[str, str, str, float | None]],
+    names: dict[str, Any],
+    round_count: int,
+    calls: int,
+) -> None:
+    # Both sides of a row end with a value of the same type, such as the argument's.
+    for _, ours, peer, _ in rows:
         assert type(eval(ours, names)) is type(eval(peer, names)), ours
-    for name, ours, peer, goal in ROWS:
+    for name, ours, peer, goal in rows:
         timers = [
             timeit.Timer(call, timer=time.thread_time, globals=names)
             for call in (ours, peer)
         ]
-        rounds = [[each.timeit(CALLS) for each in timers] for _ in range(ROUNDS)]
+        rounds = [[each.timeit(calls) for each in timers] for _ in range(round_count)]
         rounds.sort(key=lambda pair: pair[0] / pair[1])
-        ours_ns, peer_ns = (seconds / CALLS * 1e9 for seconds in rounds[ROUNDS // 2])
+        median = rounds[round_count // 2]
+        ours_ns, peer_ns = (seconds / calls * 1e9 for seconds in median)
         report(name, ours_ns, peer_ns, goal, "ns")
 
 
@@ -117,5 +164,6 @@ def time_import() -> None:
 
 
 if __name__ == "__main__":
-    time_calls()
+    time_calls(ROWS, names_in_rows(), ROUNDS, CALLS)
+    time_calls(LIST_ROWS, names_in_list_rows(), LIST_ROUNDS, LIST_CALLS)
     time_import()

@@ -162,13 +162,25 @@ pub use dlpack_derive::Item;
 ///
 /// | as an argument | as a result |
 /// | --- | --- |
-/// | an integer, a float, `bool`, an exported enum | the same |
-/// | `&str`, `String` | `String` |
+/// | an integer, a float, `bool`, an exported enum, [`Blob`], a record | the same |
+/// | `&str`, `String`, `&Path`, `PathBuf` | `String`, `PathBuf` |
 /// | [`View`], [`ViewMut`], `&[T]`, `&mut [T]`, `&`[`TensorRef`], `&mut` [`TensorMut`] | |
-/// | [`Tensor`] | the same, or any owned [`IntoDLTensor`](trait@IntoDLTensor) |
+/// | [`Tensor`], a `Vec` of numbers | the same, or any owned [`IntoDLTensor`](trait@IntoDLTensor) |
 /// | `&T` or `&mut T` of an exported struct | `T` |
-/// | an `Option` of one of those | the same, a tuple, or a `Result` whose error is `Display` |
+/// | an `Option`, a `Vec` or a tuple of those | the same, or a `Result` whose error is `Display` |
+/// | `&mut dyn FnMut(..) -> Result<T, Error>`, or `impl FnMut` | |
 /// | [`Stream`] | |
+///
+/// | argument | on | meaning |
+/// | --- | --- | --- |
+/// | `record` | a struct | it crosses by value, and not as a handle |
+/// | `error` | an enum | each variant is a class of exception |
+/// | `name = "other"` | anything with a name | what callers call it |
+/// | `default(k = 10)`, `default = 10` | a function, a record's field | callers can leave it out |
+/// | `T = [f32, f64]` | a generic function | the tensors' dtype chooses `T` |
+/// | `property`, `len` | a method of only `&self` | each language's property, or length |
+/// | `save`, `load` | two functions, to and from a [`Blob`] | Python can also pickle the object |
+/// | `skip` | a method, a field of a handle or an error | callers do not get it |
 ///
 #[cfg(all(feature = "std", feature = "derive"))]
 pub use dlpack_derive::export;

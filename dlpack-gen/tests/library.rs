@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::stored::assert_holds;
 use crate::support::{Run, Sandbox, repository};
 
-const STORED: &str = "dlpack-gen/tests/stored/library-2";
+const STORED: &str = "dlpack-gen/tests/stored/library-3";
 
 pub(crate) fn stored(name: &str) -> String {
     fs::read_to_string(repository(STORED).join(name)).unwrap()
@@ -32,8 +32,8 @@ pub(crate) fn with_descriptions(lines: &str) -> Sandbox {
 
 /// The stored descriptions, in which `translate` has these types.
 pub(crate) fn with_function(parameters: &[&Value], returns: Option<&Value>) -> Sandbox {
-    let parameters =
-        (parameters.iter().zip('a'..)).map(|(ty, name)| json!({ "name": name, "type": ty }));
+    let parameters = (parameters.iter().zip('a'..))
+        .map(|(ty, name)| json!({ "name": name, "types": [ty], "default": [] }));
     let parameters = Value::from_iter(parameters);
     let lines = stored("descriptions.jsonl");
     let lines = lines.lines().map(|line| {
@@ -42,7 +42,7 @@ pub(crate) fn with_function(parameters: &[&Value], returns: Option<&Value>) -> S
         }
         let (start, _) = line.split_once(r#""parameters":"#).unwrap();
         format!(
-            r#"{start}"parameters":{parameters},"returns":{}}}}}"#,
+            r#"{start}"parameters":{parameters},"results":[{}],"throws":null}}}}"#,
             json!(returns)
         )
     });
@@ -138,17 +138,20 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
 fn descriptions_that_cannot_be_read_are_refused_with_the_cause() {
     let library = r#""kind":"library""#;
     refused(&[
-        (r#""format":2"#, r#""format":3"#),
+        (r#""format":3"#, r#""format":4"#),
         (library, r#""kind":"newer""#),
     ])
-    .says("describes its functions in format 3, and this dlpack-gen reads 2");
-    refused(&[(r#""format":2"#, r#""format":1"#)])
+    .says("describes its functions in format 4, and this dlpack-gen reads 3");
+    refused(&[(r#""format":3"#, r#""format":1"#)])
         .says("describes its functions in format 1")
         .says("build it again");
     refused(&[("null}}", "nu")]).says("has a damaged description");
     refused(&[(library, r#""kind":"class""#)]).says("but no `library!()`");
-    refused(&[(r#""kind":"class""#, r#""kind":"library","version":"1""#)])
-        .says("has a `library!()` in each of `Counter`, `fixture`");
+    refused(&[(
+        r#""kind":"class""#,
+        r#""kind":"library","version":"1","summary":"""#,
+    )])
+    .says("has a `library!()` in each of `Counter`, `Shelf`, `fixture`");
     refused(&[("Adds `step`", &"a".repeat(4 << 20))]).says("past the limit of 4 MiB");
 }
 
@@ -163,17 +166,14 @@ fn nothing_but_names_goes_into_code() {
             r#""kind":"enum","name":"Absent""#,
         ),
         (r#""Counter""#, r#""counter_""#),
-        (
-            r#""returns":{"kind":"tensor","access":"own""#,
-            r#""returns":{"kind":"tensor","access":"read""#,
-        ),
+        (r#""default":[16]"#, r#""default":["1); evil("]"#),
     ])
     .says("letters, digits and underscores, found `step); evil(`")
     .says("expected a C identifier as a symbol")
     .says("expected a version such as `1.2.3`")
     .says("it uses the type `Absent`, but does not describe it")
     .says("expected a type's name such as `KdTree`, found `counter_`")
-    .says("`ramp` has a borrowed tensor as a result");
+    .says("the value of `leaf_size` is not of its type");
 }
 
 #[test]
@@ -189,6 +189,54 @@ fn a_stream_is_one_required_argument() {
         let run = with_function(&parameters, returns).run("").exits(2);
         run.says(&format!("`translate` has {cause}"));
     }
+}
+
+#[test]
+fn a_type_with_no_place_where_it_stands_is_refused() {
+    let list = |of: Value| json!({ "kind": "list", "of": of });
+    let text = || json!({ "kind": "text" });
+    let callback = json!({ "kind": "callback", "parameters": [], "returns": null });
+    let counter = |access| json!({ "kind": "handle", "name": "Counter", "access": access });
+    let view = json!({ "kind": "tensor", "access": "read", "dtype": null, "shape": null, "memory": "any" });
+    for (ty, is_result, cause) in [
+        (view, true, "a borrowed tensor as a result"),
+        (
+            list(counter("own")),
+            false,
+            "an owned object as an argument",
+        ),
+        (list(counter("read")), true, "a borrowed object as a result"),
+        (
+            list(callback.clone()),
+            false,
+            "a callback inside another type",
+        ),
+        (callback, true, "a callback as a result"),
+        (
+            json!({ "kind": "array", "of": text(), "length": 2 }),
+            false,
+            "an array that is not",
+        ),
+        (
+            (0..17).fold(text(), |it, _| list(it)),
+            false,
+            "more than 16 lists",
+        ),
+    ] {
+        let sandbox = match is_result {
+            true => with_function(&[], Some(&ty)),
+            false => with_function(&[&ty], None),
+        };
+        sandbox
+            .run("")
+            .exits(2)
+            .says(&format!("`translate` has {cause}"));
+    }
+    let field = r#""type":{"kind":"scalar","name":"usize"},"default":[16]"#;
+    refused(&[(field, r#""type":{"kind":"record","name":"Options"}"#)])
+        .says("`Options` has more than 16");
+    refused(&[(r#""role":"save""#, r#""role":"plain""#)]).says("one `save` with one `load`");
+    refused(&[(r#""role":"len""#, r#""role":"display""#)]).says("`count` has a signature that");
 }
 
 #[test]
@@ -217,6 +265,35 @@ fn docs_become_plain_paragraphs() {
     let functions = request["interface"]["functions"].as_array().unwrap();
     let expected = "One line.\n\n- an item\n2. another\n\nLayout:\n\na\nb";
     assert_eq!(functions.last().unwrap()["doc"], expected);
+}
+
+#[test]
+fn a_doc_gives_its_sections_to_the_parameters_and_links_only_to_the_web() {
+    let doc = "See [`Counter`], [this](crate::x), [that](https://a.example/b) and [0, 1] in Vec<T>.\n\n\
+               # Arguments\n\n* `points` - The *points*.\n* step: How far.";
+    let old = r#"" Adds `step` to every coordinate.""#;
+    let sandbox = with_descriptions(&changed(&[(old, &json!(doc).to_string())]));
+    let request = sandbox.run("model").exits(0).json();
+    let function = request["interface"]["functions"]
+        .as_array()
+        .unwrap()
+        .last()
+        .unwrap();
+    let first_line = function["doc"].as_str().unwrap().lines().next();
+    assert_eq!(
+        first_line,
+        Some("See `Counter`, this, that (https://a.example/b) and [0, 1] in Vec<T>.")
+    );
+    assert_eq!(function["notes"]["blocks"].as_array().unwrap().len(), 1);
+    let (points, step) = (
+        &function["parameters"][0]["doc"],
+        &function["parameters"][1]["doc"],
+    );
+    assert_eq!(
+        (&points[0]["text"], &points[1]["is_emphasised"]),
+        (&json!("The "), &json!(true))
+    );
+    assert_eq!(step[0]["text"], "How far.");
 }
 
 #[cfg(unix)]

@@ -7,7 +7,10 @@ need_c
 project=$EXPORT/manual
 rm -rf "$project"
 new_crate "$project" geom 'lib = { path = "lib.rs", crate-type = ["cdylib"] }'
-doc_example docs/export.md rust >"$project/lib.rs"
+{
+    doc_example docs/export.md rust
+    echo "mod dtypes { $(doc_example docs/export.md rust 2) }"
+} >"$project/lib.rs"
 cargo build --quiet --offline --manifest-path "$project/Cargo.toml"
 built=$CARGO_TARGET_DIR/debug
 dlpack_gen --library "$built/${LIBRARY/fixture/geom}" --lang c --out "$project" >/dev/null

@@ -27,7 +27,7 @@ check_calls() {
     } >"$EXPORT/python.tsv"
     compare_cases python "$EXPORT/python.tsv"
     with_library current python -m pytest --quiet -W error \
-        tests/export/python/test_{calls,careless,process,references,results,runtime}.py
+        tests/export/python/test_{calls,careless,compounds,process,references,results,runtime}.py
 }
 
 for need_interpreter in need_oldest_wheel_python need_newest_python need_free_threaded; do

@@ -30,6 +30,7 @@ evaluates() {
 
 echo "three commands"
 steps=$(doc_example "$page" sh 1)
+[ "$steps" = "$(doc_example "$ROOT/README.md" sh 2)" ] || die "the README has other steps than the manual"
 quietly bash -euc "$steps"
 [ "$(tail -n 1 "$WORK/log")" = "${steps##*# }" ] || die "the three commands printed: $(cat "$WORK/log")"
 cd geom || exit

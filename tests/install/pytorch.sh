@@ -4,8 +4,8 @@
 . tests/lib/docs.sh
 need_frameworks
 
-start=$(doc_example README.md sh 4)
-finish=$(doc_example README.md sh 5)
+start=$(doc_example README.md sh 3)
+finish=$(doc_example README.md sh 4)
 source=$(doc_example README.md rust 2 | sed '/^fn main/,$d' && doc_example README.md rust 3)
 
 # The module is installed into an environment of its own, which sees the same PyTorch.

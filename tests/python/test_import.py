@@ -40,7 +40,7 @@ def test_an_unknown_device_is_held_and_printed_but_not_viewed():
     assert repr(probe.identity(theirs)) == "<Tensor float32[4] on device(99):2>"
     assert probe.identity(theirs).__dlpack_device__() == (99, 2)
     with pytest.raises(
-        BufferError, match=r"got float32\[4\] on device\(99\):2.*to_device"
+        BufferError, match=r"got float32\[4\] on device\(99\):2.*x\.cpu\(\)"
     ):
         probe.optional_sum(theirs)
 

@@ -50,5 +50,5 @@ sanitized_pytest() {
         LD_LIBRARY_PATH=$library PYTHONMALLOC=malloc PYTHONPATH=$build/python python -m pytest --quiet "$@"
 }
 # Apart, since a garbage collection takes seconds here once the frameworks are loaded.
-sanitized_pytest tests/export/python/test_{calls,process,references,results}.py
+sanitized_pytest tests/export/python/test_{calls,compounds,process,references,results}.py
 sanitized_pytest tests/export/python/test_{frameworks,framework_results}.py -k 'not data_loader'

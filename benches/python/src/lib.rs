@@ -14,7 +14,9 @@ mod timed {
 
     #[cfg(feature = "peers")]
     #[pymodule_export]
-    use super::twins::{Tally, lengths, lengths_with_gil, nudge};
+    use super::twins::{
+        Tally, count_accepted, count_bytes, hits, lengths, lengths_with_gil, nudge,
+    };
 
     #[pyfunction]
     fn view(points: PyView<f32, (Any, Fixed<3>)>) {

@@ -1,4 +1,4 @@
-//! The functions of `benches/calls/library`, written with rust-numpy. They release the GIL, as those do.
+//! The functions of `benches/calls`, written with PyO3 and rust-numpy. They release the GIL, as those do.
 
 use numpy::ndarray::ArrayView2;
 use numpy::{PyArray1, PyReadonlyArray2, PyReadwriteArray2};
@@ -67,4 +67,23 @@ impl Tally {
     fn total(&self, py: Python<'_>) -> f32 {
         py.detach(|| self.0)
     }
+}
+
+#[pyfunction]
+pub fn count_bytes(py: Python<'_>, texts: Vec<String>) -> u64 {
+    py.detach(|| texts.iter().map(|it| it.len() as u64).sum())
+}
+
+/// `class` is the dataclass, so that the result has the same types as ours.
+#[pyfunction]
+pub fn hits<'py>(class: &Bound<'py, PyAny>, count: u32) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let hit = |id| (id, f64::from(id) / 2.0, String::from("label"));
+    let hits: Vec<_> = class.py().detach(|| (0..count).map(hit).collect());
+    hits.into_iter().map(|hit| class.call1(hit)).collect()
+}
+
+#[pyfunction]
+pub fn count_accepted(py: Python<'_>, count: u32, accepts: Py<PyAny>) -> PyResult<u32> {
+    let ask = |number| Python::attach(|py| accepts.call1(py, (number,))?.extract::<bool>(py));
+    py.detach(|| (0..count).map(|it| ask(it).map(u32::from)).sum())
 }

@@ -16,6 +16,8 @@ use super::description::Json;
 pub trait Constant {
     /// It has `const fn __literal(value) -> Json`.
     type Writer;
+    /// Names the bound.
+    const CHECKED: bool = true;
 }
 
 #[derive(Debug)]

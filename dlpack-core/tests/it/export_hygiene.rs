@@ -62,6 +62,39 @@ mod shadowed {
     }
 
     #[export]
+    pub const LIMIT: real::u8 = 1;
+
+    #[export(record)]
+    pub struct Record {
+        #[export(default = Mode::Raw)]
+        pub held: Mode,
+        pub raw: ::core::option::Option<real::u8>,
+    }
+
+    #[export(error)]
+    pub enum Fault {
+        Value { text: real::u8 },
+        Cell(real::u8, real::u8),
+    }
+
+    impl ::core::fmt::Display for Fault {
+        fn fmt(&self, _: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            ::core::result::Result::Ok(())
+        }
+    }
+
+    #[export(T = [real::f32, real::f64])]
+    fn everything<T: Element>(
+        _values: &[T],
+        record: Record,
+        _call: ::core::option::Option<
+            &dyn ::core::ops::Fn(Record) -> ::core::result::Result<Mode, ::dlpack_core::Error>,
+        >,
+    ) -> ::core::result::Result<Record, Fault> {
+        ::core::result::Result::Ok(record)
+    }
+
+    #[export]
     fn free_String() -> Result {
         Result
     }
@@ -134,8 +167,9 @@ fn a_parameter_that_is_off_is_left_out() {
 #[test]
 fn an_error_may_borrow_from_an_argument() {
     let mut message = [1; 512];
-    // SAFETY: the declaration is what the C convention gives, and the text ends in a zero byte.
-    unsafe { dlpack_fn_it_borrowed_error(c"no".as_ptr().cast(), null_mut(), &mut message) };
+    let text = ["no".as_ptr().expose_provenance(), 2];
+    // SAFETY: the declaration is what the C convention gives, and `text` is a pointer and a length.
+    unsafe { dlpack_fn_it_borrowed_error(text.as_ptr().cast(), null_mut(), &mut message) };
     assert!(message.starts_with(b"no\0"));
 }
 

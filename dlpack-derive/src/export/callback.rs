@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Error, PathArguments, Result, ReturnType, Token, Type, TypeParamBound};
 
-use super::syntax::{first_argument_of, outside, refuse, ungrouped};
+use super::syntax::{find, first_argument_of, outside, refuse, ungrouped};
 use crate::field_refs::local;
 
 pub(super) struct Callback {
@@ -47,6 +47,10 @@ impl Callback {
         refuse(
             matches!(signature.output, ReturnType::Default).then_some(&bounds[position]),
             "a callback can throw, so it returns a `Result`, such as `Result<(), dlpack_core::Error>`",
+        )?;
+        refuse(
+            find(&signature.output, "static"),
+            "what a callback returns cannot borrow; use a `String`, a `Vec` or a `Tensor`",
         )?;
         Ok(Some(Self {
             parameters: signature.inputs.iter().map(|it| outside(it, "_")).collect(),

@@ -5,11 +5,11 @@
 //! rests on that. But it would speak of this macro's own variables.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::function::{Callee, Function, Instance, LEN, LOAD, Parameter, SAVE};
 use super::options::Flavour;
-use super::syntax::{require, require_no_fault};
+use super::syntax::{at, require, require_no_fault};
 
 const ONLY_IN_TENSORS: &str = "a type parameter can only be the element of a tensor, since callers see one \
                                function; use `f64` or `i64` for a number";
@@ -26,7 +26,7 @@ pub(super) fn parameter_check(index: usize) -> Ident {
 
 /// `Type`, in a form that adds no error of its own once the constant `check` has failed.
 pub(super) fn checked(ty: &TokenStream, check: &Ident) -> TokenStream {
-    quote!(<#ty as __ffi::After<#check>>::Same)
+    quote_spanned!(at(ty)=> <#ty as __ffi::After<#check>>::Same)
 }
 
 /// `<Result as Delivered<..>>`.

@@ -23,7 +23,8 @@ fn literal(ty: &TokenStream, value: &Expr) -> TokenStream {
         }
         _ => outside(value, "_"),
     };
-    quote_spanned!(at(value)=> <<#ty as __ffi::Constant>::Writer>::__literal(#content))
+    let checked = quote_spanned!(at(value)=> <#ty as __ffi::After<{ <#ty as __ffi::Constant>::CHECKED }>>::Same);
+    quote_spanned!(at(value)=> <<#checked as __ffi::Constant>::Writer>::__literal(#content))
 }
 
 /// A list of that description, or an empty one.

@@ -46,9 +46,10 @@ pub(super) fn expand(krate: &Path, function: &Function) -> TokenStream {
         (Some(owner), Callee::Field(_)) => format!("{}_0_{name}", owner.name),
         (Some(owner), Callee::Display) => format!("{}_0", owner.name),
     });
-    let alias = function.owner.as_ref().map(|Owner { ty, .. }| {
+    let alias = function.owner.as_ref().map(|Owner { ty, class, .. }| {
         quote! {
-            type __DlpackSelf = <#ty as __ffi::After<{ !<#ty as __ffi::Class>::NAME.is_empty() }>>::Same;
+            const __DLPACK_CLASS: &::core::primitive::str = #class;
+            type __DlpackSelf = <#ty as __ffi::After<{ !__DLPACK_CLASS.is_empty() }>>::Same;
         }
     });
     let items = [
@@ -253,8 +254,8 @@ impl Entry<'_> {
             ..
         } = self;
         let keys = function.named.keys();
-        let owner = match function.owner {
-            Some(_) => quote!(__ffi::Json::Text(<__DlpackSelf as __ffi::Class>::NAME)),
+        let owner = match &function.owner {
+            Some(_) => quote!(__ffi::Json::Text(__DLPACK_CLASS)),
             None => quote!(__ffi::Json::Null),
         };
         let role = match (&function.callee, function.flavour) {

@@ -50,6 +50,8 @@ pub(super) struct Owner {
     pub(super) ty: TokenStream,
     /// That type's last name.
     pub(super) name: String,
+    /// An expression for the name that callers know it by.
+    pub(super) class: TokenStream,
 }
 
 pub(super) struct Parameter {
@@ -98,8 +100,10 @@ pub(super) fn methods(block: &ItemImpl) -> Result<Vec<Function>> {
         _ => None,
     };
     let expected = || Error::new_spanned(&block.self_ty, "expected the name of an exported struct");
+    let ty = block.self_ty.to_token_stream();
     let owner = Owner {
-        ty: block.self_ty.to_token_stream(),
+        class: quote!(<#ty as __ffi::Class>::NAME),
+        ty,
         name: name_of(&last.ok_or_else(expected)?.ident)?,
     };
     let methods = all(block.items.iter().map(|item| {

@@ -26,6 +26,7 @@ pub(super) fn class(
     let owner = Owner {
         ty: ident.to_token_stream(),
         name: name_of(ident)?,
+        class: named.name.to_token_stream(),
     };
     let properties = all(fields.iter().map(|field| property(field, &owner)))?;
     let display = Named::read(

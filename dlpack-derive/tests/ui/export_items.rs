@@ -1,9 +1,12 @@
 use dlpack_core::export;
 
 #[export] // refused
-const LIMIT: u8 = 1;
+static LIMIT: u8 = 1;
 
-#[export(name = "other")] // refused
+#[export]
+const LIMITS: [u8; 2] = [1, 2]; // refused
+
+#[export(name = "two words")] // refused
 fn renamed() {}
 
 #[export]

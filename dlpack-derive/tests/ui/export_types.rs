@@ -12,7 +12,7 @@ struct Index;
 fn map(_counts: HashMap<u8, u8>, _fine: u8) {} // refused
 
 #[export]
-fn vector(_values: Vec<f32>) {} // refused
+fn vector(_values: Vec<Hidden>) {} // refused
 
 #[export]
 fn hidden(_value: &Hidden) {} // refused
@@ -24,7 +24,7 @@ fn by_value(_index: Index) {} // refused
 fn borrowed(_tensor: &Tensor) {} // refused
 
 #[export]
-fn pair(_pair: (u8, u8)) {} // refused
+fn pair(_pair: (u8, Stream)) {} // refused
 
 #[export]
 fn twice_optional(_value: Option<Option<u8>>) {} // refused

@@ -18,7 +18,7 @@ from typing import Any
 from . import _enums, _numbers, _text
 from ._convention import MOST_ITEMS
 from ._current_stream import CurrentStream
-from ._errors import failure, wrong_type
+from ._errors import failure, instance_of, wrong_type
 from ._lending import LentPointer, as_tensor, lend, lend_tensor, tell_autograd
 from ._objects import Handle, KeyedObject
 
@@ -112,7 +112,7 @@ def handle(
 ) -> Converter:
     def to_c(value: Any) -> ctypes.c_void_p:
         if not isinstance(value, cls):
-            raise wrong_type(f"a {cls.__name__}", value)
+            raise wrong_type(instance_of(cls), value)
         if is_mutable:
             value._handle.mark_kept_written()
         return ctypes.c_void_p(value._key)
@@ -154,7 +154,7 @@ def tuple_of(items: Sequence[Converter]) -> Converter:
 def record(cls: type, fields: Sequence[tuple[str, Converter]]) -> Converter:
     def to_c(value: Any) -> object:
         if not isinstance(value, cls):
-            raise wrong_type(f"a {cls.__name__}", value)
+            raise wrong_type(instance_of(cls), value)
         return value
 
     return Converter("record", to_c, cls=cls, members=fields)

@@ -114,3 +114,8 @@ def name_argument(error: BaseException, name: str) -> None:
     is_built_in = type(error) in (BufferError, OverflowError, TypeError, ValueError)
     if name and (is_built_in or isinstance(error, Error)) and len(error.args) == 1:
         error.args = (f"argument `{name}`: {error}",)
+
+
+def instance_of(cls: type) -> str:
+    """For a message: "an Index"."""
+    return f"{'an' if cls.__name__[0] in 'AEIO' else 'a'} {cls.__name__}"

@@ -1,7 +1,7 @@
 """The Rust library of the made-up signatures."""
 
 PRELUDE = """\
-#![allow(unused_imports)]
+#![allow(dead_code, unused_imports)]
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,10 @@
 
 import dataclasses
 import enum
+import faulthandler
+import sys
+import threading
+import time
 
 import dlpack_ctypes as dl
 import fixture as fx
@@ -64,3 +68,18 @@ def closed(value):
     value.close()
     value.close()
     return value
+
+
+def release_beside_a_callback(results):
+    """Their `Drop` waits for a lock, whose holder's callback needs the GIL to return."""
+    started = threading.Event()
+    thread = threading.Thread(
+        target=fx.with_pool, args=[lambda: (started.set(), time.sleep(0.1))]
+    )
+    thread.start()
+    started.wait()
+    # A deadlock with the GIL held would stop any timer that is written in Python.
+    faulthandler.dump_traceback_later(60, exit=True, file=sys.__stderr__)
+    results.clear()
+    thread.join()
+    faulthandler.cancel_dump_traceback_later()

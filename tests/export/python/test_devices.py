@@ -183,6 +183,11 @@ def test_the_first_argument_on_a_gpu_names_the_stream(nothing_waits):
     assert fx.on_stream(finished, source)[1] == source.stream
 
 
+def test_a_tensor_in_a_list_names_the_stream_too(nothing_waits):
+    source = Framework()
+    assert fx.stream_of_all([np.zeros(1), source]) == source.stream
+
+
 def test_without_a_gpu_or_a_framework_the_stream_is_the_default(nothing_waits):
     assert (fx.stream_of(np.zeros(1)), fx.stream_between(1, last=2)) == (0, 3)
     source = Producer()

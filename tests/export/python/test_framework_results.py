@@ -11,6 +11,7 @@ import jax
 import numpy as np
 import pytest
 import torch
+from support import release_beside_a_callback
 
 SECOND = np.int32([1])
 JAX = jax.numpy.zeros(1)
@@ -45,7 +46,7 @@ def test_a_result_is_a_tensor_over_the_library_s_memory(argument):
 
 def test_usual_tensors_run_none_of_our_python_but_the_def():
     points, files = torch.ones(2, 3), []
-    fx.lengths(points)
+    fx.choose(points, SECOND)  # The first array of each library is looked at in Python.
     sys.setprofile(lambda frame, *_: files.append(frame.f_code.co_filename))
     fx.lengths(points), fx.translate(points, 1), fx.choose(points, SECOND)
     sys.setprofile(None)
@@ -106,11 +107,18 @@ def test_jax_never_cuts_a_result_to_32_bits():
 
 
 class Lengths(torch.utils.data.Dataset):
+    """Its object goes to a spawned worker through `save` and `load`."""
+
+    def __init__(self):
+        self.shelf = fx.Shelf()
+        self.shelf.put("0")
+        self.shelf.put("1")
+
     def __len__(self):
-        return 2
+        return len(self.shelf)
 
     def __getitem__(self, index):
-        points = np.float32([[0, 3, 4]]) * index
+        points = np.float32([[0, 3, 4]]) * self.shelf.find(str(index))
         return fx.lengths(points), fx.lengths(torch.from_numpy(points))
 
 
@@ -130,3 +138,16 @@ def test_pytorch_writes_to_a_copy_of_a_read_only_ndarray():
     assert constant.tolist() == [1, 2, 3]
     assert np.from_dlpack(constant).ctypes.data == constant.ctypes.data
     assert torch.from_dlpack(constant, copy=False).data_ptr() == constant.ctypes.data
+
+
+def test_arrays_in_lists_and_callbacks_follow_the_first_tensor():
+    assert type(fx.sum_batches([torch.ones(2), np.ones(2, "f4")])) is torch.Tensor
+    state = torch.ones(2)
+    fx.euler_step(state, lambda state, change: change.copy_(state * 2))
+    assert state.tolist() == [3, 3]
+    assert isinstance(fx.sum_batches([JAX]), jax.Array)
+
+
+@pytest.mark.parametrize("like", [torch.zeros(1), JAX], ids=["torch", "jax"])
+def test_a_result_is_released_while_a_callback_has_its_lock(like):
+    release_beside_a_callback([fx.pooled(like)])

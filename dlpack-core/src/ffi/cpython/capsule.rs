@@ -1,6 +1,7 @@
 //! Rust's values as Python's objects: opaque owners, built-in functions, and DLPack's capsules.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use core::ffi::{CStr, c_void};
 use core::ptr;
 use core::sync::atomic::{AtomicUsize, Ordering};
@@ -41,6 +42,27 @@ pub(super) fn drop_result(py: Python, result: impl Send) {
     match CALLS_WITH_CALLBACKS.load(Ordering::Relaxed) {
         0 => drop(result),
         _ => py.detached(move || drop(result)),
+    }
+}
+
+/// A result's owner inside a consumer, which may drop it with the GIL or without. While a callback may
+/// be waiting for the GIL, the last one leaves the result to a thread of its own.
+pub(super) struct SharedResult(Option<Arc<Tensor>>);
+
+impl SharedResult {
+    pub(super) fn new(tensor: &Arc<Tensor>) -> Self {
+        Self(Some(Arc::clone(tensor)))
+    }
+}
+
+impl Drop for SharedResult {
+    fn drop(&mut self) {
+        if CALLS_WITH_CALLBACKS.load(Ordering::Relaxed) > 0
+            && let Some(last) = self.0.take().and_then(Arc::into_inner)
+        {
+            // If there can be no thread, it is dropped here.
+            let _ = std::thread::Builder::new().spawn(move || drop(last));
+        }
     }
 }
 

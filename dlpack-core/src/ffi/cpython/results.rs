@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use core::mem::ManuallyDrop;
 use core::ptr;
 
-use super::capsule::{Builtin, array_base, builtin, drop_result, for_consumer};
+use super::capsule::{Builtin, SharedResult, array_base, builtin, drop_result, for_consumer};
 use super::connection::{Connection, name_of};
 use super::object::{Object, PyResult, Python};
 use super::torch::Torch;
@@ -171,8 +171,8 @@ impl Builtin for Share {
         let same = unsafe { TensorRef::from_raw(&raw, tensor.flags()) };
         let mut same = same.map_err(|error| connection.refuse(error))?;
         same.set_copied(false);
-        // SAFETY: the clone keeps the elements alive, and Rust makes no view of a returned tensor.
-        let shared = unsafe { Tensor::from_borrowed(&same, Arc::clone(tensor)) };
+        // SAFETY: the owner keeps the elements alive, and Rust makes no view of a returned tensor.
+        let shared = unsafe { Tensor::from_borrowed(&same, SharedResult::new(tensor)) };
         for_consumer(py, shared, is_legacy)
     }
 }

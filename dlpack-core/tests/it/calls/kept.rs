@@ -92,7 +92,7 @@ fn no_call_writes_to_a_kept_tensor() {
         let array = Array::new();
         let keeper = keep(array.whole().with(|it| it.flags = flags)).unwrap();
         let message = "argument `values`: int32[1] on cpu may share memory with a tensor that the \
-            library keeps, and the function can change it; pass a copy, or release what keeps it";
+            library keeps, and the function can change it; pass a copy, or release what keeps it. A call with a callback keeps its tensors until it returns";
         assert_eq!(write(array.part(7, 1, 1)), Err((OVERLAP, message.into())));
         assert_eq!(read(array.whole()), Ok(0));
         c::close(keeper);

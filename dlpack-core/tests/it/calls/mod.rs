@@ -54,6 +54,7 @@ macro_rules! result_of {
 }
 
 mod careless;
+mod compounds;
 mod errors;
 #[cfg(all(unix, not(miri)))]
 mod forks;

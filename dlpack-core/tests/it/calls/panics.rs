@@ -117,18 +117,15 @@ fn two_mines() -> (Mine, Mine) {
 }
 
 #[export]
-fn mines_after_bad_text() -> (String, Mine, Mine) {
-    ("\0".into(), Mine, Mine)
+fn mines_after_bad_text() -> (Result<String, &'static str>, Mine, Mine) {
+    (Err("no text"), Mine, Mine)
 }
 
 #[test]
 fn results_that_are_not_delivered() {
     assert_eq!((call!(two_mines()), DROPS.take()), (Ok(()), 2));
     let (_, message) = result_of!(mines_after_bad_text()).unwrap_err();
-    assert!(
-        message.starts_with("the result: expected text"),
-        "{message}"
-    );
+    assert_eq!(message, "no text");
     assert_eq!(DROPS.take(), 2);
 }
 
