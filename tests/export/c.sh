@@ -9,6 +9,11 @@ warnings=(-Wall -Wextra -pedantic -Werror "-I$EXPORT/c")
 strict=(-Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wformat=2 -fsyntax-only)
 echo '#include <fixture.h>' | cc -x c -std=c99 "${warnings[@]}" "${strict[@]}" -
 printf '#include "%s"\n' fixture.hpp gamma.hpp | c++ -x c++ -std=c++17 "${warnings[@]}" "${strict[@]}" -
+if echo 'int main(void) { return fixture_outdated(0, 0); }' |
+    cc -x c -include fixture.h "${warnings[@]}" -fsyntax-only - 2>"$EXPORT/c-warned"; then
+    die "a deprecated function gives no warning"
+fi
+grep -q 'deprecated: use "twice"' "$EXPORT/c-warned"
 
 # run_cases LANGUAGE COMPILER_COMMAND...
 run_cases() {
@@ -26,6 +31,16 @@ run_cases() {
 
 run_cases c cc -std=c99 tests/export/c/main.c
 run_cases cpp c++ -std=c++17 tests/export/c/main.cpp
+
+# run_made_up DRIVER FILE COMPILER_COMMAND...
+run_made_up() {
+    made_up c "$1"
+    "${@:3}" "${warnings[@]}" "-I$MADE_UP/c" -fsanitize=address "$MADE_UP/$1/$2" "-L$MADE_UP" -lmade_up -o "$MADE_UP/$1/main"
+    with_library made_up "$MADE_UP/$1/main"
+}
+
+run_made_up c_driver main.c cc -std=c99
+run_made_up cpp_driver main.cpp c++ -std=c++17
 
 # careless MODE FLAG...
 careless() {

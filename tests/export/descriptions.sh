@@ -10,8 +10,9 @@ mkdir -p "$work"
 dlpack_gen model --library "$EXPORT/current/$LIBRARY" >"$work/expected.json"
 
 echo "the header declares each function that the library exports but Python's, and no other"
-diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?//p' | grep -v '^dlpack_python_' | sort) \
-    <(grep -oE 'dlpack_[a-z_]+_fixture[A-Za-z0-9_]*' "$EXPORT/c/fixture.h" | sort -u)
+# Each class has a symbol that ends in `_0`, for `Display`. It is described only if the struct has that.
+diff <(nm -g "$EXPORT/current/$LIBRARY" | sed -nE 's/.* T _?//p' | grep -vE '^dlpack_python_|_0$' | sort) \
+    <(grep -oE 'dlpack_[a-z_]+_fixture[A-Za-z0-9_]*' "$EXPORT/c/fixture.h" | grep -v '_0$' | sort -u)
 
 echo "a stripped build with LTO, and ELF, Mach-O and PE files of other systems"
 cargo rustc --quiet --package fixture --config profile.dev.lto=true -- -C strip=symbols

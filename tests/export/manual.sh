@@ -16,7 +16,9 @@ built=$CARGO_TARGET_DIR/debug
 dlpack_gen --library "$built/${LIBRARY/fixture/geom}" --lang c --out "$project" >/dev/null
 
 flags=(-Wall -Wextra -pedantic -Werror "-I$project/c" "-L$built" "-Wl,-rpath,$built" -lgeom)
-doc_example docs/c.md c | cc -x c -std=c99 - "${flags[@]}" -o "$project/from-c"
-doc_example docs/c.md cpp | c++ -x c++ -std=c++17 - "${flags[@]}" -o "$project/from-cpp"
-diff <(doc_example docs/c.md text 2) <("$project/from-c")
-diff <(doc_example docs/c.md text 1) <("$project/from-cpp")
+for number in 1 2; do
+    doc_example docs/c.md cpp "$number" | c++ -x c++ -std=c++17 - "${flags[@]}" -o "$project/from-cpp"
+    doc_example docs/c.md c "$number" | cc -x c -std=c99 - "${flags[@]}" -o "$project/from-c"
+    diff <(doc_example docs/c.md text "$number") <("$project/from-cpp")
+    diff <(doc_example docs/c.md text $((number + 2))) <("$project/from-c")
+done

@@ -28,7 +28,7 @@ foreign=$(nm -g "$work/${LIBRARY/fixture/clock}" | grep -E ' [TDRS] ' | grep -vE
 [ -z "$foreign" ] || die "expected each symbol to start with dlpack_, got: $foreign"
 
 echo "C and C++, with each library first"
-flags=(-Wall -Wextra -pedantic -Werror)
+flags=(-Wall -Wextra -pedantic -Wshadow -Wconversion -Werror)
 for folder in "$work"/packed/*; do flags+=("-I$folder/include"); done
 cc -std=c11 "${flags[@]}" -c "$sources/main.c" -o "$work/c.o"
 c++ -std=c++17 "${flags[@]}" -c "$sources/main.cpp" -o "$work/cpp.o"
@@ -38,6 +38,10 @@ for object in c cpp; do
         with_library symbols "$work/program"
     done
 done
+
+echo "a stale function releases the tensors in a list"
+cc -std=c99 "${flags[@]}" "$sources/stale.c" -o "$work/stale"
+"$work/stale"
 
 echo "Rust"
 new_crate "$work/rust" two_libraries 'bin = [{ name = "two_libraries", path = "main.rs" }]'

@@ -30,13 +30,13 @@ run_project() {
 }
 
 lines=$(doc_example docs/c.md cmake 2)
-doc_example docs/c.md c 2 | run_project vendored main.c "$lines" | diff <(doc_example docs/c.md text 3) -
+doc_example docs/c.md c 3 | run_project vendored main.c "$lines" | diff <(doc_example docs/c.md text 5) -
 quietly --install "$WORK/vendored/build" --prefix "$WORK/unasked"
 [ ! -e "$WORK/unasked" ] || die "a subdirectory installed its headers unasked"
 
 install_package "$BINDINGS/c"
-doc_example docs/c.md cpp 2 | run_project installed main.cpp "${lines#*once installed: }" |
-    diff <(doc_example docs/c.md text 4) -
+doc_example docs/c.md cpp 3 | run_project installed main.cpp "${lines#*once installed: }" |
+    diff <(doc_example docs/c.md text 6) -
 
 doc_example docs/spec.md toml 2 >"$WORK/shapes.toml"
 (cd "$WORK" && dlpack-gen --spec shapes.toml --lang c --out shapes >/dev/null)

@@ -38,7 +38,7 @@ strict=(-Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wformat=2 -
 for header in "$BINDINGS"/c/dlpack/{tensor.h,tensor/*.h}; do
     echo "#include \"$header\"" | "${c[@]}" "${strict[@]}" -
 done
-echo "#include <dlpack/call.hpp>" | "${cxx[@]}" "${strict[@]}" -
+echo "#include <dlpack/path.hpp>" | "${cxx[@]}" "${strict[@]}" -
 
 # has_dtype TYPE
 has_dtype() {
@@ -50,6 +50,6 @@ for type in "float _Complex" "void*" DLDevice; do
     if has_dtype "$type"; then die "DLPACK_DTYPE_OF($type) compiles"; fi
 done
 
-doc_example docs/c.md c 2 | sanitized "C example" "${c[@]}" - | tee "$out/printed"
-doc_example docs/c.md cpp 2 | sanitized "C++ example" "${cxx[@]}" - | tee -a "$out/printed"
-diff <(for n in 3 4; do doc_example docs/c.md text "$n"; done) <(sed 's/^C+* example: //' "$out/printed")
+doc_example docs/c.md c 3 | sanitized "C example" "${c[@]}" - | tee "$out/printed"
+doc_example docs/c.md cpp 3 | sanitized "C++ example" "${cxx[@]}" - | tee -a "$out/printed"
+diff <(for n in 5 6; do doc_example docs/c.md text "$n"; done) <(sed 's/^C+* example: //' "$out/printed")

@@ -115,15 +115,6 @@ class Object_ {
   Owned<Handle> handle_;
 };
 
-/** The named argument as C text, which cannot hold a zero byte. */
-inline const char* c_text(const std::string& text, const char* argument) {
-  const size_t zero = text.find('\0');
-  if (zero == std::string::npos) return text.c_str();
-  throw Error(DLPACK_ERROR_INVALID_VALUE, "argument `" + std::string(argument) +
-                                              "`: expected text without U+0000, got one at byte " +
-                                              std::to_string(zero));
-}
-
 /** The handle of an optional argument. A moved-from object must not count as an absent one. */
 template <class Handle>
 Handle* handle_or_null(const Object_<Handle>* object, const char* argument) {

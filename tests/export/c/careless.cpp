@@ -62,6 +62,8 @@ class Worker {
       use_counter();
       use_tensor();
       use_shared();
+      if (below(4) == 0) use_lists();
+      if (below(4) == 0) use_callback();
       if (below(10) == 0) fail();
       if (below(200) == 0 && may_fork_) fork_and_call();
     }
@@ -119,6 +121,38 @@ class Worker {
       }
       default: assert(status_of([&] { assert(fixture::dot(tensor, tensor) == 5); }) == expected);
     }
+  }
+
+  /** Tensors and counters in any state go into lists, some of them twice. */
+  void use_lists() {
+    const std::vector<int32_t> index{0};
+    dlpack::Tensor &first = any_of(tensors_), &second = any_of(tensors_);
+    const bool is_whole = first && second && &first != &second;
+    const dlpack_status given = status_of([&] {
+      first = *fixture::last_given({{std::move(first), index}, {std::move(second), index}});
+    });
+    assert(given == (is_whole ? DLPACK_OK : DLPACK_ERROR_RELEASED) && bool(first) == is_whole);
+
+    const Slot &left = any_of(slots_), &right = any_of(slots_);
+    const dlpack_status lent = status_of([&] {
+      assert(fixture::total_of({left.counter, right.counter}) == left.value + right.value);
+    });
+    assert(lent == (left.status || right.status ? DLPACK_ERROR_RELEASED : DLPACK_OK));
+  }
+
+  /** The callback keeps or drops what it gets, and throws, or gives a tensor in any state. */
+  void use_callback() {
+    dlpack::Tensor& tensor = any_of(tensors_);
+    dlpack_status expected = DLPACK_ERROR_PARSE;
+    const auto trade = [&](fixture::Counter counter, dlpack::Tensor ramp) {
+      if (below(2) == 0) any_of(slots_) = {std::move(counter), 5, DLPACK_OK};
+      if (below(2) == 0) any_of(tensors_) = std::move(ramp);
+      if (below(3) == 0) throw dlpack::Error(expected, "its own");
+      expected = tensor ? DLPACK_OK : DLPACK_ERROR_RELEASED;
+      return std::move(tensor);
+    };
+    const dlpack_status status = status_of([&] { tensor = fixture::trade(trade); });
+    assert(status == expected);
   }
 
   void use_shared() {

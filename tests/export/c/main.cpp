@@ -1,98 +1,11 @@
 // Runs the cases of cases.tsv from C++.
 
-#include <fixture.hpp>
-#include <sstream>
 #include <thread>
 
-#include "report.h"
-
-using dlpack::Tensor;
-using dlpack::View;
-using namespace fixture;
+#include "compounds.hpp"
+#include "support.hpp"
 
 namespace {
-
-template <class... Values>
-std::string show(const Values&... values);
-
-std::string text(const Tensor& tensor) {
-  std::string shown = dlpack::to_string(tensor) + ":";
-  const bool is_float = tensor.dtype().code == kDLFloat;
-  for (int64_t at = 0; at < tensor.element_count(); ++at) {
-    shown += " " + (is_float ? show(tensor.data<float>()[at]) : show(tensor.data<int64_t>()[at]));
-  }
-  return shown;
-}
-
-std::string text(const std::string& value) { return value; }
-std::string text(const Counter& counter) { return show(counter.value()); }
-std::string text(Rounding value) { return show(static_cast<int>(value)); }
-
-template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
-std::string text(T value) {
-  std::ostringstream stream;
-  if constexpr (std::is_same_v<T, bool>) {
-    stream << std::boolalpha << value;
-  } else {
-    stream << +value;
-  }
-  return stream.str();
-}
-
-template <class T>
-std::string text(const std::optional<T>& value) {
-  return value ? show(*value) : "none";
-}
-
-template <class... Items>
-std::string text(const std::tuple<Items...>& items) {
-  return std::apply(show<Items...>, items);
-}
-
-template <class T>
-std::string text(const std::vector<T>& values) {
-  std::string shown;
-  for (const T& value : values) shown += " " + show(value);
-  return shown.substr(1);
-}
-
-template <class... Values>
-std::string show(const Values&... values) {
-  std::string shown;
-  ((shown += " " + text(values)), ...);
-  return shown.substr(1);
-}
-
-template <class Body>
-void run(const char* name, Body body) {
-  try {
-    report(name, DLPACK_OK, show(body()).c_str());
-  } catch (const dlpack::Error& error) {
-    report(name, error.status(), error.what());
-  }
-}
-
-// Shows the values, which are evaluated in order.
-#define CASE(name, ...) run(name, [&] { return std::tuple{__VA_ARGS__}; })
-// A call that should throw.
-#define FAILS(name, ...) CASE(name, (static_cast<void>(__VA_ARGS__), false))
-
-using Floats = std::vector<float>;
-using Matrix = View<float, 2>;
-using Vector = View<float, 1>;
-const Floats P{0, 3, 4, 1, 2, 2}, V{1, 2, 3, 4};
-
-template <class T>
-Tensor tensor(std::vector<T> values, std::vector<int64_t> shape) {
-  return Tensor::from_buffer(std::move(values), std::move(shape));
-}
-
-// The values, once `change` has had them.
-template <class T, class Change>
-std::vector<T> after(std::vector<T> values, Change change) {
-  change(values);
-  return values;
-}
 
 void values() {
   CASE("signed_limits", echo_i8(INT8_MIN), echo_i16(INT16_MIN), echo_i32(INT32_MIN),
@@ -108,8 +21,8 @@ void values() {
   CASE("optional_text", greet("Ada", std::nullopt), greet("Ada", "hi"));
   CASE("optional_text_result", echo_optional_text("a"), echo_optional_text({}));
   FAILS("invalid_utf8", echo_text("a\xff"));
-  FAILS("zero_in_text", echo_text({"a\0b", 3}));
-  FAILS("zero_in_result", character(0));
+  CASE("zero_in_text", echo_text({"a\0b", 3}) == std::string("a\0b", 3));
+  CASE("zero_in_result", character(0)->size());
   CASE("enums", echo_rounding(Rounding::Down), echo_rounding(Rounding::Nearest),
        echo_rounding(Rounding::Up));
   FAILS("unknown_enum", echo_rounding(Rounding{3}));
@@ -251,12 +164,18 @@ void threads() {
   CASE("closed_in_mid_call", live(), (resume(), waiter.join(), returned), live());
 }
 
-void five_calls() {
+void seven_calls() {
+  static Shelf full = Shelf::from_bytes({4, 'c'});
   float points[6] = {};
   translate(Matrix(points, {2, 3}), 1);
   echo_text("some text that is long enough to show if it leaks");
   ramp(4);
   Counter(0).close();
+  split_lines({"some words"});
+  try {
+    full.put("c");
+  } catch (const ShelfError::Taken&) {
+  }
   try {
     fail("x", 100);
   } catch (const dlpack::Error&) {
@@ -272,9 +191,10 @@ int main(int count, char** arguments) {
     FAILS("stale_enum", echo_rounding(Rounding::Up));
     CASE("stale_others", greet("Ada", std::nullopt));
   } else if (mode == "growth") {
-    CASE("million_calls", does_not_grow(five_calls));
+    CASE("million_calls", does_not_grow(seven_calls));
   } else {
     for (const auto group : {values, lent, owned, streams, objects, threads}) group();
+    for (const auto group : {records, lists, dtypes, classes, callbacks}) group();
     CASE("nothing_is_left", live());
   }
 }

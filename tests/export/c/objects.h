@@ -5,12 +5,6 @@
 
 #include "support.h"
 
-static void say_value(const fixture_Counter* object) {
-  int64_t value;
-  CALL(Counter_value, object, &value);
-  say("%" PRId64, value);
-}
-
 static void objects(void) {
   int64_t value;
   fixture_Counter* object = counter(1);

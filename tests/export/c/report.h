@@ -18,6 +18,7 @@ static inline const char* status_word(int status) {
     case DLPACK_OK: return "OK";
     case DLPACK_ERROR_VERSION: return "VERSION";
     case DLPACK_ERROR_MALFORMED: return "MALFORMED";
+    case DLPACK_ERROR_TOO_LARGE: return "TOO_LARGE";
     case DLPACK_ERROR_OUT_OF_BOUNDS: return "OUT_OF_BOUNDS";
     case DLPACK_ERROR_MISMATCH: return "MISMATCH";
     case DLPACK_ERROR_WRONG_DEVICE: return "WRONG_DEVICE";
@@ -61,11 +62,11 @@ static inline long peak_mebibytes(void) {
 #endif
 }
 
-/* Whether a million calls, five in each `round`, leave the memory in use as it was. */
+/* Whether a million calls, seven in each `round`, leave the memory in use as it was. */
 static inline bool does_not_grow(void (*round)(void)) {
   long settled = 0;
-  for (int done = 0; done < 200000; ++done) {
-    if (done == 20000) settled = peak_mebibytes();
+  for (int done = 0; done < 1000000 / 7 + 1; ++done) {
+    if (done == 100000 / 7) settled = peak_mebibytes();
     round();
   }
   return peak_mebibytes() - settled < 16;

@@ -37,6 +37,9 @@ static void must_succeed(dlpack_status status, int line) {
 /* A whole case, of a call that should fail. */
 #define FAILS(name, function, ...) report(name, fixture_##function(__VA_ARGS__, &error), error.message)
 
+#define P {0, 3, 4, 1, 2, 2}
+#define V {1, 2, 3, 4}
+
 #define AXES(...) ((int64_t[]){__VA_ARGS__})
 #define LEND(dtype, data, ...)                                                                \
   dlpack_lend(dlpack_cpu_tensor(data, DLPACK_DTYPE(dtype),                                    \
@@ -55,6 +58,10 @@ static void say_text(char* text) {
   fixture_free_String(text);
 }
 
+static void say_texts(fixture_list_text texts) {
+  for (size_t at = 0; at < texts.count; ++at) say("%s", texts.items[at].data);
+}
+
 static void say_tensor(const Managed* managed) {
   if (!managed) {
     say("none");
@@ -67,12 +74,21 @@ static void say_tensor(const Managed* managed) {
   say("%s:", description);
   const void* first = dlpack_address(&tensor);
   for (int64_t at = 0; at < tensor.element_count; ++at) {
-    const bool is_float = tensor.dl_tensor.dtype.code == kDLFloat;
-    say("%g", is_float ? ((const float*)first)[at] : (double)((const int64_t*)first)[at]);
+    const DLDataType dtype = tensor.dl_tensor.dtype;
+    if (dtype.code == kDLFloat) {
+      say("%g", ((const float*)first)[at]);
+    } else {
+      say("%" PRId64, dtype.bits == 32 ? ((const int32_t*)first)[at] : ((const int64_t*)first)[at]);
+    }
   }
 }
 
 static void release(Managed* managed) { managed->deleter(managed); }
+
+static void say_and_release(Managed* managed) {
+  say_tensor(managed);
+  release(managed);
+}
 
 static void say_live(void) {
   size_t live;
@@ -90,6 +106,12 @@ static fixture_Counter* counter(int64_t start) {
   fixture_Counter* result;
   CALL(Counter_new, start, &result);
   return result;
+}
+
+static void say_value(const fixture_Counter* object) {
+  int64_t value;
+  CALL(Counter_value, object, &value);
+  say("%" PRId64, value);
 }
 
 #endif /* TESTS_SUPPORT_H_ */

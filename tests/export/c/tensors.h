@@ -2,9 +2,6 @@
 
 #include "support.h"
 
-#define P {0, 3, 4, 1, 2, 2}
-#define V {1, 2, 3, 4}
-
 static void say_lengths(const char* name, const Managed* points) {
   Managed* lengths;
   CALL(lengths, points, &lengths);

@@ -76,7 +76,10 @@ static void texts(void) {
   end("optional_text_result");
   FAILS("null_text", echo_text, NULL, &text);
   FAILS("invalid_utf8", echo_text, "a\xff", &text);
-  FAILS("zero_in_result", character, 0, &text);
+  CALL(character, 0, &text);
+  say("%zu", fixture_text_length(text));
+  fixture_free_String(text);
+  end("zero_in_result");
 }
 
 static void tuples(void) {

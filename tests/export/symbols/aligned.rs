@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod awkward;
+
 use dlpack_core::export;
 
 dlpack_core::library!();

@@ -66,9 +66,24 @@ static void an_item_may_have_a_name_that_the_header_uses(void) {
   assert(strlen(clock_whole_message_(&error)) == 600);
 }
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static void records_and_constants_may_too(void) {
+  assert(aligned_EOF == INT64_MIN && isnan(aligned_PATH_MAX) && aligned_OLD == aligned_Kind_Old);
+  assert(memcmp(aligned_RGB_, "a\0?" "?/ */", sizeof aligned_RGB_) == 0);
+
+  char* text;
+  const aligned_RGB record = aligned_RGB_defaults();
+  const aligned_text_ word = aligned_text_of("a");
+  assert(aligned_text(&record, &(aligned_list_text){&word, 1}, NULL, &text, NULL) == DLPACK_OK);
+  assert(strcmp(text, "RGB { class: Some(7), type: Some(\"é\\0\"), errno: Old, value: \"é\", "
+                      "cell: None } [\"a\"] None") == 0);
+  aligned_free_String(text);
+}
+
 int main(void) {
   each_library_has_its_own_objects();
   the_c_library_keeps_its_functions();
   an_item_may_have_a_name_that_the_header_uses();
+  records_and_constants_may_too();
   return 0;
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use dlpack_convention::{MOST_ARRAY_ITEMS, MOST_NESTING};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Access, Field, Record, Scalar, TensorType, Value};
 use crate::model::Cased;
@@ -291,7 +292,7 @@ impl<'a> Cells<'a> {
             .max()
             .unwrap_or(0);
         let (size, alignment) = self.layout(&form, &members);
-        let struct_name = struct_name(&form, &inside, index);
+        let struct_name = struct_name(&form, &inside);
         let key = struct_name.to_ascii_lowercase();
         let count = self.names.entry(key).and_modify(|it| *it += 1).or_insert(1);
         let cell = Cell {
@@ -401,7 +402,7 @@ fn inside(form: &Form, members: &[Member]) -> Vec<usize> {
 }
 
 /// The kind, and then the names of the cells inside. A type's own name starts with a capital.
-fn struct_name(form: &Form, inside: &[&Cell], index: usize) -> String {
+fn struct_name(form: &Form, inside: &[&Cell]) -> String {
     let kind = match form {
         Form::Enum { name } | Form::Record { name } | Form::Object { class: name, .. } => {
             return Cased::new(name).pascal;
@@ -422,8 +423,10 @@ fn struct_name(form: &Form, inside: &[&Cell], index: usize) -> String {
         .iter()
         .fold(kind.clone(), |name, it| name + "_" + &it.struct_name);
     if name.len() <= NAME_BYTES {
-        name
-    } else {
-        format!("{kind}_at{index}")
+        return name;
     }
+    // C callers write this name, so it depends on nothing but the type.
+    let digest = Sha256::digest(name);
+    let digits = digest[..8].iter().map(|byte| format!("{byte:02x}"));
+    format!("{kind}_{}", String::from_iter(digits))
 }

@@ -15,6 +15,31 @@ static inline struct DLManagedTensorVersioned dlpack_lend(DLTensor description, 
   return lent;
 }
 
+/* A wrapper's own code uses the items that it marks as deprecated. */
+#if defined(__GNUC__) || defined(__clang__)
+#define DLPACK_DEPRECATED_(note) __attribute__((__deprecated__(note)))
+#define DLPACK_DEPRECATED_MEMBER_(note) DLPACK_DEPRECATED_(note)
+#define DLPACK_BEGIN_WRAPPER_ \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
+#define DLPACK_END_WRAPPER_ _Pragma("GCC diagnostic pop")
+#elif defined(_MSC_VER)
+#define DLPACK_DEPRECATED_(note) __declspec(deprecated(note))
+#define DLPACK_DEPRECATED_MEMBER_(note)
+#define DLPACK_BEGIN_WRAPPER_ __pragma(warning(push)) __pragma(warning(disable : 4996))
+#define DLPACK_END_WRAPPER_ __pragma(warning(pop))
+#else
+#define DLPACK_DEPRECATED_(note)
+#define DLPACK_DEPRECATED_MEMBER_(note)
+#define DLPACK_BEGIN_WRAPPER_
+#define DLPACK_END_WRAPPER_
+#endif
+
+/* What a function with an error of its own writes after a failure. */
+typedef struct dlpack_failure_ {
+  dlpack_error error;
+  void* thrown;
+} dlpack_failure_;
+
 /* A function of any signature. It is cast back to its own before a call. */
 typedef void (*dlpack_function_)(void);
 

@@ -2,12 +2,18 @@
 
 use askama::Template;
 
+use super::cell::CellCode;
+use super::doxygen::{self, Described};
 use super::function::{Function, Part};
-use super::wrapper::{Header, doc_line, enum_value};
-use super::{doc, library};
-use crate::generate::backend::linked::{cannot_occur, compact, returned};
+use super::library;
+use super::wrapper::{Header, enum_value};
+use crate::generate::backend::clash::is_among;
+use crate::generate::backend::linked::{cannot_occur, compact, has_callbacks, returned};
 use crate::generate::backend::wrapper_banner;
-use crate::model::interface::{CallableKind, Converter, Passed, Reading, Report, Step};
+use crate::model::interface::{
+    CallableKind, Class, Constant, Converter, ErrorType, ErrorVariant, Field, Form, Literal,
+    Passed, Reading, Report, Special, Step, Value,
+};
 
 const FAILURES: &str = "Failures are thrown as `dlpack::Error`.";
 
@@ -34,16 +40,58 @@ struct Compound<'a> {
 
 impl Wrapper<'_> {
     fn introduction(&self) -> String {
-        doc([&self.c.interface.doc, FAILURES].join("\n\n").trim(), 0)
+        doxygen::comment(&self.c.interface.notes, &[FAILURES.into()], 0)
     }
 
-    /// A namespace cannot have the name of a global function or struct.
-    fn namespace(&self) -> String {
-        let name = &self.c.interface.cased.snake;
-        match library::is_global(name) {
+    fn has_paths(&self) -> bool {
+        self.c.cells().any(|it| it.cell.form == Form::Path)
+    }
+
+    /// Records that own objects come after the classes, and the others before, since a method's
+    /// default argument needs a complete type. Each comes after those inside it.
+    fn records(&self, has_objects: bool) -> Vec<CellCode<'_>> {
+        let records = self
+            .c
+            .cells()
+            .filter(|it| matches!(it.cell.form, Form::Record { .. }));
+        records
+            .filter(|it| it.holding.has_objects == has_objects)
+            .collect()
+    }
+
+    fn constant_name(&self, constant: &Constant) -> String {
+        let name = &constant.cased.upper;
+        let is_taken = is_among(name, library::COMMON_MACROS)
+            || library::is_integer_macro(name, &["MIN", "MAX", "WIDTH"])
+            || self.c.interface.type_names().any(|it| it == name);
+        match is_taken {
             true => format!("{name}_"),
             false => self.c.escaped(name),
         }
+    }
+
+    /// A nested class cannot have the name of the one around it.
+    fn variant_name(&self, item: &ErrorType, variant: &ErrorVariant) -> String {
+        let name = self.c.escaped(&variant.cased.pascal);
+        match name == self.c.escaped(&item.name) {
+            true => name + "_",
+            false => name,
+        }
+    }
+
+    /// Each exception inherits `status` and `what`.
+    fn accessor_name(&self, field: &Field) -> String {
+        match field.cased.snake.as_str() {
+            name @ ("status" | "what") => format!("{name}_"),
+            _ => self.c.field(field),
+        }
+    }
+
+    /// The method that `size()` calls, unless the class has a `size` of its own.
+    fn counter<'s>(&'s self, class: &'s Class) -> Option<Function<'s>> {
+        let has_size = class.functions.iter().any(|it| it.cased.snake == "size");
+        let callable = class.special(Special::Len).filter(|_| !has_size)?;
+        Some(Function::new(self.c, Some(class), callable))
     }
 }
 
@@ -65,6 +113,20 @@ impl Function<'_> {
             it.is_receiver
                 && matches!(it.converter, Converter::Object { is_mutable, .. } if !is_mutable)
         })
+    }
+
+    /// The default of a parameter, or nothing. Only the last ones can be left out.
+    fn default_argument(&self, index: &usize) -> String {
+        let parameters = &self.callable.parameters;
+        let is_in_tail = parameters[*index..].iter().all(|it| {
+            it.default.is_some() || matches!(it.ty, Value::Optional { .. } | Value::Stream)
+        });
+        let parameter = &parameters[*index];
+        match &parameter.default {
+            _ if !is_in_tail && parameter.ty != Value::Stream => String::new(),
+            None | Some(Literal::None) => self.input(index, Part::Absent),
+            Some(literal) => self.c.cpp_literal(&parameter.ty, literal),
+        }
     }
 
     fn cpp_body(&self) -> String {

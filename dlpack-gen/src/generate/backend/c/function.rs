@@ -2,10 +2,12 @@
 
 use askama::Template;
 
+use super::doxygen;
+use super::literal::number_type;
 use super::scope::Scope;
-use crate::generate::backend::linked::{c_parameters, compact, tensor_type};
+use crate::generate::backend::linked::{c_parameters, compact, tensor_notes};
 use crate::model::interface::{
-    Callable, Class, Converter, Passed, Plan, Scalar, TensorType, Value,
+    Callable, Class, Converter, Form, Literal, Passed, Plan, Scalar, Value,
 };
 
 #[derive(Clone, Copy)]
@@ -19,7 +21,7 @@ pub(super) struct Function<'a> {
 /// What each template in `c/converters` says about its kind of type.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
-    /// The C type of an input.
+    /// The C type of an input, as the library takes it.
     CInput,
     /// The C type of an output.
     COutput,
@@ -29,8 +31,8 @@ pub(super) enum Part {
     CDiscard,
     /// The C++ type of an input.
     Parameter,
-    /// The default of a C++ parameter, if it can be left out.
-    Default,
+    /// The C++ value of an optional input or a stream that is left out.
+    Absent,
     /// The C++ type of an output.
     Result,
     /// What the doc of a C++ parameter adds to its type.
@@ -61,7 +63,6 @@ struct Spelling<'a> {
     source: String,
     is_optional: bool,
     is_receiver: bool,
-    tensor: Option<&'a TensorType>,
 }
 
 impl<'a> Function<'a> {
@@ -77,6 +78,23 @@ impl<'a> Function<'a> {
 
     pub(super) fn c_name(&self) -> String {
         self.c.function(self.class, self.callable)
+    }
+
+    /// Whether the input is text, which C callers pass with no length.
+    pub(super) fn is_text(&self, index: &usize) -> bool {
+        matches!(self.plan.inputs[*index].converter, Converter::Text { .. })
+    }
+
+    pub(super) fn takes_text(&self) -> bool {
+        self.plan.inputs.iter().any(|it| self.is_text(&it.index))
+    }
+
+    /// The header's function that takes each input as the library does.
+    pub(super) fn sized_name(&self) -> String {
+        match self.takes_text() {
+            true => self.c.sized_function(self.class, self.callable),
+            false => self.c_name(),
+        }
     }
 
     pub(super) fn result_struct(&self) -> String {
@@ -119,7 +137,6 @@ impl<'a> Function<'a> {
             source: self.input_name(index),
             is_optional: input.is_optional,
             is_receiver: input.is_receiver,
-            tensor: tensor_type(argument),
         })
     }
 
@@ -134,47 +151,66 @@ impl<'a> Function<'a> {
             source: self.output_place(index),
             is_optional: false,
             is_receiver: false,
-            tensor: None,
         })
     }
 
     pub(super) fn c_doc(&self) -> String {
-        let mut doc = self.doc(Part::CNote);
+        let mut tags = self.parameter_tags(|index| {
+            let argument = &self.callable.parameters[*index];
+            let default = argument.default.iter().filter(|it| **it != Literal::None);
+            let default = default.map(|it| {
+                let literal = self.c.c_literal(&argument.ty, it);
+                format!(" The library's default is `{literal}`.")
+            });
+            self.input(index, Part::CNote) + &String::from_iter(default)
+        });
+        let mut result = doxygen::inline(&self.callable.returns_doc);
         let is_optional = matches!(self.callable.returns, Some(Value::Optional { .. }));
         if is_optional && self.plan.outputs.len() == 1 {
-            doc += "\n@param result Is set to NULL for none.";
+            result += " Is set to NULL for none.";
         }
-        doc.trim().into()
+        if self
+            .callable
+            .returns
+            .as_ref()
+            .is_some_and(Value::is_compound)
+        {
+            result += &format!(" It goes to `{}`.", self.c.release_result());
+        }
+        if !result.is_empty() {
+            tags.push(format!("@param result {result}"));
+        }
+        if self.callable.throws.is_some() {
+            tags.push(format!(
+                "@param thrown May be NULL. Is set to the function's own error, which goes to \
+                 `{}`, or else to NULL.",
+                self.c.release_result()
+            ));
+        }
+        doxygen::comment(&self.callable.notes, &tags, 0)
     }
 
-    /// The function's doc, and the `note` of each parameter that has one.
-    pub(super) fn doc(&self, note: Part) -> String {
-        let mut doc = self.callable.doc.clone() + "\n";
-        for input in &self.plan.inputs {
-            let note = self.input(&input.index, note);
-            if !note.is_empty() {
-                doc += &format!("\n@param {} {note}", self.input_name(&input.index));
-            }
+    pub(super) fn cpp_doc(&self, indent: usize) -> String {
+        let mut tags = self.parameter_tags(|index| self.input(index, Part::Note));
+        if !self.callable.returns_doc.is_empty() {
+            tags.push(format!(
+                "@return {}",
+                doxygen::inline(&self.callable.returns_doc)
+            ));
         }
-        doc.trim().into()
+        let throws = self.callable.throws.iter();
+        tags.extend(throws.map(|it| format!("@throws {}", self.c.escaped(it))));
+        doxygen::comment(&self.callable.notes, &tags, indent)
     }
-}
 
-fn number_type(scalar: &Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool",
-        Scalar::I8 => "int8_t",
-        Scalar::I16 => "int16_t",
-        Scalar::I32 => "int32_t",
-        Scalar::I64 => "int64_t",
-        Scalar::Isize => "ptrdiff_t",
-        Scalar::U8 => "uint8_t",
-        Scalar::U16 => "uint16_t",
-        Scalar::U32 => "uint32_t",
-        Scalar::U64 => "uint64_t",
-        Scalar::Usize => "size_t",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
+    /// One for each parameter that has a doc, a tensor or a `note`.
+    fn parameter_tags(&self, note: impl Fn(&usize) -> String) -> Vec<String> {
+        let parameters = self.callable.parameters.iter().enumerate();
+        let tags = parameters.filter_map(|(index, it)| {
+            let text = [doxygen::inline(&it.doc), tensor_notes(&it.ty), note(&index)].join(" ");
+            (!text.trim().is_empty()).then(|| format!("@param {} {text}", self.input_name(&index)))
+        });
+        tags.collect()
     }
 }
 

@@ -48,6 +48,11 @@ const MACROS: &str = "BUFSIZ CHAR_BIT CHAR_MAX CHAR_MIN CLOCKS_PER_SEC EDOM EILS
     L_tmpnam MATH_ERREXCEPT MATH_ERRNO MB_CUR_MAX MB_LEN_MAX NAN RAND_MAX SCHAR_MAX SCHAR_MIN \
     SEEK_CUR SEEK_END SEEK_SET SHRT_MAX SHRT_MIN TIME_UTC TMP_MAX UCHAR_MAX UINT_MAX ULLONG_MAX \
     ULONG_MAX USHRT_MAX WEOF errno math_errhandling";
+/// Macros of POSIX, of Windows and of builds, that a library's constant may well be named after.
+pub(super) const COMMON_MACROS: &str = "BIG_ENDIAN BYTE_ORDER DBL_EPSILON DBL_MAX DBL_MIN DEBUG DELETE \
+    DOMAIN ERROR FALSE FLT_EPSILON FLT_MAX FLT_MIN IGNORE IN INFINITE LINE_MAX LITTLE_ENDIAN \
+    MAXFLOAT MAX_CANON MAX_INPUT MAX_PATH M_E M_LN10 M_LN2 M_PI M_PI_2 M_PI_4 M_SQRT2 NAME_MAX \
+    NDEBUG OUT OVERFLOW PAGE_SIZE PATH_MAX PIPE_BUF SSIZE_MAX TRUE UNDERFLOW UNICODE";
 /// The lower-case names with an underscore that ISO C, POSIX and common C libraries declare.
 const SYSTEM_NAMES: &str = include_str!("system_names.txt");
 /// The functions without an underscore in POSIX's headers that a crate may well be named after.

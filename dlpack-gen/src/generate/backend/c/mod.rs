@@ -1,8 +1,11 @@
 //! C and C++: a header that can stand in for upstream's, or follow it.
 
+mod cell;
 mod cpp;
+mod doxygen;
 mod function;
 mod library;
+mod literal;
 mod names;
 mod package;
 mod scope;
@@ -51,6 +54,9 @@ static HELPERS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
 const FIXED_HELPERS: &[(&str, &str)] = helpers! {
     "c":
     "call.hpp",
+    "cells.hpp",
+    "compound.hpp",
+    "path.hpp",
     "tensor.h",
     "tensor.hpp",
     "tensor/access.h",

@@ -6,14 +6,17 @@ use super::names::HELPER_WORDS;
 use super::{RESERVED, library};
 use crate::base::error::{Error, Result};
 use crate::generate::backend::clash::is_among;
-use crate::model::Model;
-use crate::model::interface::{Argument, Callable, Class, Enumeration, Interface, Variant};
+use crate::generate::backend::linked::{Holding, holdings};
+use crate::model::interface::{
+    Argument, Callable, Cell, Class, Constant, ErrorType, ErrorVariant, Field, Interface, Record,
+};
+use crate::model::{Cased, Model};
 
 /// Lower-case macros of the standard headers and of Windows.
 const MACROS: &str = "alloca assert cdecl complex far imaginary interface near noreturn pascal \
     small stderr stdin stdout va_arg va_copy va_end va_start";
 /// The names that the wrappers' own code uses inside a function.
-const LOCALS: &str = "error memset result";
+const LOCALS: &str = "error memset result thrown";
 
 pub(super) struct Scope<'a> {
     pub(super) interface: &'a Interface,
@@ -21,7 +24,10 @@ pub(super) struct Scope<'a> {
     pub(super) folder: &'a str,
     /// What the include guards start with.
     pub(super) guard: String,
-    /// All that the header declares.
+    pub(super) holdings: Vec<Holding>,
+    /// The names of the library's types and functions, to which the header's other names give way.
+    items: HashSet<String>,
+    /// All that the header declares and that another name could hide.
     globals: HashSet<String>,
 }
 
@@ -32,21 +38,38 @@ impl<'a> Scope<'a> {
             interface,
             folder: &path[..path.rfind('/').map_or(0, |slash| slash + 1)],
             guard: format!("DLPACK_LIBRARY_{}_", interface.cased.upper),
+            holdings: holdings(interface),
+            items: HashSet::new(),
             globals: HashSet::new(),
         };
-        scope.globals = scope.globals()?;
+        scope.items = scope.items()?;
+        scope.globals = scope.items.iter().cloned().chain(scope.others()).collect();
         Ok(scope)
     }
 
     /// Fails if two items get one name, as the function `Index_add` and the method `Index::add` do.
-    fn globals(&self) -> Result<HashSet<String>> {
+    fn items(&self) -> Result<HashSet<String>> {
         let mut globals = Vec::new();
         for item in &self.interface.enums {
             globals.push(self.global(&item.name));
-            globals.extend(item.members.iter().map(|it| self.member(item, it)));
+            globals.extend(
+                item.members
+                    .iter()
+                    .map(|it| self.member(&item.name, &it.cased)),
+            );
         }
         for class in &self.interface.classes {
             globals.extend([self.global(&class.name), self.release(&class.name)]);
+        }
+        globals.extend(
+            self.interface
+                .records
+                .iter()
+                .map(|it| self.global(&it.name)),
+        );
+        for item in &self.interface.errors {
+            globals.push(self.global(&item.name));
+            globals.extend(item.variants.iter().map(|it| self.variant(item, it)));
         }
         let classes = self.interface.classes.iter();
         let methods =
@@ -69,6 +92,95 @@ impl<'a> Scope<'a> {
             }
         }
         Ok(seen)
+    }
+
+    fn others(&self) -> Vec<String> {
+        let mut names = vec![
+            self.text(),
+            self.text_of(),
+            self.text_length(),
+            self.release_result(),
+        ];
+        let Interface {
+            cells, constants, ..
+        } = self.interface;
+        names.extend(cells.iter().map(|it| self.spare(&it.struct_name)));
+        names.extend(constants.iter().map(|it| self.constant(it)));
+        names
+    }
+
+    /// As [`Self::global`], with underscores after it while one of the library's items has the name.
+    pub(super) fn spare(&self, name: &str) -> String {
+        let mut name = self.global(name);
+        while self.items.contains(&name) {
+            name += "_";
+        }
+        name
+    }
+
+    /// The struct of text with a length.
+    pub(super) fn text(&self) -> String {
+        self.spare("text")
+    }
+
+    pub(super) fn text_of(&self) -> String {
+        self.spare("text_of")
+    }
+
+    pub(super) fn text_length(&self) -> String {
+        self.spare("text_length")
+    }
+
+    pub(super) fn release_result(&self) -> String {
+        self.spare("free_result")
+    }
+
+    pub(super) fn constant(&self, constant: &Constant) -> String {
+        self.spare(&constant.cased.upper)
+    }
+
+    pub(super) fn defaults(&self, record: &Record) -> String {
+        self.spare(&format!("{}_defaults", record.name))
+    }
+
+    pub(super) fn variant(&self, item: &ErrorType, variant: &ErrorVariant) -> String {
+        self.member(&item.name, &variant.cased)
+    }
+
+    pub(super) fn variant_fields(&self, item: &ErrorType, variant: &ErrorVariant) -> String {
+        self.spare(&format!("{}_{}_Fields", item.name, variant.cased.pascal))
+    }
+
+    pub(super) fn callback_arguments(&self, cell: &Cell) -> String {
+        self.spare(&format!("{}_Arguments", cell.struct_name))
+    }
+
+    /// The private function that releases the tensors that a cell gives.
+    pub(super) fn discard(&self, cell: &Cell) -> String {
+        self.spare(&format!("discard_{}_", cell.name))
+    }
+
+    /// The private twin of a function, which takes text with its length.
+    pub(super) fn sized_function(&self, class: Option<&Class>, function: &Callable) -> String {
+        self.spare(&(stem(class, function) + "_sized_"))
+    }
+
+    pub(super) fn field(&self, field: &Field) -> String {
+        self.escaped(&field.cased.snake)
+    }
+
+    /// A namespace cannot have the name of a global function or struct.
+    pub(super) fn namespace(&self) -> String {
+        let name = &self.interface.cased.snake;
+        match library::is_global(name) {
+            true => format!("{name}_"),
+            false => self.escaped(name),
+        }
+    }
+
+    /// A type's name in C++, where a variant or a base class cannot hide it.
+    pub(super) fn qualified(&self, name: &str) -> String {
+        format!("{}::{}", self.namespace(), self.escaped(name))
     }
 
     pub(super) fn function(&self, class: Option<&Class>, function: &Callable) -> String {
@@ -108,8 +220,8 @@ impl<'a> Scope<'a> {
         escaped_if(is_taken, &self.global(STEM))
     }
 
-    pub(super) fn member(&self, item: &Enumeration, member: &Variant) -> String {
-        self.global(&format!("{}_{}", item.name, member.cased.pascal))
+    pub(super) fn member(&self, enumeration: &str, member: &Cased) -> String {
+        self.global(&format!("{enumeration}_{}", member.pascal))
     }
 
     /// The name, with an underscore after it if it is a keyword or a macro, or would hide a global.

@@ -1,17 +1,20 @@
 //! The C header of a library's functions.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 
 use askama::Template;
 
-use super::doc;
+use super::cell::CellCode;
+use super::doxygen::{self, Described};
 use super::function::{Function, Part};
+use super::literal::{is_not_finite, quoted};
 use super::scope::Scope;
 use crate::base::error::Result;
 use crate::generate::backend::linked::{c_parameters, cannot_occur};
 use crate::generate::backend::wrapper_banner;
 use crate::model::Model;
-use crate::model::interface::{Class, Interface, Passed, Step, Variant};
+use crate::model::interface::{Class, Form, Interface, Literal, Passed, Step, Value, Variant};
 
 const CONVENTION: &str = "\
 Each function returns `DLPACK_OK`, or else a status, with a message in `error` and zeros in \
@@ -54,7 +57,23 @@ impl<'a> Header<'a> {
     }
 
     fn introduction(&self) -> String {
-        doc([&self.interface.doc, CONVENTION].join("\n\n").trim(), 0)
+        doxygen::comment(&self.interface.notes, &[CONVENTION.into()], 0)
+    }
+
+    /// One cell for each C type that needs a declaration, after those inside it.
+    fn declared_cells(&self) -> Vec<CellCode<'_>> {
+        let mut seen = HashSet::new();
+        let distinct = self.cells().filter(|it| seen.insert(&it.cell.struct_name));
+        distinct.filter(|it| !it.declaration().is_empty()).collect()
+    }
+
+    fn needs_math(&self) -> bool {
+        let fields = self.interface.records.iter().flat_map(|it| &it.fields);
+        let constants = self.interface.constants.iter().map(|it| &it.value);
+        fields
+            .flat_map(|it| &it.default)
+            .chain(constants)
+            .any(is_not_finite)
     }
 }
 
@@ -62,13 +81,5 @@ pub(super) fn enum_value(member: &Variant) -> String {
     match member.value {
         i32::MIN => "INT32_MIN".into(),
         value => value.to_string(),
-    }
-}
-
-/// A comment and its line break, or nothing for an empty doc.
-pub(super) fn doc_line(text: &str, indent: usize) -> String {
-    match text {
-        "" => String::new(),
-        _ => doc(text, indent) + "\n",
     }
 }
