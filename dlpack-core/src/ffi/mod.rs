@@ -32,6 +32,8 @@ mod description;
 mod dtype_choice;
 mod entries;
 mod failure;
+#[expect(unsafe_code)]
+mod lendable;
 mod library;
 #[expect(unsafe_code)]
 mod lists;
@@ -65,7 +67,7 @@ pub use alloc::string::String;
 pub use argument::{Argument, next_slot};
 pub use block::{Block, free_block};
 pub use borrows::{Borrow, Place, Visit, acquire};
-pub use callback::{Callback, Lendable, Reply};
+pub use callback::{Callback, Reply};
 pub use cell::{Cell, Passed, Struct};
 pub use class::{Class, NewObject, OpenHandle};
 pub use constant::Constant;
@@ -76,6 +78,7 @@ pub use dtype_choice::{Choice, Fit};
 pub use entries::{Entry, Slot, SlotsFunction, lookup};
 pub use failure::Failure;
 pub use inventory::submit;
+pub use lendable::Lendable;
 pub use message::whole_message;
 pub use objects::{Handle, free_object};
 pub use outgoing::Outgoing;

@@ -7,9 +7,8 @@ use syn::{DataEnum, DeriveInput, Fields, Index, Member, Path, Result, Variant};
 use super::checks::checked;
 use super::named::Named;
 use super::options::{Flavour, Options, Place};
-use super::structs::NOT_GENERIC;
 use super::symbols::{scope, stem};
-use super::syntax::{all, outside, refuse, require, require_no_fault};
+use super::syntax::{NOT_GENERIC, all, outside, refuse, require, require_no_fault};
 use crate::expand::listed;
 use crate::field_refs::local;
 

@@ -2,6 +2,7 @@
 
 mod callback;
 mod checks;
+mod class;
 mod conditions;
 mod constant;
 mod entry;
@@ -9,7 +10,7 @@ mod enums;
 mod function;
 mod named;
 mod options;
-mod structs;
+mod record;
 mod symbols;
 mod syntax;
 
@@ -103,8 +104,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         Data::Struct(data) => {
             let options = Options::read(&input.attrs, Place::Struct)?;
             match options.flavour {
-                Some(Flavour::Record) => structs::record(input, &data.fields, &options),
-                _ => structs::class(input, &data.fields, &options),
+                Some(Flavour::Record) => record::expand(input, &data.fields, &options),
+                _ => class::expand(input, &data.fields, &options),
             }
         }
         Data::Enum(data) => {

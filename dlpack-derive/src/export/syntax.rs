@@ -5,6 +5,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, GenericArgument, PathArguments, Result, Type};
 
+pub(super) const NOT_GENERIC: &str = "an exported type cannot be generic";
 pub(super) const MISPLACED: &str =
     "put `#[export]` on the `impl` block, and not only on its methods";
 

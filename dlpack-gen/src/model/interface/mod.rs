@@ -2,6 +2,7 @@
 //!
 //! Like the model of the spec, its JSON form is public, and its doc comments become the schema's.
 
+mod cell_table;
 mod cells;
 mod items;
 mod lower;
@@ -15,7 +16,8 @@ mod types;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cells::{Cell, Cells, Direction, Form, Member};
+pub(crate) use self::cell_table::{Cells, Direction};
+pub(crate) use self::cells::{Cell, Form, Member};
 pub(crate) use self::items::{Constant, ErrorType, ErrorVariant, Field, Literal, Record};
 pub(crate) use self::lower::{CField, CFunction, CParameter, CType, Reading, Role};
 pub(crate) use self::notes::{Block, BlockKind, Notes, Span, plain as plain_text};
