@@ -141,6 +141,14 @@ scripts.fixture = "fixture:live"
     assert "value='fixture:live', group='console_scripts'" in python(tmp_path, code)
 
 
+def test_results_with_no_array_to_follow_are_of_the_package_s_library(tmp_path):
+    configure(tmp_path, 'package.python.arrays = "numpy"')
+    pack(tmp_path, LIBRARY)
+    results = "fx.ramp(1), fx.neighbours(1).ids, fx.ramp_like(b'', 1)[0]"
+    code = f"import fixture as fx; print(*(type(it).__name__ for it in [{results}]))"
+    assert python(tmp_path, code) == "ndarray ndarray ndarray"
+
+
 def test_another_back_end_s_project_table_is_not_ours(tmp_path):
     configure(tmp_path, "", {"pyproject.toml": "project = { name = 'other' }"})
     pack(tmp_path, LIBRARY)
