@@ -14,7 +14,7 @@ cp -R "$BINDINGS/csharp" "$WORK/library"
 dotnet pack "$WORK/library" --output "$WORK/feed" "${quiet[@]}"
 
 mkdir "$WORK/app"
-doc_example docs/csharp.md csharp 2 >"$WORK/app/Program.cs"
+doc_example docs/csharp.md csharp 3 >"$WORK/app/Program.cs"
 cat >"$WORK/app/App.csproj" <<'XML'
 <Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
@@ -29,5 +29,5 @@ cat >"$WORK/app/App.csproj" <<'XML'
 </Project>
 XML
 dotnet build "$WORK/app" --output "$WORK/built" "${quiet[@]}" -consoleLoggerParameters:NoSummary
-expect_output "$(doc_example docs/csharp.md text 2)" dotnet "$WORK/built/App.dll"
+expect_output "$(doc_example docs/csharp.md text 3)" dotnet "$WORK/built/App.dll"
 test -f "$WORK"/packages/dlpack/*/lib/netstandard2.1/DLPack.dll

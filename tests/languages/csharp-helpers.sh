@@ -24,8 +24,8 @@ public_type='public [a-z ]*\(class\|struct\|enum\) '
 if grep -n "^$public_type" "$out"/vendored/*.cs || grep -n "^ *$public_type" "$out/vendored/DLPackAbi.cs"; then
     die "internal output has public types"
 fi
-doc_example docs/csharp.md csharp 2 | sed 's/^using DLPack;/using Acme.Tensors;/' >"$out/Example.cs"
+doc_example docs/csharp.md csharp 3 | sed 's/^using DLPack;/using Acme.Tensors;/' >"$out/Example.cs"
 csharp_build "$out/Example.dll" "$out/Example.cs" "$out"/vendored/*.cs
-expect_output "$(doc_example docs/csharp.md text 2)" dotnet "$out/Example.dll"
+expect_output "$(doc_example docs/csharp.md text 3)" dotnet "$out/Example.dll"
 
 dotnet format whitespace "$BINDINGS/csharp" --folder --verify-no-changes

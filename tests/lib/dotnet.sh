@@ -1,19 +1,23 @@
 # shellcheck shell=bash
 # Builds C# without a network. Source tests/lib/tools.sh first.
 
-# csharp_build OUTPUT.dll [--library] SOURCE...: compiles for .NET 8, with warnings as errors, so
-# that `dotnet OUTPUT.dll` runs. It calls the compiler itself, which is far cheaper than MSBuild.
-# A SOURCE may also be a compiler option, such as -reference:OTHER.dll.
+# csharp_build OUTPUT.dll [--library|--standard] SOURCE...: compiles for .NET 8, with warnings as errors,
+# so that `dotnet OUTPUT.dll` runs. It calls the compiler itself, which is far cheaper than MSBuild.
+# --standard makes a library for .NET Standard 2.1. A SOURCE may also be a compiler option, such as
+# -reference:OTHER.dll.
 csharp_build() {
     local output=$1 target=exe version sdks packs assembly references=()
     shift
-    if [ "${1:-}" = --library ]; then
-        target=library
-        shift
-    fi
     need_dotnet
     read -r version sdks < <(dotnet --list-sdks | grep '^8\.' | tail -n 1 | tr -d '[]')
     packs=("$sdks"/../packs/Microsoft.NETCore.App.Ref/8.*/ref/net8.0)
+    if [ "${1:-}" = --library ]; then
+        target=library
+        shift
+    elif [ "${1:-}" = --standard ]; then
+        target=library packs=("$sdks"/../packs/NETStandard.Library.Ref/2.1.*/ref/netstandard2.1)
+        set -- -define:NETSTANDARD "${@:2}"
+    fi
     for assembly in "${packs[0]}"/*.dll; do references+=("-reference:$assembly"); done
 
     mkdir -p "$(dirname "$output")"

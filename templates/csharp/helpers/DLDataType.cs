@@ -10,9 +10,9 @@ public partial struct DLDataType
     internal readonly int Width => Bits * Lanes;
 
     /// <summary>That of one lane, or of one part of a complex number. Odd widths, such as 24 bits, have none.</summary>
-    internal readonly int Alignment => Math.Clamp((Bits & -Bits) / (Code == Complex64.Code ? 16 : 8), 1, nint.Size);
+    internal readonly int Alignment => Math.Clamp((Bits & -Bits) / (Code == Complex64.Code ? 16 : 8), 1, IntPtr.Size);
 
-    /// <summary>The dtype of a number type, <see cref="Half"/>, <c>Complex</c> or <see cref="bool"/>.</summary>
+    /// <summary>The dtype of a number type, <c>Half</c>, <c>Complex</c> or <see cref="bool"/>.</summary>
     /// <exception cref="TensorException">No dtype stands for <typeparamref name="T"/>.</exception>
     public static DLDataType Of<T>() where T : unmanaged => TensorElement.Of<T>();
 

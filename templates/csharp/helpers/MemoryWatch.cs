@@ -67,7 +67,7 @@ internal static class MemoryWatch
             isTooLarge = Interlocked.Add(ref s_tensorBytes, owner.WatchedBytes) + s_workingSet > s_sizeLimit;
         }
 
-        if (isTooLarge || Environment.TickCount64 >= Volatile.Read(ref s_nextReading))
+        if (isTooLarge || Portable.Milliseconds >= Volatile.Read(ref s_nextReading))
         {
             CollectIfDue();
         }
@@ -90,7 +90,7 @@ internal static class MemoryWatch
         // Other threads wait here during a collection, so that they cannot outrun it.
         lock (Gate)
         {
-            if (Environment.TickCount64 >= s_nextReading)
+            if (Portable.Milliseconds >= s_nextReading)
             {
                 s_workingSet = Environment.WorkingSet;
             }
@@ -106,9 +106,9 @@ internal static class MemoryWatch
                 Collect(hasGrown);
             }
 
-            if (Environment.TickCount64 >= s_nextReading)
+            if (Portable.Milliseconds >= s_nextReading)
             {
-                Volatile.Write(ref s_nextReading, Environment.TickCount64 + MillisecondsBetweenReadings);
+                Volatile.Write(ref s_nextReading, Portable.Milliseconds + MillisecondsBetweenReadings);
             }
         }
     }
@@ -145,7 +145,7 @@ internal static class MemoryWatch
     private static void SetSizeLimit()
     {
         s_sizeAfterCollection = Size;
-        long left = GC.GetGCMemoryInfo().TotalAvailableMemoryBytes - s_workingSet;
+        long left = Portable.AvailableBytes - s_workingSet;
         long growth = (left > 0 ? Math.Min(s_sizeAfterCollection, left) : s_sizeAfterCollection) / 2;
         s_sizeLimit = s_sizeAfterCollection + Math.Max(growth, SmallestGrowth);
     }

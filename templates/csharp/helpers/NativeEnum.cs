@@ -12,7 +12,7 @@ public static class NativeEnum
     /// <summary>Throws if an argument is no member of its enum.</summary>
     public static void Check<T>(T value, string name) where T : struct, Enum
     {
-        if (!Enum.IsDefined(value))
+        if (!Portable.IsDefined(value))
         {
             throw Unknown(value).InArgument(name);
         }
@@ -29,7 +29,7 @@ public static class NativeEnum
 
     /// <summary>Returns a result, or throws if it is no member of its enum.</summary>
     public static T Take<T>(T result) where T : struct, Enum =>
-        Enum.IsDefined(result) ? result : throw Unknown(result).InResult();
+        Portable.IsDefined(result) ? result : throw Unknown(result).InResult();
 
     private static TensorException Unknown<T>(T value) where T : struct, Enum =>
         new(TensorErrorKind.InvalidValue, $"expected a value of {typeof(T).Name}, got {value:D}");

@@ -2,17 +2,18 @@
 
 using System;
 using System.ComponentModel;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace DLPack;
 
 /// <summary>Room for the message of an exported function that fails. Generated wrappers use it.</summary>
-[InlineArray(NativeConvention.ErrorBytes)]
+[StructLayout(LayoutKind.Explicit)]
 [EditorBrowsable(EditorBrowsableState.Never)]
 public struct NativeError
 {
-    private byte _first;
+    /// <summary>After the message: the variant and the fields, if the function has an error enum.</summary>
+    [FieldOffset(NativeConvention.ErrorBytes)]
+    internal nint Thrown;
 
     /// <summary>The exception for an exported function that has failed.</summary>
     /// <param name="status">What the function has just returned on this thread.</param>
@@ -20,8 +21,7 @@ public struct NativeError
     /// <param name="wholeMessage">The library's function that gives the text, even where the error has it cut.</param>
     public static unsafe Exception FromStatus(int status, NativeError* error, NativeFunction wholeMessage)
     {
-        nint text = ((delegate* unmanaged[Cdecl]<NativeError*, nint>)wholeMessage.Address)(error);
-        string message = Marshal.PtrToStringUTF8(text)!;
+        string message = Marshal.PtrToStringUTF8(wholeMessage.TextOf(error))!;
         if (status == NativeConvention.Released)
         {
             return new ObjectDisposedException(objectName: null, message);
@@ -29,7 +29,7 @@ public struct NativeError
 
         // A newer library may have more statuses.
         var kind = (TensorErrorKind)status;
-        return new TensorException(Enum.IsDefined(kind) ? kind : TensorErrorKind.Failed, message);
+        return new TensorException(Portable.IsDefined(kind) ? kind : TensorErrorKind.Failed, message);
     }
 
     /// <summary>The exception for a plain C function that has failed.</summary>

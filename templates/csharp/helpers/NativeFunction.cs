@@ -23,29 +23,69 @@ public sealed unsafe class NativeFunction(
     /// <exception cref="TensorException">The function is gone, or has another signature.</exception>
     public void* Address => _address is null ? Bind() : _address;
 
+#if NETSTANDARD
+    /// <summary>An exported library's lookup, as a <c>DllImport</c>, so that Unity finds the library itself.</summary>
+    public Func<string, uint, nint>? Lookup { get; set; }
+
+    /// <summary>The <c>DllImport</c> of a release function that the lookup does not give.</summary>
+    public Action<nint>? ImportedRelease { get; set; }
+
+    /// <summary>The same for the function that gives a message.</summary>
+    public Func<nint, nint>? ImportedText { get; set; }
+#endif
+
     /// <summary>Calls a function that takes one pointer and returns nothing.</summary>
-    internal void Release(void* owned) => ((delegate* unmanaged[Cdecl]<void*, void>)Address)(owned);
+    internal void Release(void* owned)
+    {
+#if NETSTANDARD
+        if (ImportedRelease is not null)
+        {
+            ImportedRelease((nint)owned);
+            return;
+        }
+#endif
+
+        ((delegate* unmanaged[Cdecl]<void*, void>)Address)(owned);
+    }
+
+    /// <summary>Calls the function that gives an error's whole message.</summary>
+    internal nint TextOf(NativeError* error) =>
+#if NETSTANDARD
+        ImportedText!((nint)error);
+#else
+        ((delegate* unmanaged[Cdecl]<NativeError*, nint>)Address)(error);
+#endif
 
     private void* Bind()
     {
+#if NETSTANDARD
+        if (Lookup is not null)
+        {
+            _address = (void*)Lookup(symbol, checksum?.Value ?? 0);
+            return _address is null ? throw Stale() : _address;
+        }
+#endif
+
         // It is never freed, because deleters point into it.
         nint module = Load();
         bool isCurrent = checksum is not (string variable, uint expected)
             || (NativeLibrary.TryGetExport(module, variable, out nint found) && *(uint*)found == expected);
         return isCurrent && NativeLibrary.TryGetExport(module, symbol, out nint address)
             ? _address = (void*)address
-            : throw new TensorException(
-                TensorErrorKind.Stale,
-                checksum is null
-                    ? $"`{symbol}` is not in the library `{library}`"
-                    : $"`{symbol}` has changed since this wrapper was generated; "
-                        + "generate it again with `dlpack-gen --library`");
+            : throw Stale();
     }
+
+    private TensorException Stale() => new(
+        TensorErrorKind.Stale,
+        checksum is null
+            ? $"`{symbol}` is not in the library `{library}`"
+            : $"`{symbol}` has changed since this wrapper was generated; "
+                + "generate it again with `dlpack-gen --library`");
 
     private nint Load()
     {
-        string file = OperatingSystem.IsWindows() ? $"{library}.dll"
-            : OperatingSystem.IsMacOS() ? $"lib{library}.dylib"
+        string file = RuntimeInformation.IsOSPlatform(OSPlatform.Windows) ? $"{library}.dll"
+            : RuntimeInformation.IsOSPlatform(OSPlatform.OSX) ? $"lib{library}.dylib"
             : $"lib{library}.so";
         try
         {
@@ -54,7 +94,7 @@ public sealed unsafe class NativeFunction(
         catch (DllNotFoundException error)
         {
             throw new DllNotFoundException(
-                $"cannot load {file} for {RuntimeInformation.RuntimeIdentifier} from the program's packages, from "
+                $"cannot load {file} for {Portable.Platform} from the program's packages, from "
                 + $"{AppContext.BaseDirectory} or from the system's library path",
                 error);
         }

@@ -1,7 +1,7 @@
 #nullable enable
 
 using System.ComponentModel;
-using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace DLPack;
 
@@ -34,7 +34,7 @@ public struct NativeStorage
     internal PerAxis Shape;
     internal PerAxis Strides;
 
-    [InlineArray(TensorMetadata.NdimLimit)]
+    [StructLayout(LayoutKind.Sequential, Size = TensorMetadata.NdimLimit * sizeof(long))]
     internal struct PerAxis
     {
         private long _first;

@@ -27,7 +27,7 @@ public abstract unsafe class NativeObject : IDisposable
     /// <summary>Takes the place of an object that a constructor has just made, with all that it holds.</summary>
     protected NativeObject(NativeObject made)
     {
-        ArgumentNullException.ThrowIfNull(made);
+        Guard.NotNull(made, nameof(made));
         _handle = made._handle;
         _owner = Interlocked.Exchange(ref made._owner, null);
         made.Dispose();
@@ -57,7 +57,7 @@ public abstract unsafe class NativeObject : IDisposable
     internal TensorOwner Acquire()
     {
         TensorOwner? owner = Volatile.Read(ref _owner);
-        ObjectDisposedException.ThrowIf(owner is null || !owner.TryAcquire(), this);
+        Guard.NotDisposed(owner is null || !owner.TryAcquire(), this);
         GC.KeepAlive(this);
         return owner;
     }

@@ -258,7 +258,7 @@ public sealed unsafe class NativeTensor(
         }
 
         ulong first = unchecked((ulong)tensor->Data + tensor->ByteOffset);
-        if ((first & (alignment - 1)) != 0 && tensor->Device.DeviceType.IsCpuReadable() && !extents.Contains(0))
+        if ((first & (alignment - 1)) != 0 && tensor->Device.DeviceType.IsCpuReadable() && extents.IndexOf(0) < 0)
         {
             throw Refusal(
                 TensorErrorKind.Misaligned, $"expected {Describe(loan)} at a multiple of {alignment}, got 0x{first:x}");

@@ -11,7 +11,7 @@ namespace DLPack;
 /// converts to it, and so do read-only spans and memory. <c>default</c> stands for no tensor.
 /// </summary>
 /// <typeparam name="T">The type of each element.</typeparam>
-public readonly ref struct ReadOnlyTensorArgument<T> where T : unmanaged
+public readonly ref partial struct ReadOnlyTensorArgument<T> where T : unmanaged
 {
     private readonly TensorSource _source;
 
@@ -32,6 +32,9 @@ public readonly ref struct ReadOnlyTensorArgument<T> where T : unmanaged
     /// <summary>Lends a rectangular array with its shape.</summary>
     public static implicit operator ReadOnlyTensorArgument<T>(T[,,,]? array) => new(TensorSource.OfArray(array));
 
+    /// <summary>Lends an array of plain structs. Their fields are the last axis.</summary>
+    public static implicit operator ReadOnlyTensorArgument<T>(Array? array) => new(TensorSource.OfAnyArray(array));
+
     /// <summary>Lends a span as one axis.</summary>
     public static implicit operator ReadOnlyTensorArgument<T>(Span<T> span) => new(TensorSource.OfSpan<T>(span));
 
@@ -49,6 +52,12 @@ public readonly ref struct ReadOnlyTensorArgument<T> where T : unmanaged
     /// <summary>Lends the elements to a function that reads any dtype.</summary>
     public static implicit operator ReadOnlyTensorArgument(ReadOnlyTensorArgument<T> argument) =>
         new(argument._source, TensorElement.BitsOf<T>());
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator ReadOnlyTensorArgument<T>(StructsArgument structs) => new(structs.Source);
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator ReadOnlyTensorArgument<T>(ReadOnlyStructsArgument structs) => new(structs.Source);
 
     /// <inheritdoc cref="TensorSource.First"/>
     [EditorBrowsable(EditorBrowsableState.Never)]
@@ -77,9 +86,14 @@ public readonly ref struct ReadOnlyTensorArgument
     public static implicit operator ReadOnlyTensorArgument(Tensor? tensor) =>
         new(TensorSource.OfTensor(tensor), 0);
 
-    /// <summary>Lends an array of numbers or bools with its shape.</summary>
-    public static implicit operator ReadOnlyTensorArgument(Array? array) =>
-        new(TensorSource.OfArray(array), TensorElement.BitsOfElements(array));
+    /// <summary>Lends an array of numbers, bools or plain structs with its shape.</summary>
+    public static implicit operator ReadOnlyTensorArgument(Array? array) => new(TensorSource.OfAnyArray(array), 0);
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator ReadOnlyTensorArgument(StructsArgument structs) => new(structs.Source, 0);
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator ReadOnlyTensorArgument(ReadOnlyStructsArgument structs) => new(structs.Source, 0);
 
     /// <inheritdoc cref="TensorSource.First"/>
     [EditorBrowsable(EditorBrowsableState.Never)]

@@ -22,7 +22,7 @@ internal sealed class SpanGuard : TensorHold
     private SpanGuard? _next;
 
     // 0 while the guard is free.
-    private nuint _address;
+    private nint _address;
     private List<TensorOwner>? _postponed;
 
     /// <summary>Whether any span can point into a view. If not, a call needs no guard.</summary>
@@ -53,7 +53,7 @@ internal sealed class SpanGuard : TensorHold
         {
             lock (guard)
             {
-                if (region.Contains(Volatile.Read(ref guard._address)))
+                if (region.Contains(unchecked((nuint)(nint)Volatile.Read(ref guard._address))))
                 {
                     (guard._postponed ??= []).Add(owner);
                     return true;
@@ -71,7 +71,7 @@ internal sealed class SpanGuard : TensorHold
         lock (this)
         {
             (postponed, _postponed) = (_postponed, null);
-            Volatile.Write(ref _address, 0);
+            Volatile.Write(ref _address, IntPtr.Zero);
         }
 
         postponed?.ForEach(owner => owner.Finish());
@@ -87,7 +87,7 @@ internal sealed class SpanGuard : TensorHold
             }
         }
 
-        var added = new SpanGuard { _address = address };
+        var added = new SpanGuard { _address = unchecked((nint)address) };
         do
         {
             added._next = Volatile.Read(ref s_first);
@@ -96,7 +96,8 @@ internal sealed class SpanGuard : TensorHold
         return added;
     }
 
-    private bool TryTake(nuint address) => Interlocked.CompareExchange(ref _address, address, 0) == 0;
+    private bool TryTake(nuint address) =>
+        Interlocked.CompareExchange(ref _address, unchecked((nint)address), IntPtr.Zero) == IntPtr.Zero;
 
     /// <summary>The bytes of a tensor that has given out spans.</summary>
     internal sealed class Region(nuint start, nuint length)

@@ -9,6 +9,9 @@ namespace DLPack;
 
 public sealed unsafe partial class Tensor
 {
+    // .NET Standard lacks Array.MaxLength.
+    internal const int MaxArrayLength = 0x7FFFFFC7;
+
     /// <summary>Opens the elements in place. They stay valid until the view is disposed of.</summary>
     /// <param name="dtype">The dtype to expect, if not that of <typeparamref name="T"/>. It must be as wide.</param>
     /// <exception cref="TensorException">The dtype differs, the CPU cannot read it, or it is misaligned.</exception>
@@ -41,7 +44,7 @@ public sealed unsafe partial class Tensor
     public T[] ToArray<T>(DLDataType? dtype = null) where T : unmanaged
     {
         CheckFitsArray<T>(dtype);
-        T[] array = GC.AllocateUninitializedArray<T>((int)_metadata.ElementCount);
+        T[] array = Portable.AllocateUninitialized<T>((int)_metadata.ElementCount);
         CopyElements<T>(FirstOnCpu(), array);
         return array;
     }
@@ -94,13 +97,20 @@ public sealed unsafe partial class Tensor
     {
         CheckFitsArray<T>(dtype);
         _metadata.Check(shape: [.. Enumerable.Repeat(-1L, rank)]);
-        if (_metadata.Shape.Aggregate(1L, (product, extent) => product * Math.Max(extent, 1)) > Array.MaxLength)
+        if (_metadata.Shape.Aggregate(1L, (product, extent) => product * Math.Max(extent, 1)) > MaxArrayLength)
         {
             throw TooLongForArray();
         }
 
-        var array = Array.CreateInstance(typeof(T), _metadata.Shape.ToArray());
-        fixed (byte* first = &MemoryMarshal.GetArrayDataReference(array))
+        // Array.CreateInstance would need code that NativeAOT has not compiled.
+        ReadOnlySpan<long> shape = Extents;
+        Array array = rank switch
+        {
+            2 => new T[shape[0], shape[1]],
+            3 => new T[shape[0], shape[1], shape[2]],
+            _ => new T[shape[0], shape[1], shape[2], shape[3]],
+        };
+        fixed (byte* first = &Portable.FirstByteOf(array))
         {
             CopyTo(new Span<T>(first, array.Length), dtype);
         }
@@ -112,16 +122,16 @@ public sealed unsafe partial class Tensor
     {
         CheckElements<T>(dtype);
         _ = FirstOnCpu();
-        if (_metadata.ElementCount > Array.MaxLength)
+        if (_metadata.ElementCount > MaxArrayLength)
         {
             throw TooLongForArray();
         }
     }
 
     private TensorException TooLongForArray() =>
-        new(TensorErrorKind.TooLarge, $"expected at most {Array.MaxLength} elements for an array, got {_metadata}");
+        new(TensorErrorKind.TooLarge, $"expected at most {MaxArrayLength} elements for an array, got {_metadata}");
 
-    private void CheckElements<T>(DLDataType? dtype) where T : unmanaged
+    internal void CheckElements<T>(DLDataType? dtype) where T : unmanaged
     {
         if (Metadata.Dtype != (dtype ?? DLDataType.Of<T>()) || _metadata.Pitch != 8L * sizeof(T))
         {

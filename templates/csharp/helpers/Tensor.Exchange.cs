@@ -23,7 +23,7 @@ public sealed unsafe partial class Tensor
     /// <exception cref="TensorException">It is malformed.</exception>
     public static Tensor FromLegacyRaw(DLManagedTensor* managed, bool writable = false)
     {
-        ArgumentNullException.ThrowIfNull(managed);
+        Guard.NotNull(managed, nameof(managed));
         TensorExports.Claim(managed);
         return Owning(
             () => CallDeleter(managed->Deleter, managed),
@@ -112,7 +112,7 @@ public sealed unsafe partial class Tensor
     /// <summary>Unless it is <paramref name="writable"/>, the tensor is read-only whatever its flags say.</summary>
     internal static Tensor FromRaw(DLManagedTensorVersioned* managed, bool writable)
     {
-        ArgumentNullException.ThrowIfNull(managed);
+        Guard.NotNull(managed, nameof(managed));
         TensorExports.Claim(managed);
         // Each tensor result comes this way, so it does without the delegates that Owning takes.
         var owner = new VersionedOwner(managed);
@@ -181,6 +181,18 @@ public sealed unsafe partial class Tensor
         return Acquire();
     }
 
+    /// <summary>Fills in a struct with no deleter. <paramref name="axes"/> has room for the shape and strides.</summary>
+    internal TensorOwner Lend(DLManagedTensorVersioned* managed, long* axes, bool readOnly)
+    {
+        *managed = new DLManagedTensorVersioned
+        {
+            Version = new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion),
+            Flags = Flags | (readOnly ? DLPackConstants.FlagBitmaskReadOnly : 0),
+            DlTensor = Describe(axes),
+        };
+        return Acquire();
+    }
+
     /// <summary>Takes over a block from <see cref="AllocateHeld"/>, and its use of the elements.</summary>
     private static TensorOwner OwnerOfBlock(void* block, TensorOwner elements) => new(() =>
     {
@@ -203,19 +215,26 @@ public sealed unsafe partial class Tensor
         int ndim = _metadata.Ndim;
         int headerWords = (sizeof(T) + sizeof(long) - 1) / sizeof(long);
         long* block = (long*)NativeMemory.AllocZeroed((nuint)(headerWords + (2 * ndim)), sizeof(long));
-        description = new DLTensor
+        description = Describe(block + headerWords);
+        return (T*)block;
+    }
+
+    /// <summary>Copies the shape and then the strides to <paramref name="axes"/>, and points to them there.</summary>
+    private DLTensor Describe(long* axes)
+    {
+        int ndim = _metadata.Ndim;
+        _metadata.Shape.CopyTo(new Span<long>(axes, ndim));
+        _metadata.Strides.CopyTo(new Span<long>(axes + ndim, ndim));
+        return new DLTensor
         {
             Data = _data,
             Device = _metadata.Device,
             Ndim = ndim,
             Dtype = _metadata.Dtype,
-            Shape = block + headerWords,
-            Strides = block + headerWords + ndim,
+            Shape = axes,
+            Strides = axes + ndim,
             ByteOffset = _byteOffset,
         };
-        _metadata.Shape.CopyTo(new Span<long>(description.Shape, ndim));
-        _metadata.Strides.CopyTo(new Span<long>(description.Strides, ndim));
-        return (T*)block;
     }
 
     /// <summary>Like <see cref="Allocate"/>, and adds a user of the elements.</summary>

@@ -3,6 +3,7 @@
 using System;
 using System.Buffers;
 using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
 using System.Linq;
 using System.Runtime.InteropServices;
 
@@ -10,6 +11,12 @@ namespace DLPack;
 
 public sealed unsafe partial class Tensor
 {
+    /// <summary>Shares an array of numbers, bools or plain structs, as in a list or a record that has tensors.</summary>
+    /// <remarks>The array stays pinned until the tensor is disposed of or collected.</remarks>
+    /// <exception cref="TensorException">No dtype stands for its elements.</exception>
+    [return: NotNullIfNotNull(nameof(array))]
+    public static implicit operator Tensor?(Array? array) => array is null ? null : Pin(array);
+
     /// <summary>Shares managed memory without a copy. It stays pinned until the tensor is released.</summary>
     /// <remarks>A pool cannot see a pin, so give a rented buffer back in the release.</remarks>
     /// <param name="buffer">The elements: bools, integers, floats or complex numbers.</param>
@@ -54,13 +61,13 @@ public sealed unsafe partial class Tensor
     }
 
     /// <summary>Shares a rectangular array without a copy. It stays pinned until the tensor is released.</summary>
-    public static Tensor FromBuffer<T>(T[,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    public static Tensor FromBuffer<T>(T[,] array) where T : unmanaged => Pin(array);
 
     /// <inheritdoc cref="FromBuffer{T}(T[,])"/>
-    public static Tensor FromBuffer<T>(T[,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    public static Tensor FromBuffer<T>(T[,,] array) where T : unmanaged => Pin(array);
 
     /// <inheritdoc cref="FromBuffer{T}(T[,])"/>
-    public static Tensor FromBuffer<T>(T[,,,] array) where T : unmanaged => Pin(array, DLDataType.Of<T>());
+    public static Tensor FromBuffer<T>(T[,,,] array) where T : unmanaged => Pin(array);
 
     /// <summary>Copies elements in C order into a new tensor. A span cannot be shared for longer than a call.</summary>
     /// <param name="elements">The elements.</param>
@@ -87,7 +94,7 @@ public sealed unsafe partial class Tensor
     {
         return Owning(release, owner =>
         {
-            ArgumentNullException.ThrowIfNull(metadata);
+            Guard.NotNull(metadata, nameof(metadata));
             return new Tensor(metadata, data, byteOffset, readOnly ? Access.ReadOnly : Access.Writable, owner);
         });
     }
@@ -107,10 +114,12 @@ public sealed unsafe partial class Tensor
         });
     }
 
-    internal static Tensor Pin(Array array, DLDataType dtype)
+    internal static Tensor Pin(Array array)
     {
-        ArgumentNullException.ThrowIfNull(array);
-        var metadata = new TensorMetadata(dtype, Enumerable.Range(0, array.Rank).Select(array.GetLongLength).ToArray());
+        Guard.NotNull(array, nameof(array));
+        var layout = ElementLayout.Of(array);
+        IEnumerable<long> shape = Enumerable.Range(0, array.Rank).Select(array.GetLongLength);
+        var metadata = new TensorMetadata(layout.Dtype, [.. layout.IsStruct ? shape.Append(layout.Fields) : shape]);
         var pin = GCHandle.Alloc(array, GCHandleType.Pinned);
         return Owning(
             () => pin.Free(),

@@ -1,7 +1,9 @@
 #nullable enable
 
 using System;
+#if !NETSTANDARD
 using System.Collections.Immutable;
+#endif
 using System.Threading;
 
 namespace DLPack;
@@ -14,7 +16,7 @@ namespace DLPack;
 /// The release runs on the thread that lets go last. An exception from it is written to standard error and goes no
 /// further. Reading the elements needs memory that the CPU can read, and does not wait for work queued on a device.
 /// </remarks>
-public sealed unsafe partial class Tensor : IDisposable
+public sealed unsafe partial class Tensor : TensorAxes, IDisposable
 {
     private readonly TensorMetadata _metadata;
     private readonly byte* _data;
@@ -34,7 +36,7 @@ public sealed unsafe partial class Tensor : IDisposable
                 throw NullData(metadata);
             }
 
-            if (byteOffset > long.MaxValue || metadata.BytesReached > nint.MaxValue - (long)byteOffset)
+            if (byteOffset > long.MaxValue || metadata.BytesReached > Portable.MaxOffset - (long)byteOffset)
             {
                 throw OffsetOverflows(metadata, byteOffset);
             }
@@ -72,11 +74,13 @@ public sealed unsafe partial class Tensor : IDisposable
     /// <inheritdoc cref="TensorMetadata.Device"/>
     public DLDevice Device => Metadata.Device;
 
-    /// <inheritdoc cref="TensorMetadata.Shape"/>
-    public ImmutableArray<long> Shape => Metadata.Shape;
+#if !NETSTANDARD
+    /// <inheritdoc cref="TensorAxes.Shape"/>
+    public new ImmutableArray<long> Shape => Metadata.Shape;
 
-    /// <inheritdoc cref="TensorMetadata.Strides"/>
-    public ImmutableArray<long> Strides => Metadata.Strides;
+    /// <inheritdoc cref="TensorAxes.Strides"/>
+    public new ImmutableArray<long> Strides => Metadata.Strides;
+#endif
 
     /// <summary>Whether writing is refused.</summary>
     public bool IsReadOnly => Live._access != Access.Writable;
@@ -91,7 +95,9 @@ public sealed unsafe partial class Tensor : IDisposable
     public ulong ByteOffset => Live._byteOffset;
 
     /// <summary>Whether an export checks the address. Native memory goes on as it came.</summary>
-    private bool NeedsAlignment { get; init; }
+    private bool NeedsAlignment { get; set; }
+
+    private protected override TensorMetadata Described => Metadata;
 
     private Tensor Live => Volatile.Read(ref _owner) is null ? throw new ObjectDisposedException(nameof(Tensor)) : this;
 
@@ -138,7 +144,7 @@ public sealed unsafe partial class Tensor : IDisposable
     internal TensorOwner Acquire()
     {
         TensorOwner? owner = Volatile.Read(ref _owner);
-        ObjectDisposedException.ThrowIf(owner is null || !owner.TryAcquire(), this);
+        Guard.NotDisposed(owner is null || !owner.TryAcquire(), this);
         GC.KeepAlive(this);
         return owner;
     }

@@ -1,7 +1,7 @@
 #nullable enable
 
 using System;
-using System.Numerics;
+using System.Runtime.InteropServices;
 using System.Threading;
 
 namespace DLPack;
@@ -14,22 +14,24 @@ internal readonly ref struct TensorAccess
 {
     // Slots lie 128 bytes apart, and none is next to the array's length, which every thread reads.
     private const int Spacing = 16;
-    private static readonly int Count = (int)BitOperations.RoundUpToPowerOf2((uint)Environment.ProcessorCount * 4);
+    private static readonly int Count = 4 << (int)Math.Ceiling(Math.Log(Environment.ProcessorCount, 2));
     private static readonly long[] Slots = new long[(Count + 1) * Spacing];
 
     private static long s_lastId;
 
-    private readonly ref long _slot;
+    private readonly Span<long> _slot;
 
     /// <summary>Begins an access, with a full fence. Check afterwards that the view is not disposed of.</summary>
     /// <param name="view">The view's number from <see cref="NewId"/>.</param>
     public TensorAccess(long view)
     {
-        _slot = ref Slot(Environment.CurrentManagedThreadId);
-        if (Interlocked.CompareExchange(ref _slot, view, 0) != 0)
+        ref long slot = ref Slot(Environment.CurrentManagedThreadId);
+        if (Interlocked.CompareExchange(ref slot, view, 0) != 0)
         {
-            _slot = ref TakeAnySlot(view);
+            slot = ref TakeAnySlot(view);
         }
+
+        _slot = MemoryMarshal.CreateSpan(ref slot, 1);
     }
 
     /// <summary>A number that no other view has, and that is not 0.</summary>
@@ -48,7 +50,7 @@ internal readonly ref struct TensorAccess
         }
     }
 
-    public void Dispose() => Volatile.Write(ref _slot, 0);
+    public void Dispose() => Volatile.Write(ref MemoryMarshal.GetReference(_slot), 0);
 
     private static ref long Slot(int index) => ref Slots[((index & (Count - 1)) + 1) * Spacing];
 

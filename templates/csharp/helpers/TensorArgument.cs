@@ -11,7 +11,7 @@ namespace DLPack;
 /// <see cref="Memory{T}"/> convert to it without a copy. <c>default</c> stands for no tensor.
 /// </summary>
 /// <typeparam name="T">The type of each element.</typeparam>
-public readonly ref struct TensorArgument<T> where T : unmanaged
+public readonly ref partial struct TensorArgument<T> where T : unmanaged
 {
     private readonly TensorSource _source;
 
@@ -32,6 +32,9 @@ public readonly ref struct TensorArgument<T> where T : unmanaged
     /// <summary>Lends a rectangular array with its shape.</summary>
     public static implicit operator TensorArgument<T>(T[,,,]? array) => new(TensorSource.OfArray(array));
 
+    /// <summary>Lends an array of plain structs. Their fields are the last axis.</summary>
+    public static implicit operator TensorArgument<T>(Array? array) => new(TensorSource.OfAnyArray(array));
+
     /// <summary>Lends a span as one axis.</summary>
     public static implicit operator TensorArgument<T>(Span<T> span) => new(TensorSource.OfSpan<T>(span));
 
@@ -48,6 +51,9 @@ public readonly ref struct TensorArgument<T> where T : unmanaged
     /// <summary>Lends the elements to a function that reads any dtype.</summary>
     public static implicit operator ReadOnlyTensorArgument(TensorArgument<T> argument) =>
         new(argument._source, TensorElement.BitsOf<T>());
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator TensorArgument<T>(StructsArgument structs) => new(structs.Source);
 
     /// <inheritdoc cref="TensorSource.First"/>
     [EditorBrowsable(EditorBrowsableState.Never)]
@@ -75,9 +81,11 @@ public readonly ref struct TensorArgument
     /// <summary>Lends a tensor.</summary>
     public static implicit operator TensorArgument(Tensor? tensor) => new(TensorSource.OfTensor(tensor), 0);
 
-    /// <summary>Lends an array of numbers or bools with its shape.</summary>
-    public static implicit operator TensorArgument(Array? array) =>
-        new(TensorSource.OfArray(array), TensorElement.BitsOfElements(array));
+    /// <summary>Lends an array of numbers, bools or plain structs with its shape.</summary>
+    public static implicit operator TensorArgument(Array? array) => new(TensorSource.OfAnyArray(array), 0);
+
+    /// <summary>Lends what <c>AsTensor</c> gave.</summary>
+    public static implicit operator TensorArgument(StructsArgument structs) => new(structs.Source, 0);
 
     /// <inheritdoc cref="TensorSource.First"/>
     [EditorBrowsable(EditorBrowsableState.Never)]

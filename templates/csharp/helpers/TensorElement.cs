@@ -12,17 +12,9 @@ internal static class TensorElement
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static uint BitsOf<T>() => Known<T>.Bits == 0 ? BitsOf(typeof(T)) : Known<T>.Bits;
 
-    public static uint BitsOfElements(Array? array) => array is null ? 0 : BitsOf(array.GetType().GetElementType()!);
-
     public static DLDataType Of<T>() => Unsafe.BitCast<uint, DLDataType>(BitsOf<T>());
 
-    public static DLDataType OfElements(Array array) => Unsafe.BitCast<uint, DLDataType>(BitsOfElements(array));
-
-    private static uint BitsOf(Type type) => Find(type) is DLDataType dtype
-        ? Unsafe.BitCast<DLDataType, uint>(dtype)
-        : throw new TensorException(TensorErrorKind.Unsupported, $"expected a number type or bool, got {type}");
-
-    private static DLDataType? Find(Type type) =>
+    public static DLDataType? Find(Type type) =>
         type == typeof(bool) ? DLDataType.Bool
         : type == typeof(sbyte) ? DLDataType.Int8
         : type == typeof(short) ? DLDataType.Int16
@@ -34,11 +26,17 @@ internal static class TensorElement
         : type == typeof(uint) ? DLDataType.UInt32
         : type == typeof(ulong) ? DLDataType.UInt64
         : type == typeof(nuint) ? (Environment.Is64BitProcess ? DLDataType.UInt64 : DLDataType.UInt32)
+#if !NETSTANDARD
         : type == typeof(Half) ? DLDataType.Float16
+#endif
         : type == typeof(float) ? DLDataType.Float32
         : type == typeof(double) ? DLDataType.Float64
         : type == typeof(Complex) ? DLDataType.Complex128
         : null;
+
+    private static uint BitsOf(Type type) => Find(type) is DLDataType dtype
+        ? Unsafe.BitCast<DLDataType, uint>(dtype)
+        : throw new TensorException(TensorErrorKind.Unsupported, $"expected a number type or bool, got {type}");
 
     /// <summary>A constant to the JIT compiler. It is 0 if no dtype stands for the type.</summary>
     private static class Known<T>

@@ -5,12 +5,18 @@ using System;
 namespace DLPack;
 
 /// <summary>Why a tensor was refused or a call failed. The message says what came and what was expected.</summary>
-public sealed class TensorException : Exception
+public class TensorException : Exception
 {
     internal TensorException(TensorErrorKind kind, string message)
         : base(message)
     {
         Kind = kind;
+    }
+
+    /// <summary>For a library's own error, which has the kind and the message of the failed call.</summary>
+    protected TensorException(TensorException failure)
+        : this(failure.Kind, failure.Message)
+    {
     }
 
     /// <summary>The class of this error.</summary>

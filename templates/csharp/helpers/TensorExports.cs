@@ -12,11 +12,16 @@ internal static unsafe class TensorExports
 {
     private static readonly Dictionary<nint, Export> Live = [];
 
+#if NETSTANDARD
+    private static readonly Deleter RootedDeleter = DeleteFromNative;
+    private static void* s_deleter = (void*)Marshal.GetFunctionPointerForDelegate(RootedDeleter);
+#else
     // A static method's address never moves and, unlike a delegate's, is never collected.
-    private static delegate* unmanaged[Cdecl]<void*, void> s_deleter = &DeleteFromNative;
+    private static void* s_deleter = (delegate* unmanaged[Cdecl]<void*, void>)&DeleteFromNative;
+#endif
 
     // A handler keeps its assembly loaded. One that can be unloaded has it only while a consumer has the deleter.
-    private static readonly bool IsCollectible = typeof(TensorExports).Assembly.IsCollectible;
+    private static readonly bool IsCollectible = Portable.IsCollectible;
 
     // Lets an import skip the lock. Whoever has one of these structs got it after this was set.
     private static volatile bool s_hasExports;
@@ -26,8 +31,17 @@ internal static unsafe class TensorExports
         if (!IsCollectible)
         {
             AppDomain.CurrentDomain.ProcessExit += DetachFromRuntime;
+#if NETSTANDARD
+            // Unity's editor unloads its scripts and keeps its native libraries.
+            AppDomain.CurrentDomain.DomainUnload += DetachFromRuntime;
+#endif
         }
     }
+
+#if NETSTANDARD
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate void Deleter(void* block);
+#endif
 
     /// <summary>Sets the deleter of a block from <c>malloc</c>. It will free that and release the owner.</summary>
     public static void Register(void* block, void* deleterField, TensorOwner owner)
@@ -86,7 +100,11 @@ internal static unsafe class TensorExports
         export.Owner.Release();
     }
 
+#if NETSTANDARD
+    [MonoPInvokeCallback(typeof(Deleter))]
+#else
     [UnmanagedCallersOnly(CallConvs = [typeof(CallConvCdecl)])]
+#endif
     private static void DeleteFromNative(void* block) => Delete(block);
 
     /// <summary>
@@ -95,14 +113,18 @@ internal static unsafe class TensorExports
     /// </summary>
     private static void DetachFromRuntime(object? sender, EventArgs arguments)
     {
+#if NETSTANDARD
+        nint free = 0;
+#else
         // On Windows a program's handle does not lead to its libraries, and NativeMemory uses this one.
         nint runtime = OperatingSystem.IsWindows()
             ? NativeLibrary.Load("ucrtbase.dll")
             : NativeLibrary.GetMainProgramHandle();
         _ = NativeLibrary.TryGetExport(runtime, "free", out nint free);
+#endif
         lock (Live)
         {
-            s_deleter = (delegate* unmanaged[Cdecl]<void*, void>)free;
+            s_deleter = (void*)free;
             foreach (Export export in Live.Values)
             {
                 *(void**)export.DeleterField = s_deleter;
@@ -110,5 +132,5 @@ internal static unsafe class TensorExports
         }
     }
 
-    private readonly record struct Export(TensorOwner Owner, nint DeleterField, bool IsImported);
+    private record struct Export(TensorOwner Owner, nint DeleterField, bool IsImported);
 }

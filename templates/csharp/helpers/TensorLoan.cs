@@ -46,11 +46,11 @@ public sealed unsafe class TensorLoan : IDisposable
 /// <summary>Lends arrays and memory as <see cref="Tensor.Lend()"/> lends a tensor.</summary>
 public static class TensorLending
 {
-    /// <summary>Lends an array of numbers or bools, of any rank, with its shape.</summary>
+    /// <summary>Lends an array of numbers, bools or plain structs, of any rank, with its shape.</summary>
     /// <exception cref="TensorException">No dtype stands for its elements.</exception>
     public static TensorLoan Lend(this Array array)
     {
-        using Tensor tensor = Tensor.Pin(array, TensorElement.OfElements(array));
+        using Tensor tensor = Tensor.Pin(array);
         return tensor.Lend();
     }
 
@@ -67,7 +67,7 @@ public static class TensorLending
     /// <inheritdoc cref="Lend{T}(Memory{T}, IReadOnlyList{long})"/>
     public static TensorLoan Lend<T>(this T[] elements, IReadOnlyList<long> shape) where T : unmanaged
     {
-        ArgumentNullException.ThrowIfNull(elements);
+        Guard.NotNull(elements, nameof(elements));
         return elements.AsMemory().Lend(shape);
     }
 

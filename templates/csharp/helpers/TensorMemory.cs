@@ -31,7 +31,7 @@ internal sealed unsafe class TensorMemory<T>(TensorView<T> view, T* first, int l
     /// <summary>The handle keeps the memory, so that input and output in flight can outlive the view.</summary>
     public override MemoryHandle Pin(int elementIndex = 0)
     {
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(unchecked((uint)elementIndex), (uint)length);
+        Guard.UpTo(elementIndex, length, nameof(elementIndex));
         return new MemoryHandle(first + elementIndex, pinnable: new Pinned(view.Acquire()));
     }
 

@@ -2,13 +2,18 @@
 
 using System;
 using System.Collections.Generic;
+#if !NETSTANDARD
 using System.Collections.Immutable;
+#endif
 using System.Linq;
+#if NETSTANDARD
+using Int128 = System.Numerics.BigInteger;
+#endif
 
 namespace DLPack;
 
 /// <summary>A tensor's dtype, device, shape and strides: checked, immutable, and readable on any device.</summary>
-public sealed class TensorMetadata : IEquatable<TensorMetadata>
+public sealed class TensorMetadata : TensorAxes, IEquatable<TensorMetadata>
 {
     internal const int NdimLimit = 64;
 
@@ -46,7 +51,7 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
             throw Malformed($"expected a dtype with bits and lanes, got {dtype}");
         }
 
-        if (shape.AsSpan().ContainsAnyInRange(long.MinValue, -1))
+        if (HasNegative(shape.AsSpan()))
         {
             throw Malformed($"expected no negative extent, got shape {TensorText.List(Shape)}");
         }
@@ -68,7 +73,7 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
 
             Strides = strides.IsDefault ? compact.ToImmutableArray() : strides;
             long bytes = BytesOf(product);
-            if (!shape.AsSpan().Contains(0))
+            if (shape.AsSpan().IndexOf(0) < 0)
             {
                 (ElementCount, ByteCount) = (product, bytes);
                 (BytesBelow, BytesReached) = MeasureReach();
@@ -96,11 +101,17 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
     /// <summary>The number of axes.</summary>
     public int Ndim => Shape.Length;
 
-    /// <summary>The extent of each axis.</summary>
-    public ImmutableArray<long> Shape { get; }
+#if NETSTANDARD
+    internal new ImmutableArray<long> Shape { get; }
 
-    /// <summary>The step along each axis, in elements. Those of C order if none were given.</summary>
-    public ImmutableArray<long> Strides { get; }
+    internal new ImmutableArray<long> Strides { get; }
+#else
+    /// <inheritdoc cref="TensorAxes.Shape"/>
+    public new ImmutableArray<long> Shape { get; }
+
+    /// <inheritdoc cref="TensorAxes.Strides"/>
+    public new ImmutableArray<long> Strides { get; }
+#endif
 
     /// <summary>Whether elements that do not fill whole bytes are padded to them, instead of packed.</summary>
     public bool IsPadded { get; }
@@ -126,13 +137,15 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
     /// <summary>The distance from the lowest element to the end of the highest.</summary>
     internal long BytesReached { get; }
 
+    private protected override TensorMetadata Described => this;
+
     /// <summary>Checks and copies the metadata of a tensor that someone else owns.</summary>
     /// <param name="tensor">The description. Its data is not touched.</param>
     /// <param name="flags">The flags of the versioned struct that holds it, if there is one.</param>
     /// <exception cref="TensorException">It describes no tensor, or a size overflows.</exception>
     public static unsafe TensorMetadata FromRaw(DLTensor* tensor, ulong flags = 0)
     {
-        ArgumentNullException.ThrowIfNull(tensor);
+        Guard.NotNull(tensor, nameof(tensor));
         int ndim = tensor->Ndim;
         CheckNdim(ndim);
         if (ndim > 0 && tensor->Shape is null)
@@ -160,7 +173,7 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
     public void Check(DLDataType? dtype = null, IReadOnlyList<long>? shape = null, DLDevice? device = null)
     {
         bool shapeFits = shape is null
-            || (shape.Count == Ndim && shape.Zip(Shape).All(pair => pair.First == -1 || pair.First == pair.Second));
+            || (shape.Count == Ndim && shape.Zip(Shape, (wanted, found) => wanted == -1 || wanted == found).All(it => it));
         bool fits = shapeFits && (dtype ?? Dtype) == Dtype;
         if (!fits || (device ?? Device) != Device)
         {
@@ -219,9 +232,20 @@ public sealed class TensorMetadata : IEquatable<TensorMetadata>
         }
     }
 
+    private static bool HasNegative(ReadOnlySpan<long> extents)
+    {
+        long bits = 0;
+        foreach (long extent in extents)
+        {
+            bits |= extent;
+        }
+
+        return bits < 0;
+    }
+
     private static ImmutableArray<long> CopyShape(IReadOnlyList<long> shape)
     {
-        ArgumentNullException.ThrowIfNull(shape);
+        Guard.NotNull(shape, nameof(shape));
         CheckNdim(shape.Count);
         return shape.ToImmutableArray();
     }

@@ -28,7 +28,7 @@ internal class TensorOwner(Action? release) : TensorHold
     private SpanGuard.Region? _spanned;
 
     /// <summary>Whether the memory is a plain array, which a span keeps valid by itself.</summary>
-    public bool IsManaged { get; init; }
+    public bool IsManaged { get; set; }
 
     /// <summary>The bytes that <see cref="MemoryWatch"/> counts until the release.</summary>
     public long WatchedBytes { get; set; }

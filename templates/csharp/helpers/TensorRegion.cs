@@ -1,6 +1,9 @@
 #nullable enable
 
 using System;
+#if NETSTANDARD
+using Int128 = System.Numerics.BigInteger;
+#endif
 
 namespace DLPack;
 
@@ -23,7 +26,7 @@ internal readonly unsafe ref struct TensorRegion
         _tensor = tensor;
         long width = tensor->Dtype.Width;
         _pitch = (flags & DLPackConstants.FlagBitmaskIsSubbyteTypePadded) != 0 ? (width + 7) / 8 * 8 : width;
-        if (new ReadOnlySpan<long>(tensor->Shape, tensor->Ndim).Contains(0))
+        if (new ReadOnlySpan<long>(tensor->Shape, tensor->Ndim).IndexOf(0) >= 0)
         {
             return;
         }

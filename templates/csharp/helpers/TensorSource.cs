@@ -10,17 +10,21 @@ namespace DLPack;
 /// <summary>What any tensor argument holds: nothing, a tensor, or flat elements in C order.</summary>
 internal readonly unsafe ref struct TensorSource
 {
-    /// <summary>Lets a <c>fixed</c> statement pin managed elements, or a tensor's shape.</summary>
-    public readonly ref readonly byte First;
-
     // Small structs are written as one number each. Native code would stall on reading what was written in parts.
     private static readonly ulong Cpu = Unsafe.BitCast<DLDevice, ulong>(DLDevice.Cpu);
     private static readonly ulong Version = Unsafe.BitCast<DLPackVersion, ulong>(
         new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion));
 
-    // A tensor or a rectangular array, which knows its shape; or the manager of flat elements, if they have one.
+    // A tensor or an array, which knows its shape; the layout of a span's structs; or the manager of flat elements.
     private readonly object? _object;
-    private readonly ref readonly long _shape;
+#if NETSTANDARD
+    // A span of one item stands in for a ref field.
+    private readonly Span<byte> _first;
+    private readonly Span<long> _shape;
+#else
+    private readonly ref byte _first;
+    private readonly ref long _shape;
+#endif
 
     // The span's length above the form. With at most four fields, the JIT compiler builds the struct in registers.
     private readonly long _lengthAndForm;
@@ -28,9 +32,14 @@ internal readonly unsafe ref struct TensorSource
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private TensorSource(Form form, object? source, ref byte first, int length, ref long shape)
     {
-        First = ref first;
-        _object = source;
+#if NETSTANDARD
+        _first = MemoryMarshal.CreateSpan(ref first, 1);
+        _shape = MemoryMarshal.CreateSpan(ref shape, 1);
+#else
+        _first = ref first;
         _shape = ref shape;
+#endif
+        _object = source;
         _lengthAndForm = ((long)length << 32) | (long)form;
     }
 
@@ -41,8 +50,22 @@ internal readonly unsafe ref struct TensorSource
         Tensor,
         Array,
         Vector,
+        AnyArray,
+        AnySpan,
         Shaped,
     }
+
+#if NETSTANDARD
+    /// <summary>Lets a <c>fixed</c> statement pin managed elements, or a tensor's shape.</summary>
+    public ref readonly byte First => ref MemoryMarshal.GetReference(_first);
+
+    private ref long FirstExtent => ref MemoryMarshal.GetReference(_shape);
+#else
+    /// <summary>Lets a <c>fixed</c> statement pin managed elements, or a tensor's shape.</summary>
+    public ref readonly byte First => ref _first;
+
+    private ref long FirstExtent => ref _shape;
+#endif
 
     private Form Kind => unchecked((Form)_lengthAndForm);
 
@@ -56,14 +79,31 @@ internal readonly unsafe ref struct TensorSource
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static TensorSource OfArray(Array? array) => array is null
         ? default
-        : new(Form.Array, array, ref MemoryMarshal.GetArrayDataReference(array), 0, ref Unsafe.NullRef<long>());
+        : new(Form.Array, array, ref Portable.FirstByteOf(array), 0, ref Unsafe.NullRef<long>());
+
+    /// <summary>An array of numbers or plain structs, whose dtype is its own and not the parameter's.</summary>
+    public static TensorSource OfAnyArray(Array? array)
+    {
+        if (array is null)
+        {
+            return default;
+        }
+
+        // Mono refuses to pin some of the arrays that this refuses.
+        _ = ElementLayout.Of(array);
+        return new(Form.AnyArray, array, ref Portable.FirstByteOf(array), 0, ref Unsafe.NullRef<long>());
+    }
+
+    /// <summary>The same for a span.</summary>
+    public static TensorSource OfAnySpan<T>(ReadOnlySpan<T> span, ElementLayout layout) where T : unmanaged =>
+        new(Form.AnySpan, layout, ref FirstOf(span), span.Length, ref Unsafe.NullRef<long>());
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static TensorSource OfSpan<T>(ReadOnlySpan<T> span) =>
+    public static TensorSource OfSpan<T>(ReadOnlySpan<T> span) where T : unmanaged =>
         new(Form.Vector, null, ref FirstOf(span), span.Length, ref Unsafe.NullRef<long>());
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static TensorSource OfSpan<T>(ReadOnlySpan<T> span, ReadOnlySpan<long> shape) => new(
+    public static TensorSource OfSpan<T>(ReadOnlySpan<T> span, ReadOnlySpan<long> shape) where T : unmanaged => new(
         Form.Shaped + (uint)shape.Length, null, ref FirstOf(span), span.Length, ref MemoryMarshal.GetReference(shape));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -113,7 +153,7 @@ internal readonly unsafe ref struct TensorSource
         }
         else if (form == Form.Array)
         {
-            WriteArrayShape(storage);
+            WriteArrayShape(storage, Unsafe.As<Array>(_object!));
         }
         else if (form == Form.Vector)
         {
@@ -125,15 +165,19 @@ internal readonly unsafe ref struct TensorSource
         {
             hold = Unsafe.As<Tensor>(_object!).Lend(storage, (long*)pinned);
         }
-        else
+        else if (form == Form.None)
         {
             managed = null;
+        }
+        else
+        {
+            hold = LendAny(_object!, Length, storage);
         }
 
         return new NativeLoan(managed, hold);
     }
 
-    private static ref byte FirstOf<T>(ReadOnlySpan<T> span) =>
+    private static ref byte FirstOf<T>(ReadOnlySpan<T> span) where T : unmanaged =>
         ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(span));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -147,6 +191,31 @@ internal readonly unsafe ref struct TensorSource
         }
 
         return ref FirstOf(memory.Span);
+    }
+
+    /// <summary>Writes the dtype and the shape of an array, or of a span that has this layout and length.</summary>
+    private static TensorHold? LendAny(object source, int length, NativeStorage* storage)
+    {
+        DLTensor* tensor = &storage->Managed.DlTensor;
+        var array = source as Array;
+        if (array is null)
+        {
+            tensor->Ndim = 1;
+            tensor->Shape[0] = length;
+        }
+        else
+        {
+            WriteArrayShape(storage, array);
+        }
+
+        ElementLayout layout = array is null ? (ElementLayout)source : ElementLayout.Of(array);
+        tensor->Dtype = layout.Dtype;
+        if (layout.IsStruct)
+        {
+            tensor->Shape[tensor->Ndim++] = layout.Fields;
+        }
+
+        return array is null && SpanGuard.IsNeeded ? SpanGuard.Begin((nuint)tensor->Data) : null;
     }
 
     private static TensorOwner Pin(object manager)
@@ -179,9 +248,8 @@ internal readonly unsafe ref struct TensorSource
         : null;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private void WriteArrayShape(NativeStorage* storage)
+    private static void WriteArrayShape(NativeStorage* storage, Array array)
     {
-        var array = Unsafe.As<Array>(_object!);
         int rank = storage->Managed.DlTensor.Ndim = array.Rank;
         for (int axis = 0; axis < rank; axis++)
         {
@@ -201,7 +269,7 @@ internal readonly unsafe ref struct TensorSource
             bits = 0;
             for (int axis = 0; axis < rank; axis++)
             {
-                long extent = ((long*)&storage->Shape)[axis] = Unsafe.Add(ref Unsafe.AsRef(in _shape), axis);
+                long extent = ((long*)&storage->Shape)[axis] = Unsafe.Add(ref FirstExtent, axis);
                 count = unchecked(count * extent);
                 bits |= extent | count;
             }

@@ -13,7 +13,7 @@ internal static class TensorText
     /// <summary>Reads ASCII digits with no sign and no leading zero.</summary>
     public static bool TryParseNumber(ReadOnlySpan<char> text, out int number) =>
         int.TryParse(text, NumberStyles.None, CultureInfo.InvariantCulture, out number)
-        && text.SequenceEqual(Number(number));
+        && text.SequenceEqual(Number(number).AsSpan());
 
     public static string Number(long number) => number.ToString(CultureInfo.InvariantCulture);
 

@@ -140,7 +140,7 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
     internal Span<T> Expose(Span<T> span)
     {
         TensorOwner? owner = Volatile.Read(ref _owner);
-        ObjectDisposedException.ThrowIf(owner is null, this);
+        Guard.NotDisposed(owner is null, this);
         if (!owner.IsManaged && !_isRooted && !span.IsEmpty)
         {
             Root(owner);
@@ -153,12 +153,12 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
     internal TensorOwner Acquire()
     {
         TensorOwner? owner = Volatile.Read(ref _owner);
-        ObjectDisposedException.ThrowIf(owner is null || !owner.TryAcquire(), this);
+        Guard.NotDisposed(owner is null || !owner.TryAcquire(), this);
         GC.KeepAlive(this);
         return owner;
     }
 
-    private void ThrowIfDisposed() => ObjectDisposedException.ThrowIf(Volatile.Read(ref _owner) is null, this);
+    private void ThrowIfDisposed() => Guard.NotDisposed(Volatile.Read(ref _owner) is null, this);
 
     private void Root(TensorOwner owner)
     {
@@ -193,11 +193,9 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
             throw _metadata.NotContiguous();
         }
 
-        ArgumentOutOfRangeException.ThrowIfNegative(start);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(start, _metadata.ElementCount);
+        Guard.UpTo(start, _metadata.ElementCount, nameof(start));
         long count = length ?? (_metadata.ElementCount - start);
-        ArgumentOutOfRangeException.ThrowIfNegative(count, nameof(length));
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(count, _metadata.ElementCount - start, nameof(length));
+        Guard.UpTo(count, _metadata.ElementCount - start, nameof(length));
         if (count > int.MaxValue)
         {
             throw new TensorException(
@@ -206,7 +204,7 @@ public sealed unsafe class TensorView<T> : IDisposable where T : unmanaged
         }
 
         var span = new Span<T>(first + start, (int)count);
-        int odd = typeof(T) == typeof(bool) ? MemoryMarshal.AsBytes(span).IndexOfAnyExcept((byte)0, (byte)1) : -1;
+        int odd = typeof(T) == typeof(bool) ? Portable.IndexOfNonBool(MemoryMarshal.AsBytes(span)) : -1;
         return odd < 0 ? span : throw new TensorException(
             TensorErrorKind.InvalidValue, $"expected 0 or 1 in element {start + odd} of {_metadata}, got another byte");
     }

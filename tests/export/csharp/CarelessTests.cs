@@ -48,6 +48,12 @@ static class CarelessTests
             random => Equal(SumOfSquares, Dot(tensors.Any(random), views.Any(random).AsReadOnlyMemory())),
             random => Equal(14, SumCounters(counters.Any(random), counters.Any(random))),
             random => Equal(7, counters.Any(random).Add(0)),
+            random => Equal(14, TotalOf([counters.Any(random), counters.Any(random)])),
+            random => Items([66, 66], SumBatches([tensors.Any(random), tensors.Any(random)]).ToArray<float>()),
+            random => LastGiven([(Ramp(1), new int[1]), (tensors.Any(random), new int[1])]),
+            random => Trade((_, _) => tensors.Any(random)),
+            random => Equal(2UL, Repeat(2, _ => counters.Any(random).Value() == 7)),
+            _ => Equal(4, Bundle_(4, true).Counter.Value()),
             _ => Equal(5, Ramp(2).View<float>()[1, 2]),
             _ => Equal(0, TokenAndCounter().Item2.Value()));
         tensors.ForgetAll();

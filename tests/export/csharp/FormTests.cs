@@ -81,11 +81,11 @@ static class FormTests
     public static void TextOfAnyLengthArrivesWhole()
     {
         // Around the size at which it moves from the stack to native memory.
-        for (int length = 245; length < 265; length++)
+        for (int length = 225; length < 265; length++)
         {
             string text = new string('a', length) + "é🦀";
             Equal(text, EchoText(text));
-            Refused(TensorErrorKind.InvalidValue, $"at byte {length + 6}", () => EchoText(text + "\0"));
+            Equal(text + "\0", EchoText(text + "\0"));
             Refused(TensorErrorKind.InvalidValue, $"at index {length + 1}", () => EchoText(text[..^1]));
         }
     }

@@ -69,17 +69,11 @@ static class ObjectCases
         });
     }
 
-    static void WithCounter(string name, long start, Func<Counter, object?[]> run) => Case(name, () =>
+    public static void WithCounter(string name, long start, Func<Counter, object?[]> run) => Case(name, () =>
     {
         using var counter = new Counter(start);
         return run(counter);
     });
-
-    static nuint LiveAfter(Action action)
-    {
-        action();
-        return Live();
-    }
 
     /// <summary>Runs each action 500 times, on a thread of its own.</summary>
     static void Together(params Action[] actions)

@@ -11,6 +11,10 @@ switch (args[0])
         ValueCases.Run();
         TensorCases.Run();
         ObjectCases.Run();
+        RecordCases.Run();
+        ListCases.Run();
+        ErrorCases.Run();
+        CallbackCases.Run();
         Case("nothing_is_left", () => [Live()]);
         break;
     case "stale":
@@ -20,10 +24,13 @@ switch (args[0])
         Case("stale_others", () => [Greet("Ada")]);
         break;
     case "growth":
-        Repeat(20_000);
+        Grow(15_000);
         long before = Environment.WorkingSet;
-        Repeat(180_000);
+        Grow(130_000);
         Case("million_calls", () => [Environment.WorkingSet - before < 16 << 20]);
+        break;
+    case "made-up":
+        MadeUpCalls.Run();
         break;
     case "missing":
         Does("missing_library", () => EchoU8(1));
@@ -34,15 +41,18 @@ switch (args[0])
 
 return 0;
 
-static void Repeat(int rounds)
+static void Grow(int rounds)
 {
     var points = new float[2, 3];
+    using var shelf = new Fixture.Shelf();
     for (int round = 0; round < rounds; round++)
     {
         Translate(points, 1);
         EchoText("some text that is long enough to show if it leaks");
         Ramp(4).Dispose();
         new Counter(0).Dispose();
+        SplitLines(["some words that are long enough", "to show if they leak"]);
+        Check.Throws<ShelfError.Width>(() => shelf.Put("lengthy"));
         Check.Throws<DLPack.TensorException>(() => Fail("x", 100));
     }
 }

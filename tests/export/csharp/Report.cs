@@ -1,4 +1,5 @@
 using System;
+using System.Collections;
 using System.Globalization;
 using System.Linq;
 using System.Text.RegularExpressions;
@@ -16,7 +17,7 @@ static class Report
         }
         catch (Exception error) when (StatusOf(error) is string word)
         {
-            (status, text) = (word, error.Message.ReplaceLineEndings(" "));
+            (status, text) = (word, error.Message.Replace('\n', ' '));
         }
 
         Console.WriteLine($"{name}\t{status}\t{text}");
@@ -29,13 +30,27 @@ static class Report
         return ["done"];
     });
 
+    /// <summary>For a call that changes an array.</summary>
+    public static void After<T>(string name, T array, Action<T> change) => Case(name, () =>
+    {
+        change(array);
+        return [array];
+    });
+
+    public static nuint LiveAfter(Action action)
+    {
+        action();
+        return Fixture.Live();
+    }
+
     /// <summary>A tensor is disposed of once it has been shown.</summary>
     public static string Show(object? value) => value switch
     {
         null => "none",
         bool truth => truth ? "true" : "false",
         Enum member => member.ToString("D"),
-        Array array => string.Join(" ", array.Cast<object>().Select(Show)),
+        string text => text,
+        IEnumerable items => string.Join(" ", items.Cast<object>().Select(Show)),
         Tensor tensor => ShowAndDispose(tensor),
         _ => Convert.ToString(value, CultureInfo.InvariantCulture)!,
     };
@@ -44,7 +59,13 @@ static class Report
     {
         using (tensor)
         {
-            Array elements = tensor.Dtype == DLDataType.Int64 ? tensor.ToArray<long>() : tensor.ToArray<float>();
+            Array elements = $"{tensor.Dtype}" switch
+            {
+                "int32" => tensor.ToArray<int>(),
+                "int64" => tensor.ToArray<long>(),
+                "uint64" => tensor.ToArray<ulong>(),
+                _ => tensor.ToArray<float>(),
+            };
             return $"{tensor}: {Show(elements)}".TrimEnd();
         }
     }

@@ -10,7 +10,7 @@ static unsafe class TensorCases
 
     static float[] FlatP => [0, 3, 4, 1, 2, 2];
 
-    static float[] V => [1, 2, 3, 4];
+    public static float[] V => [1, 2, 3, 4];
 
     public static void Run()
     {
@@ -108,11 +108,7 @@ static unsafe class TensorCases
         return Choose(first, index, second);
     }
 
-    static void After<T>(string name, T array, Action<T> change) => Case(name, () =>
-    {
-        change(array);
-        return [array];
-    });
+    public static Tensor Part(float[] values, int start, int end) => Tensor.FromBuffer(values.AsMemory(start..end));
 
     static Tensor ReadOnly(float[] values, params long[] shape) =>
         Tensor.FromBuffer(new ReadOnlyMemory<float>(values), shape);

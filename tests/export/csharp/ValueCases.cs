@@ -13,6 +13,7 @@ static class ValueCases
         Case("unsigned_limits", () => [
             EchoU8(byte.MaxValue), EchoU16(ushort.MaxValue), EchoU32(uint.MaxValue), EchoU64(ulong.MaxValue),
             EchoUsize(nuint.MaxValue)]);
+        Does("negative_count", () => EchoUsize(-1));
         Case("floats", () => [EchoF32(1.5f), EchoF64(-0.25)]);
         Case("bools", () => [EchoBool(true), EchoBool(false)]);
 
@@ -21,9 +22,9 @@ static class ValueCases
         Case("optional_text", () => [Greet("Ada"), Greet("Ada", "hi")]);
         Case("optional_text_result", () => [EchoOptionalText("a"), EchoOptionalText(null)]);
         Does("null_text", () => EchoText(null!));
-        Does("zero_in_text", () => EchoText("a\0b"));
+        Case("zero_in_text", () => [EchoText("a\0b") == "a\0b"]);
         Does("lone_surrogate", () => EchoText("\ud800"));
-        Does("zero_in_result", () => Character(0));
+        Case("zero_in_result", () => [Character(0)?.Length]);
 
         Case("enums", () => [EchoRounding(Rounding.Down), EchoRounding(Rounding.Nearest), EchoRounding(Rounding.Up)]);
         Does("unknown_enum", () => EchoRounding((Rounding)3));

@@ -4,6 +4,7 @@
 
 use askama::Template;
 
+use super::cells::CellPart;
 use super::names::{c_scalar_type, scalar_type};
 use super::scope::Scope;
 use crate::model::interface::{
@@ -15,7 +16,7 @@ use crate::model::interface::{
 pub(super) enum InputPart {
     /// The parameter's type, with any modifier.
     Type,
-    /// The parameter's default, if it may be left out.
+    /// What stands for no value, if the parameter may be left out.
     Absent,
     /// What the type leaves unsaid, as plain text for the doc comment.
     Doc,

@@ -3,12 +3,12 @@
 use askama::Template;
 
 use super::converter::{InputPart, non_empty};
+use super::docs::{self, Comment};
 use super::names::symbol_of;
+use super::parameters::{Omitted, Parameter, Parameters};
 use super::scope::Scope;
 use super::steps::Steps;
-use super::{DOC_STYLE, LINE_WIDTH};
-use crate::generate::backend::comment::Style;
-use crate::model::interface::{CallableKind, Value};
+use crate::model::interface::{CallableKind, Input, Literal, Special, Value};
 
 /// It is rendered without its margin.
 #[derive(Template)]
@@ -19,35 +19,67 @@ pub(super) struct Method<'a> {
 
 impl Method<'_> {
     fn documentation(&self) -> askama::Result<String> {
-        let scope = self.scope;
-        let fallback = format!("Calls `{}`.", symbol_of(scope.function));
-        let doc = &scope.function.doc;
-        let summary = if doc.is_empty() { &fallback } else { doc };
-        let mut elements = vec![self.doc_element("summary", "summary", summary)];
+        let Scope {
+            names, function, ..
+        } = self.scope;
+        let fallback = format!("Calls `{}`.", symbol_of(function));
+        let mut comment = Comment::of(&function.notes, &fallback);
 
-        let arguments = scope.arguments();
-        let notes = arguments.iter().map(|it| scope.input(it, InputPart::Doc));
+        let arguments = self.scope.arguments();
+        let notes = arguments.iter().map(|it| self.parameter_doc(it));
         let notes: Vec<_> = notes.collect::<askama::Result<_>>()?;
         // The compiler wants an element for every parameter or for none.
         if notes.iter().any(|it| !it.is_empty()) {
             for (input, note) in arguments.iter().zip(notes) {
-                let open = format!("param name=\"{}\"", scope.camel(input));
-                elements.push(self.doc_element(&open, "param", &(note + "\n")));
+                comment.add_parameter(self.scope.camel(input), &note);
             }
         }
-        Ok(elements.join("\n"))
+        if !function.returns_doc.is_empty() {
+            comment.add_returns(&function.returns_doc);
+        }
+        if let Some(error) = &function.throws {
+            comment.add_exception(&names.type_reference(error));
+        }
+        comment.with_attributes(names, &function.notes)
     }
 
-    fn doc_element(&self, open: &str, close: &str, text: &str) -> String {
-        let margin = if self.scope.class.is_some() { 8 } else { 4 };
-        let (open, close_line) = (format!("/// <{open}>"), format!("/// </{close}>"));
-        let style = Style {
-            width: LINE_WIDTH - margin,
-            short: (&open, close_line.trim_start_matches("/// ")),
-            long: (&open, "/// ", &close_line),
-            ..DOC_STYLE
+    /// What the author says, and then what the type leaves unsaid.
+    fn parameter_doc(&self, input: &Input) -> askama::Result<String> {
+        let written = docs::inline(&self.scope.parameter(input).doc);
+        let added = docs::of_plain(&self.scope.input(input, InputPart::Doc)?);
+        Ok([written, added].join(" ").trim().into())
+    }
+
+    fn parameters(&self, has_defaults: bool) -> askama::Result<String> {
+        let scope = self.scope;
+        let parameter = |input: &Input| {
+            let declared = scope.parameter(input);
+            let omitted = match &declared.default {
+                _ if !has_defaults => Omitted::Never,
+                Some(default) if *default != Literal::None => {
+                    Omitted::of(scope.names, &declared.ty, default)
+                }
+                _ if scope.may_omit(input) => {
+                    Omitted::Absent(scope.input(input, InputPart::Absent)?)
+                }
+                _ => Omitted::Never,
+            };
+            Ok(Parameter {
+                ty: scope.input(input, InputPart::Type)?,
+                name: scope.name(input),
+                omitted,
+            })
         };
-        style.comment(text, 0)
+        let all = scope.arguments().into_iter().map(parameter);
+        Parameters::new(scope.names, all.collect::<askama::Result<_>>()?).render()
+    }
+
+    fn is_property(&self) -> bool {
+        let is_property = match self.scope.function.special {
+            Some(Special::Property | Special::Len) => true,
+            Some(Special::Display | Special::Save | Special::Load) | None => false,
+        };
+        is_property && !self.overrides_to_string()
     }
 
     fn overrides_to_string(&self) -> bool {

@@ -1,9 +1,14 @@
 //! C#: blittable structs and cdecl function pointers, in C# 9.
 
+mod cells;
 mod converter;
+mod docs;
+mod items;
+mod literal;
 mod method;
 mod names;
 mod package;
+mod parameters;
 mod scope;
 mod steps;
 mod wrapper;
@@ -38,17 +43,28 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "csharp":
     "DLDataType.cs",
     "DLDevice.cs",
+    "ElementLayout.cs",
+    "Guard.cs",
+    "LentView.cs",
     "MemoryWatch.cs",
+    "NativeArena.cs",
+    "NativeCallback.cs",
     "NativeEnum.cs",
     "NativeError.cs",
     "NativeFunction.cs",
     "NativeHold.cs",
     "NativeLoan.cs",
     "NativeObject.cs",
+    "NativeReader.cs",
     "NativeRequired.cs",
+    "NativeResources.cs",
+    "NativeSlice.cs",
     "NativeTensor.cs",
     "NativeText.cs",
     "NativeTransfer.cs",
+    "NativeWriter.cs",
+    "NetStandard.cs",
+    "Portable.cs",
     "ReadOnlyTensorArgument.cs",
     "SpanGuard.cs",
     "Tensor.Elements.cs",
@@ -57,6 +73,7 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "Tensor.cs",
     "TensorAccess.cs",
     "TensorArgument.cs",
+    "TensorAxes.cs",
     "TensorElement.cs",
     "TensorException.cs",
     "TensorExports.cs",
@@ -69,6 +86,8 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "TensorSource.cs",
     "TensorText.cs",
     "TensorView.cs",
+    "USize.cs",
+    "VectorArguments.cs",
 );
 
 const LINE_WIDTH: usize = 120;
@@ -91,19 +110,28 @@ const RESERVED: &str =
     "Equals GetHashCode GetType MemberwiseClone ReferenceEquals Scalars ToString";
 /// The types without type parameters that the helpers declare or use, but for exceptions, and
 /// their keywords that a type would override.
-const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly BitOperations CallConvCdecl \
-    Complex Console CriticalFinalizerObject CultureInfo EditorBrowsableAttribute \
-    EditorBrowsableState Encoding Enum Enumerable Environment EventArgs FlagsAttribute \
-    FormattableString GC GCHandle GCHandleType GCLatencyMode GCSettings Half HashCode IDisposable \
-    IPinnable ITensorMemory InlineArrayAttribute Int128 Interlocked ManualResetEventSlim Marshal \
-    Math MemoryHandle MemoryMarshal MemoryWatch MethodImplAttribute MethodImplOptions \
+const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly Attribute AttributeTargets \
+    AttributeUsageAttribute BindingFlags Buffer CallConvCdecl CallingConvention CharSet Complex \
+    Console CriticalFinalizerObject CultureInfo Delegate DllImportAttribute DllImportSearchPath \
+    DoesNotReturnIfAttribute DynamicallyAccessedMemberTypes DynamicallyAccessedMembersAttribute \
+    EditorBrowsableAttribute EditorBrowsableState ElementLayout Encoding Enum Enumerable \
+    Environment EventArgs ExceptionDispatchInfo FieldOffsetAttribute File \
+    FixedBufferAttribute FlagsAttribute FormattableString GC GCHandle GCHandleType GCLatencyMode \
+    GCSettings Guard Half HashCode IDisposable IEnumerable IEnumerator IFormatProvider \
+    IFormattable IPinnable ITensorMemory ITuple ImmutableArray InlineArrayAttribute Int128 IntPtr \
+    Interlocked LentView ManualResetEventSlim Marshal Math MemoryHandle MemoryMarshal MemoryWatch \
+    MethodImplAttribute MethodImplOptions MonoPInvokeCallbackAttribute NativeArena NativeCallback \
     NativeConvention NativeEnum NativeError NativeFunction NativeHold NativeLibrary NativeLoan \
-    NativeMemory NativeObject NativeRequired NativeStorage NativeTensor NativeText NativeTraits \
-    NativeTransfer NumberStyles OperatingSystem OperationStatus ReadOnlyTensorArgument \
-    RuntimeInformation SpanGuard SpinWait Stopwatch StringComparison Tensor TensorAccess \
-    TensorArgument TensorElement TensorErrorKind TensorExports TensorHold TensorLending TensorLoan \
-    TensorMetadata TensorOwner TensorRegion TensorShaping TensorSource TensorText Thread Type \
-    UnmanagedCallersOnlyAttribute Unsafe Utf8 Volatile nameof nint unmanaged";
+    NativeMemory NativeObject NativeReader NativeRequired NativeResources NativeSlice \
+    NativeStorage NativeTensor NativeText NativeTraits NativeTransfer NativeWriter \
+    NotNullAttribute NotNullIfNotNullAttribute NumberStyles OSPlatform OperatingSystem Path \
+    Portable ReadOnlyStructsArgument ReadOnlyTensorArgument RuntimeInformation SpanGuard SpinWait \
+    Stopwatch StringComparison StructsArgument Tensor TensorAccess TensorArgument TensorAxes \
+    TensorElement TensorErrorKind TensorExports TensorHold TensorLending TensorLoan TensorMetadata \
+    TensorOwner TensorRegion TensorShaping TensorSource TensorText Thread Type USize UTF8Encoding \
+    UnconditionalSuppressMessageAttribute UnmanagedCallersOnlyAttribute \
+    UnmanagedFunctionPointerAttribute Unsafe Vector2 Vector3 Vector4 Volatile nameof nint \
+    unmanaged";
 /// What the helpers add to the struct of element types.
 const HELPER_DTYPE_MEMBERS: &str = "Alignment Of Parse TensorElement TryParse TryParseNumber \
     Width";
@@ -211,12 +239,16 @@ impl Backend for CSharp {
 }
 
 fn helper_namespace(model: &Model, options: &Options) -> Result<String> {
-    // These are keywords only while nothing in scope has their name.
     let escape_part: fn(&str) -> String = match options.helpers {
-        true => |part| escaped(&name(part), "nameof nint nuint"),
+        true => namespace_part,
         false => |part| escaped(&name(part), "nuint"),
     };
     options.namespace_or(&model.title, escape_part)
+}
+
+/// These are keywords only while nothing in scope has their name.
+fn namespace_part(part: &str) -> String {
+    escaped(&name(part), "nameof nint nuint")
 }
 
 fn visibility(options: &Options) -> &'static str {
@@ -229,7 +261,7 @@ fn visibility(options: &Options) -> &'static str {
 /// The spec's version, and a number to raise when a release changes the helpers. NuGet never
 /// replaces a package that it has cached under the same version.
 fn package_version(model: &Model) -> String {
-    format!("{}.2", model.version)
+    format!("{}.3", model.version)
 }
 
 fn without_clashes(model: &Model, has_helpers: bool) -> Cow<'_, Model> {

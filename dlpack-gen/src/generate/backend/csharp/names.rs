@@ -1,12 +1,13 @@
 //! How a wrapper spells a library's names and types.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::KEYWORDS;
+use super::{HELPER_TYPES, KEYWORDS};
 use crate::generate::backend::clash::is_among;
 use crate::model::Cased;
 use crate::model::interface::{
-    Callable, Class, Input, Interface, Output, Scalar, Step, TensorType,
+    Callable, Class, Converter, ErrorType, ErrorVariant, Field, Form, Input, Interface, Output,
+    Record, Scalar, Special, Step, TensorType,
 };
 
 /// What every class inherits.
@@ -14,41 +15,158 @@ const INHERITED: &str =
     "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString";
 /// What the class of a library's object inherits besides.
 const INHERITED_BY_OBJECTS: &str = "Dispose HandleOf";
+/// What a record has besides, or may not have.
+const OF_RECORDS: &str = "Clone Deconstruct Dispose EqualityContract PrintMembers";
+/// What the class of an error has besides.
+const OF_EXCEPTIONS: &str = "Data Dispose GetBaseException GetObjectData HResult HelpLink \
+    InnerException Kind Message SerializeObjectState Source StackTrace TargetSite";
 /// The names that expressions in the class of native methods use, which its fields would hide.
 const USED_BY_SYMBOLS: &str = "Find NativeTraits";
+/// The most parameters of a `Func`.
+const MOST_FUNC_PARAMETERS: usize = 16;
 
 pub(super) struct Names<'a> {
-    interface: &'a Interface,
+    pub(super) interface: &'a Interface,
     /// The namespace of the tensor helpers.
     pub(super) helpers: &'a str,
-    /// The static class that holds everything.
+    /// The wrapper's own, if it has one.
+    pub(super) namespace: Option<&'a str>,
+    /// The class that holds everything. It is static, unless a class or a record of the library has
+    /// its name. C# allows no nested type that name, so the two are then one type.
     pub(super) library: String,
     /// The private class inside it that holds the symbols.
     pub(super) native: String,
+    /// The private class inside it that reads and writes cells.
+    pub(super) cells: String,
     /// The names that the wrapper declares, which hide those from outside.
     declared: HashSet<&'a str>,
+    /// Those of methods, properties and variants, which hide the library's types inside a class.
+    members: HashSet<&'a str>,
+    variants: HashSet<&'a str>,
+    /// The types in the library's class, as C# spells them.
+    types: HashSet<String>,
+    /// What else that class has, if it is also one of the library's types.
+    instance_members: HashSet<String>,
+    /// The callbacks that no `Func` can describe, by their cells.
+    delegates: HashMap<usize, String>,
     symbols: HashSet<&'a str>,
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(interface: &'a Interface, helpers: &'a str) -> Self {
-        let declared: HashSet<_> = (type_names(interface))
-            .chain(interface.callables().map(|it| it.cased.pascal.as_str()))
-            .chain([interface.cased.pascal.as_str()])
+    pub(super) fn new(
+        interface: &'a Interface,
+        helpers: &'a str,
+        namespace: Option<&'a str>,
+    ) -> Self {
+        let pascal = |cased: &'a Cased| cased.pascal.as_str();
+        let variants = || interface.errors.iter().flat_map(|it| &it.variants);
+        let methods = interface.classes.iter().flat_map(|it| &it.functions);
+        let fields = (interface.records.iter().flat_map(|it| &it.fields))
+            .chain(variants().flat_map(|it| &it.fields));
+        let members: HashSet<_> = (methods.map(|it| &it.cased))
+            .chain(fields.map(|it| &it.cased))
+            .chain(variants().map(|it| &it.cased))
+            .map(pascal)
             .collect();
-        let root = helpers.split('.').next().unwrap_or(helpers);
-        // Its package and its folder must differ from the helpers' in more than letter case.
-        let library = unused(&interface.cased.pascal, |name| {
-            is_among(name, "Microsoft System") || name.eq_ignore_ascii_case(root)
-        });
-        Self {
+        let declared: HashSet<_> = (interface.functions.iter().map(|it| &it.cased))
+            .chain(interface.constants.iter().map(|it| &it.cased))
+            .chain([&interface.cased])
+            .map(pascal)
+            .chain(interface.type_names().map(String::as_str))
+            .chain(members.iter().copied())
+            .collect();
+        let mut names = Self {
             interface,
             helpers,
-            library,
+            namespace,
+            library: library_name(interface, helpers, namespace),
             native: unused("NativeMethods", |name| declared.contains(name)),
+            cells: unused("NativeCells", |name| declared.contains(name)),
             declared,
+            members,
+            variants: variants().map(|it| pascal(&it.cased)).collect(),
+            types: HashSet::new(),
+            instance_members: HashSet::new(),
+            delegates: HashMap::new(),
             symbols: HashSet::from_iter(symbols(interface)),
+        };
+        // Each of these gives way to those before it.
+        names.types = interface.type_names().map(|it| names.of_type(it)).collect();
+        names.instance_members = names.members_of_library_type();
+        names.name_delegates();
+        names
+    }
+
+    /// The class that is named like the library.
+    pub(super) fn library_class(&self) -> Option<&'a Class> {
+        let class = self.interface.class(&self.library);
+        class.filter(|it| !is_among(&it.name, INHERITED))
+    }
+
+    /// The record that is named like the library.
+    pub(super) fn library_record(&self) -> Option<&'a Record> {
+        let records = &self.interface.records;
+        let at = records.binary_search_by_key(&&self.library, |it| &it.name);
+        let record = at.ok().map(|at| &records[at]);
+        record.filter(|it| !is_among(&it.name, INHERITED) && !is_among(&it.name, OF_RECORDS))
+    }
+
+    /// Whether this type is the library's class itself, and not inside it.
+    pub(super) fn is_library(&self, name: &str) -> bool {
+        name == self.library && (self.library_class().is_some() || self.library_record().is_some())
+    }
+
+    fn members_of_library_type(&self) -> HashSet<String> {
+        let mut members = HashSet::new();
+        if let Some(class) = self.library_class() {
+            let methods = class.functions.iter();
+            members.extend(methods.map(|it| self.of_function(it, Some(class))));
+            members.extend(INHERITED_BY_OBJECTS.split(' ').map(String::from));
+            members.insert(self.of_factory(class));
         }
+        if let Some(record) = self.library_record() {
+            members.extend(record.fields.iter().map(|it| self.of_field(record, it)));
+            members.extend(OF_RECORDS.split(' ').map(String::from));
+        }
+        members
+    }
+
+    /// Each is named after the first parameter of its type.
+    fn name_delegates(&mut self) {
+        let cells = &self.interface.cells;
+        for function in self.interface.callables() {
+            for (input, parameter) in function.plan.inputs.iter().zip(&function.parameters) {
+                let Converter::Callback { cell } = input.converter else {
+                    continue;
+                };
+                let Form::Callback { parameters, .. } = &cells[cell].form else {
+                    unreachable!("a callback has a callback's cell");
+                };
+                // A ref struct cannot be a type argument.
+                let has_view =
+                    (parameters.iter()).any(|it| matches!(cells[it.cell].form, Form::View(_)));
+                let is_needed = has_view || parameters.len() > MOST_FUNC_PARAMETERS;
+                if is_needed && !self.delegates.contains_key(&cell) {
+                    let wanted = [&function.cased.pascal, &parameter.cased.pascal, "Callback"];
+                    let name = unused(&wanted.concat(), |name| {
+                        self.declared.contains(name)
+                            || self.types.contains(name)
+                            || is_among(name, HELPER_TYPES)
+                    });
+                    self.types.insert(name.clone());
+                    self.delegates.insert(cell, name);
+                }
+            }
+        }
+    }
+
+    pub(super) fn of_delegate(&self, cell: &usize) -> Option<&str> {
+        self.delegates.get(cell).map(String::as_str)
+    }
+
+    /// The name of a `using` alias, which nothing in the wrapper hides.
+    pub(super) fn alias(&self, name: &str) -> String {
+        unused(name, |name| self.declared.contains(name))
     }
 
     /// The field that binds a symbol.
@@ -94,38 +212,114 @@ impl<'a> Names<'a> {
         }
     }
 
+    pub(super) fn interop(&self, name: &str) -> String {
+        self.external("System.Runtime.InteropServices", name)
+    }
+
     pub(super) fn helper(&self, name: &str) -> String {
         self.external(self.helpers, name)
     }
 
+    /// A type's name where it is declared.
     pub(super) fn of_type(&self, name: &str) -> String {
+        if self.is_library(name) {
+            return name.into();
+        }
         unused(name, |name| {
+            let is_record = || (self.interface.records.iter()).any(|it| it.name == name);
             name == self.library
                 || is_among(name, INHERITED)
                 || is_among(name, INHERITED_BY_OBJECTS)
+                || (is_among(name, OF_RECORDS) && (is_record() || self.library_record().is_some()))
+        })
+    }
+
+    /// A type's name where it is used. Inside an error's class, a variant may hide it.
+    pub(super) fn type_reference(&self, name: &str) -> String {
+        self.path_unless_visible(name, &self.variants)
+    }
+
+    /// An enum's member in an expression, where any member of a class may hide the enum.
+    pub(super) fn enum_value(&self, name: &str, member: &Cased) -> String {
+        let path = self.path_unless_visible(name, &self.members);
+        format!("{path}.{}", member.pascal)
+    }
+
+    fn path_unless_visible(&self, name: &str, hiding: &HashSet<&str>) -> String {
+        let spelled = self.of_type(name);
+        // The parameters of a record do not see the types inside it.
+        if !hiding.contains(name) && self.library_record().is_none() {
+            return spelled;
+        }
+        let outer = (!self.is_library(name)).then_some(self.library.as_str());
+        let parts = Vec::from_iter(self.namespace.into_iter().chain(outer).chain([&*spelled]));
+        format!("global::{}", parts.join("."))
+    }
+
+    /// A function or a constant of the library's class.
+    pub(super) fn of_static(&self, cased: &Cased) -> String {
+        unused(&cased.pascal, |name| {
+            name == self.library
+                || self.types.contains(name)
+                || self.instance_members.contains(name)
+                || is_among(name, INHERITED)
         })
     }
 
     pub(super) fn of_function(&self, function: &Callable, class: Option<&Class>) -> String {
-        unused(&function.cased.pascal, |name| {
-            let is_taken = match class {
-                Some(class) => {
-                    name == self.of_type(&class.name) || is_among(name, INHERITED_BY_OBJECTS)
-                }
-                None => {
-                    name == self.library
-                        || type_names(self.interface).any(|it| self.of_type(it) == name)
-                }
-            };
-            is_taken || is_among(name, INHERITED)
+        let Some(class) = class else {
+            return self.of_static(&function.cased);
+        };
+        let is_taken = |name: &str| {
+            self.is_taken_in(&class.name, name) || is_among(name, INHERITED_BY_OBJECTS)
+        };
+        // .NET calls the number of items `Count`.
+        let is_count = function.special == Some(Special::Len)
+            && !is_taken("Count")
+            && class.functions.iter().all(|it| it.cased.pascal != "Count");
+        match is_count {
+            true => "Count".into(),
+            false => unused(&function.cased.pascal, is_taken),
+        }
+    }
+
+    pub(super) fn of_field(&self, record: &Record, field: &Field) -> String {
+        unused(&field.cased.pascal, |name| {
+            self.is_taken_in(&record.name, name) || is_among(name, OF_RECORDS)
         })
+    }
+
+    pub(super) fn of_variant(&self, error: &ErrorType, variant: &ErrorVariant) -> String {
+        unused(&variant.cased.pascal, |name| {
+            self.is_taken_in(&error.name, name) || is_among(name, OF_EXCEPTIONS)
+        })
+    }
+
+    pub(super) fn of_error_field(
+        &self,
+        error: &ErrorType,
+        variant: &ErrorVariant,
+        field: &Field,
+    ) -> String {
+        unused(&field.cased.pascal, |name| {
+            name == self.of_variant(error, variant)
+                || is_among(name, INHERITED)
+                || is_among(name, OF_EXCEPTIONS)
+        })
+    }
+
+    /// Whether no member of one of the library's types may have this name.
+    fn is_taken_in(&self, owner: &str, name: &str) -> bool {
+        name == self.of_type(owner)
+            || is_among(name, INHERITED)
+            || (self.is_library(owner) && self.types.contains(name))
     }
 
     /// The private method that makes the call for a constructor.
     pub(super) fn of_factory(&self, class: &Class) -> String {
         unused("CreateHandle", |name| {
             let mut methods = class.functions.iter();
-            name == self.of_type(&class.name)
+            self.is_taken_in(&class.name, name)
                 || methods.any(|it| self.of_function(it, Some(class)) == name)
         })
     }
@@ -142,7 +336,7 @@ impl<'a> Names<'a> {
             "uint16" => "ushort".into(),
             "uint32" => "uint".into(),
             "uint64" => "ulong".into(),
-            "float16" => self.external("System", "Half"),
+            "float16" => self.alias("Float16"),
             "float32" => "float".into(),
             "float64" => "double".into(),
             "complex128" => "global::System.Numerics.Complex".into(),
@@ -173,9 +367,18 @@ pub(super) fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     name
 }
 
-fn type_names(interface: &Interface) -> impl Iterator<Item = &str> {
-    let enums = interface.enums.iter().map(|it| it.name.as_str());
-    enums.chain(interface.classes.iter().map(|it| it.name.as_str()))
+fn library_name(interface: &Interface, helpers: &str, namespace: Option<&str>) -> String {
+    let root = helpers.split('.').next().unwrap_or(helpers);
+    // What the helpers have in the wrapper's namespace.
+    let inner = namespace.and_then(|it| helpers.strip_prefix(it)?.strip_prefix('.'));
+    let is_beside = |name: &str| match inner {
+        Some(inner) => inner.split('.').next() == Some(name),
+        None => namespace == Some(helpers) && is_among(name, HELPER_TYPES),
+    };
+    // Its project and its folder must differ from the helpers' in more than letter case.
+    unused(&interface.cased.pascal, |name| {
+        is_among(name, "Microsoft System") || name.eq_ignore_ascii_case(root) || is_beside(name)
+    })
 }
 
 fn symbols(interface: &Interface) -> impl Iterator<Item = &str> {
@@ -193,7 +396,11 @@ pub(super) fn symbol_of(function: &Callable) -> &str {
 /// The functions that release results and that give an error's message.
 pub(super) fn support_symbols(interface: &Interface) -> BTreeSet<&str> {
     let classes = interface.classes.iter().map(|it| &*it.release);
-    let others = [&*interface.release_text, &*interface.whole_message];
+    let others = [
+        &*interface.release_text,
+        &*interface.release_result,
+        &*interface.whole_message,
+    ];
     let mut symbols = BTreeSet::from_iter(classes.chain(others));
     symbols.remove("");
     for function in interface.callables() {

@@ -2,7 +2,8 @@
 
 use super::names::{Names, field_name, unused, verbatim};
 use crate::model::interface::{
-    Callable, CallableKind, Class, Hold, Holder, Input, Output, Reading, Step, Value,
+    Argument, Callable, CallableKind, Class, Hold, Holder, Input, Output, Reading, Special, Step,
+    Value,
 };
 
 #[derive(Clone, Copy)]
@@ -48,11 +49,20 @@ impl<'a> Scope<'a> {
             && !steps.any(|step| matches!(step, Step::Hold(hold) if is_held_by_result(hold)))
     }
 
-    /// A stream and the optional parameters at the end may be left out.
+    /// The parameters at the end may be left out, if each is optional, a stream or has a default.
     pub(super) fn may_omit(&self, input: &Input) -> bool {
         let arguments = self.arguments().into_iter();
         let mut rest = arguments.skip_while(|it| it.index != input.index);
-        rest.all(|it| it.is_optional || it.is_stream())
+        rest.all(|it| it.is_optional || it.is_stream() || self.parameter(it).default.is_some())
+    }
+
+    pub(super) fn parameter(&self, input: &Input) -> &'a Argument {
+        &self.function.parameters[input.index]
+    }
+
+    /// Whether it gives the number of items, which .NET has as an `int`.
+    pub(super) fn is_count(&self) -> bool {
+        self.function.special == Some(Special::Len)
     }
 
     /// The type of an input when it is present.
