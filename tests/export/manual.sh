@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The examples of docs/export.md and its callers in docs/c.md, from an empty crate.
+# The examples of docs/export.md and its callers in docs/c.md and docs/rust.md, from an empty crate.
 . tests/lib/export.sh
 . tests/lib/docs.sh
 need_c
@@ -22,3 +22,9 @@ for number in 1 2; do
     diff <(doc_example docs/c.md text "$number") <("$project/from-cpp")
     diff <(doc_example docs/c.md text $((number + 2))) <("$project/from-c")
 done
+
+dlpack_gen --library "$built/${LIBRARY/fixture/geom}" --lang rust --out "$project" >/dev/null
+new_crate "$project/rust" geom_caller 'bin = [{ name = "geom_caller", path = "main.rs" }]'
+doc_example docs/rust.md rust >"$project/rust/main.rs"
+cargo rustc --quiet --offline --manifest-path "$project/rust/Cargo.toml" -- -D warnings -L "$built" -C "link-arg=-Wl,-rpath,$built"
+diff <(doc_example docs/rust.md text) <("$built/geom_caller")

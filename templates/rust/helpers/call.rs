@@ -3,41 +3,16 @@
 // A library may need only some of it.
 #![allow(dead_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::{fmt, ptr};
+use std::{ptr, slice};
 
-use dlpack_core::abi::{
-    DLDataType, DLDevice, DLManagedTensorVersioned, DLPACK_FLAG_BITMASK_READ_ONLY,
-    DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION, DLPackVersion, DLTensor,
-};
-use dlpack_core::{Element, Tensor, TensorMut, TensorRef};
+use dlpack_core::Tensor;
+use dlpack_core::abi::DLManagedTensorVersioned;
 
-use super::sys;
-
-/// A failed call. It prints the library's message.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    status: c_int,
-    message: String,
-}
-
-impl Error {
-    /// The kind of failure, as a value of C's `dlpack_status`.
-    pub fn status(&self) -> i32 {
-        self.status
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
+use super::{Error, sys};
 
 pub(super) type Managed = DLManagedTensorVersioned;
 pub(super) type Status = c_int;
@@ -89,13 +64,11 @@ impl<F> Function<F> {
         let address = unsafe { sys::lookup(self.symbol.as_ptr().cast(), self.checksum) };
         if address.is_null() {
             let symbol = self.symbol.trim_end_matches('\0');
-            return Err(Error {
-                status: sys::status::STALE,
-                message: format!(
-                    "`{symbol}` has changed since this wrapper was generated; generate it again \
-                     with `dlpack-gen --library`"
-                ),
-            });
+            let message = format!(
+                "`{symbol}` has changed since this wrapper was generated; generate it again with \
+                 `dlpack-gen --library`"
+            );
+            return Err(Error::new(sys::status::STALE, message));
         }
         self.address.store(address, Ordering::Relaxed);
         Ok(address)
@@ -124,28 +97,50 @@ pub(super) unsafe fn check(status: Status, message: &MaybeUninit<Message>) -> Re
     // SAFETY: a failed call writes the message. Its whole text ends in a zero byte, and lasts until
     // this thread's next failure.
     let message = unsafe { CStr::from_ptr(sys::whole_message(message.as_ptr())) };
-    let message = message.to_string_lossy().into();
-    Err(Error { status, message })
+    Err(Error::new(status, message.to_string_lossy().into()))
 }
 
-/// A copy of the named argument that ends in a zero byte.
-pub(super) fn text(text: &str, argument: &str) -> Result<CString, Error> {
-    CString::new(text).map_err(|cause| Error {
-        status: sys::status::INVALID_VALUE,
-        message: format!(
-            "argument `{argument}`: expected text without U+0000, got one at byte {}",
-            cause.nul_position()
-        ),
-    })
+/// Text, bytes or a list.
+#[repr(C)]
+pub(super) struct Span<T> {
+    first: *mut T,
+    count: usize,
+}
+
+impl<T> Span<T> {
+    pub(super) fn new(items: &[T]) -> Self {
+        Self {
+            first: items.as_ptr().cast_mut(),
+            count: items.len(),
+        }
+    }
+
+    pub(super) fn without_items(count: usize) -> Self {
+        let first = ptr::null_mut();
+        Self { first, count }
+    }
+
+    /// # Safety
+    ///
+    /// It is part of a result.
+    pub(super) unsafe fn items(&mut self) -> &mut [T] {
+        // SAFETY: in a result the pointer is never null, and the items are ours until its release.
+        unsafe { slice::from_raw_parts_mut(self.first, self.count) }
+    }
+}
+
+pub(super) fn to_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
 }
 
 /// # Safety
 ///
 /// `text` is a result that is not null and is not used again.
 pub(super) unsafe fn take_text(text: *mut c_char) -> String {
-    // SAFETY: a result ends in a zero byte, and is ours to release.
+    // SAFETY: a result has its length just before it, and is ours to release.
     unsafe {
-        let copy = CStr::from_ptr(text).to_string_lossy().into();
+        let length = text.cast::<usize>().sub(1).read();
+        let copy = to_text(slice::from_raw_parts(text.cast(), length));
         sys::release_text(text);
         copy
     }
@@ -157,71 +152,4 @@ pub(super) unsafe fn take_text(text: *mut c_char) -> String {
 pub(super) unsafe fn take_tensor(tensor: *mut Managed) -> Tensor {
     // SAFETY: the library gave it up, by `Tensor::into_raw`.
     unsafe { Tensor::from_raw(tensor) }.expect("the library validates its results")
-}
-
-/// A tensor that is lent to a call. It is read-only unless its borrow is exclusive.
-pub(super) struct Lent<'a> {
-    managed: Managed,
-    /// The one extent of a slice.
-    length: Option<i64>,
-    borrow: PhantomData<&'a ()>,
-}
-
-impl<'a> Lent<'a> {
-    pub(super) fn tensor(tensor: &'a TensorRef<'_>) -> Self {
-        let flags = tensor.flags() | DLPACK_FLAG_BITMASK_READ_ONLY;
-        Self::new(*tensor.as_raw(), flags, None)
-    }
-
-    pub(super) fn tensor_mut(tensor: &'a mut TensorMut<'_>) -> Self {
-        Self::new(*tensor.as_raw(), tensor.flags(), None)
-    }
-
-    pub(super) fn slice<T: Element>(slice: &'a [T]) -> Self {
-        let first = slice.as_ptr().cast_mut();
-        Self::vector(first, slice.len(), DLPACK_FLAG_BITMASK_READ_ONLY)
-    }
-
-    pub(super) fn slice_mut<T: Element>(slice: &'a mut [T]) -> Self {
-        Self::vector(slice.as_mut_ptr(), slice.len(), 0)
-    }
-
-    /// It is valid until `self` is moved or used again.
-    pub(super) fn pointer(&mut self) -> *const Managed {
-        if let Some(length) = &mut self.length {
-            self.managed.dl_tensor.shape = length;
-        }
-        &self.managed
-    }
-
-    fn vector<T: Element>(first: *mut T, length: usize, flags: u64) -> Self {
-        let tensor = DLTensor {
-            data: first.cast(),
-            device: DLDevice::CPU,
-            ndim: 1,
-            dtype: DLDataType::of::<T>(),
-            shape: ptr::null_mut(),
-            strides: ptr::null_mut(),
-            byte_offset: 0,
-        };
-        Self::new(tensor, flags, Some(length as i64))
-    }
-
-    fn new(dl_tensor: DLTensor, flags: u64, length: Option<i64>) -> Self {
-        let managed = Managed {
-            version: DLPackVersion {
-                major: DLPACK_MAJOR_VERSION,
-                minor: DLPACK_MINOR_VERSION,
-            },
-            manager_ctx: ptr::null_mut(),
-            deleter: None,
-            flags,
-            dl_tensor,
-        };
-        Self {
-            managed,
-            length,
-            borrow: PhantomData,
-        }
-    }
 }

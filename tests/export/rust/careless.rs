@@ -9,7 +9,7 @@ use std::{env, mem, thread};
 use dlpack_core::Tensor;
 use fastrand::Rng;
 
-use crate::fixture::{Counter, choose, dot, fail, live, ramp};
+use crate::fixture::{Counter, Error, choose, dot, fail, last_given, live, ramp, swallow, trade};
 
 const THREADS: u64 = 4;
 const STEPS: usize = 1500;
@@ -47,7 +47,7 @@ fn work(mut random: Rng, shared: &Counter, next: &Sender<Item>, received: &Recei
     let mut items = [(); 4].map(|()| Item::new());
     for _ in 0..STEPS {
         let item = &mut items[random.usize(..4)];
-        match random.u8(..9) {
+        match random.u8(..12) {
             0 => *item = received.try_recv().unwrap_or_else(|_| Item::new()),
             // The next thread may have ended, and then the item is dropped here.
             1 => drop(next.send(mem::replace(item, Item::new()))),
@@ -78,6 +78,16 @@ fn work(mut random: Rng, shared: &Counter, next: &Sender<Item>, received: &Recei
                 assert_eq!(message, letter.repeat(count));
             }
             7 => drop(item.counter.explode().unwrap_err()),
+            8 => {
+                let items = Vec::from_iter((0..random.u8(1..4)).map(|_| (item.take_tensor(), [0])));
+                item.tensor = last_given(items).unwrap().unwrap();
+            }
+            9 => call_back(&mut random, item),
+            10 => {
+                // The library goes on after this panic, and its caller must not.
+                let panic = catch_unwind(|| swallow(|| resume_unwind(Box::new(7u8))));
+                assert_eq!(panic.unwrap_err().downcast_ref(), Some(&7u8));
+            }
             _ if random.u8(..20) == 0 => in_child(|| {
                 item.check();
                 *item = Item::new();
@@ -86,6 +96,27 @@ fn work(mut random: Rng, shared: &Counter, next: &Sender<Item>, received: &Recei
             _ => {}
         }
         item.check();
+    }
+}
+
+/// The callback keeps or drops what it gets, and then returns, fails or panics.
+fn call_back(random: &mut Rng, item: &mut Item) {
+    let (ending, own) = (random.u8(..3), Error::other("its own"));
+    let callback = |counter, tensor| {
+        if random.bool() {
+            (item.counter, item.value) = (counter, 5);
+        }
+        match ending {
+            0 => Ok(mem::replace(&mut item.tensor, tensor)),
+            1 => Err(own.clone()),
+            _ => resume_unwind(Box::new(tensor)),
+        }
+    };
+    match (ending, catch_unwind(AssertUnwindSafe(|| trade(callback)))) {
+        (0, Ok(Ok(tensor))) => item.tensor = tensor,
+        (1, Ok(Err(error))) => assert_eq!(error, own),
+        (2, Err(payload)) => item.tensor = *payload.downcast().unwrap(),
+        other => panic!("{other:?}"),
     }
 }
 

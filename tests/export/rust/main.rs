@@ -3,8 +3,12 @@
 #![warn(missing_docs, unreachable_pub, clippy::undocumented_unsafe_blocks)]
 
 mod careless;
+mod compounds;
+#[rustfmt::skip]
+mod driver;
 // rust.sh puts this file beside the wrapper.
 pub mod fixture;
+pub mod made_up;
 mod show;
 // It is only linted: there is no such library to link.
 #[cfg(clippy)]
@@ -79,8 +83,8 @@ fn values() {
         echo_optional_text(Some("a"))?,
         echo_optional_text(None)?
     );
-    case!("zero_in_text", echo_text("a\0b")?);
-    case!("zero_in_result", character(0)?);
+    case!("zero_in_text", echo_text("a\0b")? == "a\0b");
+    case!("zero_in_result", character(0)?.map(|it| it.len()));
     case!(
         "enums",
         echo_rounding(Rounding::Down)?,
@@ -289,14 +293,17 @@ fn resident_kibibytes() -> u64 {
 
 fn does_not_grow() -> Result<bool, Error> {
     let (mut points, mut settled) = (tensor(&P, &[2, 3]), 0);
-    for done in 0..200_000 {
-        if done == 20_000 {
+    let mut full = Shelf::from_bytes(b"\x04c")?;
+    for done in 0..=1_000_000 / 7 {
+        if done == 100_000 / 7 {
             settled = resident_kibibytes();
         }
         step(&mut points.as_tensor_mut())?;
         echo_text("some text that is long enough to show if it leaks")?;
         ramp(4)?;
         Counter::new(0)?;
+        split_lines(&["some words"])?;
+        full.put("c").unwrap_err();
         fail("x", 100).unwrap_err();
     }
     Ok(resident_kibibytes() < settled + (16 << 10))
@@ -310,12 +317,18 @@ fn main() {
             case!("stale_others", greet("Ada", None)?);
         }
         Some("careless") => careless::run(),
+        Some("made_up") => driver::run().unwrap(),
         Some("growth") => case!("million_calls", does_not_grow()?),
         _ => {
             values();
             lent();
             owned();
             streams();
+            compounds::records();
+            compounds::lists();
+            compounds::dtypes();
+            compounds::classes();
+            compounds::callbacks();
             case!("nothing_is_left", live()?);
         }
     }

@@ -1,8 +1,8 @@
 //! Prints cases as compare.awk reads them.
 
-use dlpack_core::Tensor;
+use dlpack_core::{Element, Tensor};
 
-use crate::fixture::{Counter, Error, Rounding};
+use crate::fixture::{Counter, Error, Options, Rounding};
 
 /// Prints the values, or the first error.
 macro_rules! case {
@@ -41,12 +41,17 @@ macro_rules! shown {
 shown!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 bool String => |it| it);
 shown!(() => |_| "done");
 shown!(Rounding => |it| *it as i32);
+shown!(Options => |it| it.leaf_size);
 shown!(Counter => |it| it.value().unwrap());
 shown!(Tensor => |it| {
-    let values = it.as_slice::<f32>().map(|values| values.to_vec().show());
-    let values = values.unwrap_or_else(|_| it.as_slice::<i64>().unwrap().to_vec().show());
+    let values = elements::<f32>(it).or(elements::<i32>(it));
+    let values = values.or(elements::<i64>(it)).or(elements::<u64>(it)).unwrap();
     format!("{it}: {values}").trim_end().to_owned()
 });
+
+fn elements<T: Element + Show>(tensor: &Tensor) -> Option<String> {
+    Some(tensor.as_slice::<T>().ok()?.to_vec().show())
+}
 
 impl<T: Show> Show for Option<T> {
     fn show(&self) -> String {

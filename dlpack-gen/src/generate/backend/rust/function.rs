@@ -2,17 +2,20 @@
 
 use askama::Template;
 
-use super::snake;
-use super::spelling::{doc_line, type_name};
-use crate::generate::backend::clash::is_among;
-use crate::generate::backend::linked::{cannot_occur, compact, returned, tensor_type};
+use super::cell::Cells;
+use super::spelling::{literal, slice_element, type_name};
+use super::{rustdoc, snake};
+use crate::generate::backend::linked::{
+    cannot_occur, compact, has_callbacks, returned, tensor_notes, tensor_type,
+};
 use crate::model::interface::{
-    Callable, Converter, Memory, Output, Passed, Plan, Reading, Report, Step, TensorType,
+    Callable, Converter, Form, Output, Passed, Plan, Reading, Report, Step, TensorType,
 };
 
 #[derive(Template)]
 #[template(path = "rust/function.rs.j2", escape = "none")]
 pub(super) struct Function<'a> {
+    pub(super) cells: &'a Cells<'a>,
     pub(super) callable: &'a Callable,
     pub(super) plan: &'a Plan,
     pub(super) visibility: &'a str,
@@ -47,8 +50,10 @@ pub(super) enum Part {
 #[derive(Template)]
 #[template(path = "rust/converters/dispatch.j2", escape = "none")]
 struct Spelling<'a> {
+    cells: &'a Cells<'a>,
     part: Part,
     converter: &'a Converter,
+    index: usize,
     /// As the library's messages or its result's struct spell it.
     name: &'a str,
     variable: String,
@@ -80,8 +85,10 @@ impl Function<'_> {
     pub(super) fn input(&self, index: &usize, part: Part) -> String {
         let (input, argument) = (&self.plan.inputs[*index], &self.callable.parameters[*index]);
         compact(&Spelling {
+            cells: self.cells,
             part,
             converter: &input.converter,
+            index: *index,
             name: &argument.name,
             variable: self.input_name(index),
             is_optional: input.is_optional,
@@ -93,8 +100,10 @@ impl Function<'_> {
     pub(super) fn output(&self, index: &usize, part: Part) -> String {
         let output = self.output_at(index);
         compact(&Spelling {
+            cells: self.cells,
             part,
             converter: &output.converter,
+            index: *index,
             name: &output.name,
             variable: self.output_name(index),
             is_optional: false,
@@ -117,16 +126,39 @@ impl Function<'_> {
     }
 
     fn doc_comment(&self) -> String {
-        let mut text = self.callable.doc.clone();
-        for input in &self.plan.inputs {
-            let note = self.input(&input.index, Part::Note);
-            if !note.is_empty() {
-                text += &format!("\n\n`{}`: {note}", self.input_name(&input.index));
-            }
+        let Callable {
+            notes,
+            parameters,
+            returns_doc,
+            ..
+        } = self.callable;
+        let mut more = Vec::from_iter((0..parameters.len()).map(|it| self.parameter_doc(&it)));
+        if !returns_doc.is_empty() {
+            more.push(format!("Returns: {}", rustdoc::inline(returns_doc)));
         }
-        let comment = doc_line(text.trim(), self.margin);
-        let lines = comment.split_inclusive('\n');
+        let attributes = rustdoc::attributes_with(notes, &more, self.margin);
+        let lines = attributes.split_inclusive('\n');
         lines.map(str::trim_start).collect()
+    }
+
+    /// A paragraph, or nothing.
+    fn parameter_doc(&self, index: &usize) -> String {
+        let argument = &self.callable.parameters[*index];
+        let mut parts = vec![
+            rustdoc::inline(&argument.doc),
+            self.input(index, Part::Note),
+        ];
+        if tensor_type(argument).and_then(slice_element).is_none() {
+            parts.push(rustdoc::escaped(&tensor_notes(&argument.ty)));
+        }
+        parts.extend(argument.default.iter().map(|it| {
+            let value = rustdoc::escaped(&literal(&argument.ty, it, false));
+            format!("The library's default is {value}.")
+        }));
+        match parts.join(" ").trim() {
+            "" => String::new(),
+            text => format!("`{}`: {text}", self.input_name(index)),
+        }
     }
 
     fn result_type(&self) -> String {
@@ -155,11 +187,6 @@ impl Function<'_> {
 impl Spelling<'_> {
     /// The Rust type of the elements, if this is a tensor that can be a slice.
     fn slice_element(&self) -> Option<String> {
-        let tensor = self.tensor.filter(|it| it.memory == Memory::Contiguous)?;
-        let name = (tensor.dtype.as_ref()?.name)
-            .replace("uint", "u")
-            .replace("int", "i")
-            .replace("float", "f");
-        is_among(&name, "bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64").then_some(name)
+        slice_element(self.tensor?)
     }
 }

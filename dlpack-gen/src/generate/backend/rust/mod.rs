@@ -1,6 +1,8 @@
 //! Rust: one `no_std` file without dependencies.
 
+mod cell;
 mod function;
+mod rustdoc;
 mod spelling;
 mod wrapper;
 
