@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use dlpack_convention::{MOST_ARRAY_ITEMS, MOST_NESTING};
+use sha2::{Digest, Sha256};
 
 use super::{Access, Cell, Field, Form, Member, Record, Value};
 use crate::model::Cased;
