@@ -48,9 +48,9 @@ static void nested_lists(void) {
   end("nested_argument");
   FAILS("bad_item_deep", show_nested, &last, &no_pairs, &text);
 
-  const fixture_Options small = {.leaf_size = 2};
+  const fixture_Options modest = {.leaf_size = 2};
   fixture_tuple2_list_optional_Options_u32* reversed;
-  CALL(reverse_options, LIST(optional_Options, const fixture_Options*, &small, NULL), &reversed);
+  CALL(reverse_options, LIST(optional_Options, const fixture_Options*, &modest, NULL), &reversed);
   for (size_t at = 0; at < reversed->item0.count; ++at) {
     const fixture_Options* item = reversed->item0.items[at];
     item ? say("%zu", item->leaf_size) : say("none");

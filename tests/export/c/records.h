@@ -14,7 +14,7 @@ static fixture_Options with_leaf_size(size_t leaf_size) {
 
 static void plain_records(void) {
   char* text;
-  const fixture_Options usual = fixture_Options_defaults(), small = with_leaf_size(2);
+  const fixture_Options usual = fixture_Options_defaults(), modest = with_leaf_size(2);
   CALL(show_options, &usual, &text);
   say_text(text);
   end("record_defaults");
@@ -44,7 +44,7 @@ static void plain_records(void) {
 
   for (int is_absent = 0; is_absent < 2; ++is_absent) {
     fixture_Options* echoed;
-    CALL(echo_optional_options, is_absent ? NULL : &small, &echoed);
+    CALL(echo_optional_options, is_absent ? NULL : &modest, &echoed);
     echoed ? say("%zu", echoed->leaf_size) : say("none");
     fixture_free_result(echoed);
   }
