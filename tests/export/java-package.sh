@@ -28,12 +28,15 @@ mkdir "$work/systems" "$work/extracted"
 descriptions_in "$work/an app/target/release/liboptional.so" >"$work/lines"
 tests/export/link-descriptions "$work/lines" "$work/systems"
 doc_example docs/java.md java >"$work/an app/Main.java"
+doc_example docs/java.md java 2 >"$work/an app/Search.java"
+found=$(doc_example docs/java.md text 2)
 commands=$(doc_example docs/java.md sh)
 expected=$(doc_example docs/java.md text)
 cd "$work/an app" || exit
 
 echo "the manual"
 bash -euc "$commands" | grep -v '^wrote ' | diff <(echo "$expected") -
+expect_output "$found" java --enable-native-access=ALL-UNNAMED -cp dist/geom/geom/0.1.0/geom-0.1.0.jar Search.java
 
 echo "several systems"
 cp dist/dlpack/dlpack/*/dlpack-*[0-9].jar ../helpers.jar

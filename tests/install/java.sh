@@ -8,9 +8,9 @@ export JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 mkdir "$WORK/bindings"
 cp -R "$BINDINGS/java" "$WORK/bindings"
-doc_example docs/java.md java 2 >"$WORK/Example.java"
+doc_example docs/java.md java 3 >"$WORK/Example.java"
 commands=$(doc_example docs/java.md sh 2)
-expected=$(doc_example docs/java.md text 2)
+expected=$(doc_example docs/java.md text 3)
 
 cd "$WORK" || exit
 expect_output "$expected" bash -euc "$commands"

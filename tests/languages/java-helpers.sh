@@ -17,6 +17,6 @@ expect_output "deleted at exit" "${tests[@]}" exit-while-exported
 
 generate_vendored java acme.tensors "$out/vendored"
 if grep -rn '^public ' "$out/vendored"; then die "internal output has public types"; fi
-doc_example docs/java.md java 2 | sed 's/^import dlpack\.\*;/package acme.tensors;/' >"$out/Example.java"
+doc_example docs/java.md java 3 | sed 's/^import dlpack\.\*;/package acme.tensors;/' >"$out/Example.java"
 (cd "$out/vendored" && java_build classes @javac.args "$out/Example.java")
-expect_output "$(doc_example docs/java.md text 2)" java_run "$out/vendored/classes" acme.tensors.Example
+expect_output "$(doc_example docs/java.md text 3)" java_run "$out/vendored/classes" acme.tensors.Example

@@ -3,7 +3,9 @@ package dlpack;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The native copies of one call's heap arguments, which the collector may move. Arguments that
@@ -87,7 +89,26 @@ final class HeapCopies {
     if (isAlone) {
       added.moveTo(call.allocate(added.size(), TensorSources.COPY_ALIGNMENT));
     } else {
-      groups().forEach(this::place);
+      place();
+    }
+  }
+
+  /** The same, but it leaves the work to {@link #place}, and so takes no time for earlier views. */
+  void addLater(TensorView view, long struct, boolean isWritten) {
+    copies.add(new Copy(view, struct, isWritten));
+  }
+
+  /** Copies each view that has no copy yet, along with those that it overlaps. */
+  void place() {
+    for (List<Copy> ofArray : byArray()) {
+      ofArray.sort(Comparator.comparingLong(copy -> copy.start));
+      for (int first = 0, next = 0; first < ofArray.size(); first = next) {
+        long end = ofArray.get(first).start;
+        do {
+          end = Math.max(end, ofArray.get(next).start + ofArray.get(next).size());
+        } while (++next < ofArray.size() && ofArray.get(next).start < end);
+        place(ofArray.subList(first, next), end);
+      }
     }
   }
 
@@ -100,24 +121,26 @@ final class HeapCopies {
     }
   }
 
-  /** In the order of their starts, a copy can overlap only one of the groups so far. */
-  private List<List<Copy>> groups() {
-    copies.sort(Comparator.comparingLong(copy -> copy.start));
-    List<List<Copy>> groups = new ArrayList<>();
+  private Iterable<List<Copy>> byArray() {
+    List<Copy> written = copies.stream().filter(copy -> copy.isWritten).toList();
+    Map<Object, List<Copy>> lists = new IdentityHashMap<>();
     for (Copy copy : copies) {
-      groups.stream()
-          .filter(group -> group.stream().anyMatch(copy::overlaps))
-          .findAny()
-          .ifPresentOrElse(
-              group -> group.add(copy), () -> groups.add(new ArrayList<>(List.of(copy))));
+      Object array = copy.view.array();
+      if (array == null) {
+        // A read-only segment hides its array, which matters only if a written view has it too.
+        var writer = written.stream().filter(copy::overlaps).findAny();
+        array = writer.map(it -> it.view.array()).orElse(copy);
+      }
+      lists.computeIfAbsent(array, key -> new ArrayList<>()).add(copy);
     }
-    return groups;
+    return lists.values();
   }
 
-  private void place(List<Copy> group) {
-    long start = group.getFirst().start;
-    long end = group.stream().mapToLong(copy -> copy.start + copy.size()).max().orElseThrow();
-    MemorySegment block = call.allocate(end - start, TensorSources.COPY_ALIGNMENT);
-    group.forEach(copy -> copy.moveTo(block.asSlice(copy.start - start, copy.size())));
+  private void place(List<Copy> group, long end) {
+    if (group.stream().anyMatch(copy -> copy.memory == null)) {
+      long start = group.getFirst().start;
+      MemorySegment block = call.allocate(end - start, TensorSources.COPY_ALIGNMENT);
+      group.forEach(copy -> copy.moveTo(block.asSlice(copy.start - start, copy.size())));
+    }
   }
 }

@@ -4,7 +4,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.lang.ref.Reference;
-import java.lang.reflect.UndeclaredThrowableException;
 
 /**
  * For generated wrappers: one call of a native function, on one thread. It makes the pointers that
@@ -18,7 +17,16 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   private static final PerThread<Frame> FRAMES =
       new PerThread<>(() -> new Frame(Arena.ofAuto().allocate(FRAME_SIZE, Long.BYTES)));
 
-  /** Memory for the error's message, and then for whatever fits. */
+  /** Once the frame is full, small values share blocks of this size. */
+  private static final long BLOCK_SIZE = 32 << 10;
+
+  /** The downcall of an exported function. */
+  public interface Invocation {
+    /** Returns the function's status. */
+    int run() throws Throwable;
+  }
+
+  /** Memory for the error's message, a pointer to a thrown error, and then whatever fits. */
   static final class Frame {
     final MemorySegment memory;
     final TensorStructs structs;
@@ -50,16 +58,21 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
 
   private Frame frame;
   private long next;
+  private long end;
   private Held held;
   private HeapCopies heap;
   private NativeResult results;
   private NativeHolds holds;
+  private ArenaGuard arenas;
+  private Throwable callbackFailure;
+  private boolean givesAll;
   private boolean hasRun;
 
   private NativeCall(Frame frame) {
     this.frame = frame;
     frame.isInUse = true;
-    next = frame.start + TensorException.ERROR_BYTES;
+    next = frame.start + TensorConvention.ERROR_BYTES + Long.BYTES;
+    end = frame.start + FRAME_SIZE;
   }
 
   /** Starts a call. */
@@ -78,14 +91,12 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return call;
   }
 
-  /** Returns or throws what a method handle threw, which for a downcall is never checked. */
-  public static RuntimeException unchecked(Throwable failure) {
-    if (failure instanceof Error error) {
-      throw error;
-    }
-    return failure instanceof RuntimeException known
-        ? known
-        : new UndeclaredThrowableException(failure);
+  /**
+   * Throws a failure as it is. Only a callback's can be checked, as when that is written in Kotlin.
+   */
+  @SuppressWarnings("unchecked")
+  public static <T extends Throwable> RuntimeException unchecked(Throwable failure) throws T {
+    throw (T) failure;
   }
 
   /** Returns memory that is not cleared, and is valid until the call is closed. */
@@ -114,19 +125,31 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       scope = holdMemory(owned);
       struct = describe(owned.description());
     } else if (tensor instanceof TensorView view && view.isNative()) {
-      scope = view.segment().scope();
+      scope = view.memory().scope();
       // It is what keeps a direct buffer from being collected.
       hold(scope);
       struct = describe(view.data());
     } else if (tensor instanceof TensorView view) {
       struct = reserve(TensorStructs.lentSize(view.metadata()), Long.BYTES);
-      heap = heap == null ? new HeapCopies(this) : heap;
-      heap.add(view, struct, isWritten);
+      heap().add(view, struct, isWritten);
     }
     if (form != TensorExchange.VERSIONED && struct != 0) {
       struct = TensorStructs.lentAs(form, struct);
     }
     return TensorNative.guarding(scope, struct);
+  }
+
+  /** Returns the address of a struct for one of many views, which {@link #placeHeapCopies} fills. */
+  long lendHeapLater(TensorView view, boolean isWritten) {
+    long struct = reserve(TensorStructs.lentSize(view.metadata()), Long.BYTES);
+    heap().addLater(view, struct, isWritten);
+    return struct;
+  }
+
+  void placeHeapCopies() {
+    if (heap != null) {
+      heap.place();
+    }
   }
 
   /**
@@ -139,18 +162,22 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   }
 
   MemorySegment export(String name, TensorLike tensor, TensorExchange.Form form) {
+    try {
+      return export(tensor, form);
+    } catch (TensorException refusal) {
+      throw NativeArguments.named(name, refusal);
+    }
+  }
+
+  MemorySegment export(TensorLike tensor, TensorExchange.Form form) {
     if (tensor == null) {
       return MemorySegment.NULL;
     }
-    try {
-      if (tensor instanceof Tensor owned) {
-        return TensorNative.guarding(holdMemory(owned), exportStruct(owned, form));
-      }
-      try (Tensor copy = Tensor.copyOf((TensorView) tensor)) {
-        return MemorySegment.ofAddress(exportStruct(copy, form));
-      }
-    } catch (TensorException refusal) {
-      throw NativeArguments.named(name, refusal);
+    if (tensor instanceof Tensor owned) {
+      return TensorNative.guarding(holdMemory(owned), exportStruct(owned, form));
+    }
+    try (Tensor copy = Tensor.copyOf((TensorView) tensor)) {
+      return MemorySegment.ofAddress(exportStruct(copy, form));
     }
   }
 
@@ -167,7 +194,17 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     }
   }
 
-  /** Returns a {@code dlpack_error*}. */
+  /** The same for every export, as for those in a list. */
+  public void giveAll() {
+    givesAll = true;
+  }
+
+  /** Calls a function whose lists or records have tensors, and keeps their arenas open. */
+  public int guarded(Invocation invocation) throws Throwable {
+    return arenas == null ? invocation.run() : arenas.around(invocation);
+  }
+
+  /** Returns a {@code dlpack_error*}, with room for a pointer after it. */
   public MemorySegment error() {
     return MemorySegment.ofAddress(frame.start);
   }
@@ -178,12 +215,48 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   }
 
   /**
-   * Returns the exception for a {@code dlpack_status} other than 0.
+   * Returns the exception for a {@code dlpack_status} other than 0, or throws the last one that a
+   * callback threw.
    *
    * @param wholeMessage the library's function that gives an error's text without a cut
    */
   public RuntimeException failure(int status, MemorySegment wholeMessage) {
+    if (callbackFailure != null) {
+      throw unchecked(callbackFailure);
+    }
     return TensorException.ofStatus(status, TensorNative.message(wholeMessage, frame.start));
+  }
+
+  /** The same for a function with an error enum, which the function {@code release} frees. */
+  public RuntimeException failure(
+      int status,
+      MemorySegment wholeMessage,
+      MemorySegment release,
+      NativeReader.Variants variants) {
+    long thrown = TensorNative.longAt(frame.start + TensorConvention.ERROR_BYTES);
+    if (thrown != 0
+        && callbackFailure == null
+        && failure(status, wholeMessage) instanceof TensorException plain) {
+      return NativeReader.takeError(thrown, release, variants, plain);
+    }
+    try {
+      return failure(status, wholeMessage);
+    } finally {
+      TensorNative.delete(release, thrown);
+    }
+  }
+
+  void callbackThrew(Throwable failure) {
+    callbackFailure = failure;
+  }
+
+  ArenaGuard arenas() {
+    return arenas == null ? arenas = new ArenaGuard() : arenas;
+  }
+
+  /** Returns a frame that lasts as long as this call, for the results of a callback. */
+  Frame newFrame() {
+    return new Frame(allocate(FRAME_SIZE, Long.BYTES));
   }
 
   /** Returns what takes a result of several parts. */
@@ -223,15 +296,31 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     }
   }
 
-  private long reserve(long size, long alignment) {
+  /** Returns the address of what {@link #allocate} would give. */
+  long reserve(long size, long alignment) {
     long address = (next + alignment - 1) & -alignment;
-    if (size >= 0 && size <= frame.start + FRAME_SIZE - address) {
+    if (size >= 0 && size <= end - address) {
       next = address + size;
       return address;
     }
-    long block = TensorNative.allocate(Math.addExact(size, alignment)).address();
+    return reserveInNewBlock(size, alignment);
+  }
+
+  private long reserveInNewBlock(long size, long alignment) {
+    long needed = Math.addExact(size, alignment);
+    boolean isShared = size >= 0 && needed < FRAME_SIZE;
+    long block = TensorNative.allocate(isShared ? BLOCK_SIZE : needed).address();
     hold(new Block(block));
-    return (block + alignment - 1) & -alignment;
+    long address = (block + alignment - 1) & -alignment;
+    if (isShared) {
+      next = address + size;
+      end = block + BLOCK_SIZE;
+    }
+    return address;
+  }
+
+  private HeapCopies heap() {
+    return heap == null ? heap = new HeapCopies(this) : heap;
   }
 
   private long describe(TensorData data) {
@@ -273,8 +362,10 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       owner.release();
     } else if (object instanceof Block block) {
       TensorNative.free(block.address());
-    } else if (object instanceof Export it && !(hasRun && it.isGiven)) {
+    } else if (object instanceof Export it && !(hasRun && (it.isGiven || givesAll))) {
       TensorExports.delete(MemorySegment.ofAddress(it.struct));
+    } else if (object instanceof TensorUpcall callback) {
+      callback.close();
     }
     Reference.reachabilityFence(object);
   }

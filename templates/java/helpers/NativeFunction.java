@@ -24,6 +24,7 @@ public record NativeFunction(MethodHandle handle, Supplier<Throwable> whyMissing
   /**
    * Returns the error of a C function that has failed.
    *
+   * @param symbol between backticks
    * @param returned its result, or null for a null pointer
    * @param message the function that gives the text, or null
    */
@@ -32,7 +33,7 @@ public record NativeFunction(MethodHandle handle, Supplier<Throwable> whyMissing
     long text = message == null ? 0 : message.describe(returned).address();
     String reason = text == 0 ? "" : TensorNative.MEMORY.getString(text);
     return reason.isEmpty()
-        ? TensorException.Kind.FAILED.error("`%s` returned %d", symbol, returned)
+        ? TensorException.Kind.FAILED.error("%s returned %d", symbol, returned)
         : TensorException.Kind.FAILED.error("%s", reason);
   }
 

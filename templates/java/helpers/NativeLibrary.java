@@ -11,6 +11,9 @@ import java.util.Optional;
 /**
  * For generated wrappers: a native library and its functions. A missing library or function fails
  * at each call, because an error in a static initializer would give its cause only once.
+ *
+ * <p>Names come between backticks. A tool that relocates a package, as Maven Shade does, also
+ * rewrites each string that starts with that package's name.
  */
 public final class NativeLibrary {
   /** A {@code uint8_t} argument. The JDK would extend the sign of a {@code JAVA_BYTE}. */
@@ -32,10 +35,12 @@ public final class NativeLibrary {
    * Loads a library from the resources beside a class, or else from the system, for good.
    *
    * @param name the file's name without {@code lib} and the extension
+   * @param revision that of the helpers that the wrapper was generated with
    */
-  public static NativeLibrary load(Class<?> wrapper, String name) {
+  public static NativeLibrary load(Class<?> wrapper, String name, int revision) {
     try {
-      return new NativeLibrary(name, NativeLoader.load(wrapper, name), null);
+      checkRevision(name, revision);
+      return new NativeLibrary(name, NativeLoader.load(wrapper, unquoted(name)), null);
     } catch (UnsatisfiedLinkError missing) {
       return new NativeLibrary(name, symbol -> Optional.empty(), missing.getMessage());
     }
@@ -43,7 +48,7 @@ public final class NativeLibrary {
 
   /** Returns the address of a function that the helpers call, or null if there is none. */
   public MemorySegment address(String symbol) {
-    return symbols.find(symbol).orElse(MemorySegment.NULL);
+    return symbols.find(unquoted(symbol)).orElse(MemorySegment.NULL);
   }
 
   /**
@@ -54,7 +59,7 @@ public final class NativeLibrary {
   public NativeFunction bind(String symbol, MemoryLayout returns, MemoryLayout... parameters) {
     MemorySegment address = address(symbol);
     if (address.address() == 0) {
-      return missing("`" + symbol + "` is not in the library `" + name + "`");
+      return missing(symbol + " is not in the library " + name);
     }
     var downcall = TensorNative.downcall(address, describe(returns, packed(parameters)));
     var type = describe(returns, parameters).toMethodType();
@@ -76,9 +81,22 @@ public final class NativeLibrary {
     long found = address(checksum).address();
     if (found == 0 || TensorNative.MEMORY.get(ValueLayout.JAVA_INT, found) != expected) {
       String advice = "generate it again with `dlpack-gen --library`";
-      return missing("`" + symbol + "` has changed since this wrapper was generated; " + advice);
+      return missing(symbol + " has changed since this wrapper was generated; " + advice);
     }
     return bind(symbol, returns, parameters);
+  }
+
+  private static String unquoted(String name) {
+    return name.substring(1, name.length() - 1);
+  }
+
+  /** Each packed library brings the helpers, and the first on the path serves them all. */
+  private static void checkRevision(String name, int revision) {
+    if (revision > TensorConvention.REVISION) {
+      throw new UnsatisfiedLinkError(
+          "%s needs newer helpers than %s: keep only the newest dlpack jar, or put it first"
+              .formatted(name, NativeLibrary.class.getResource("NativeLibrary.class")));
+    }
   }
 
   /** Returns a function that fails as stale, unless the whole library is missing. */

@@ -22,14 +22,15 @@ final class NativeLoader {
     String file = System.mapLibraryName(name);
     String folder = wrapper.getPackageName().replace('.', '/') + "/native/" + PLATFORM;
     String resource = folder + "/" + file;
+    String tried = "the resource " + resource;
     try (InputStream packed = wrapper.getResourceAsStream("/" + resource)) {
       if (packed != null) {
         return extract(packed, file);
       }
     } catch (IOException | IllegalArgumentException failure) {
-      throw new UnsatisfiedLinkError(
-          "cannot load the resource %s through java.io.tmpdir (%s), which must allow programs: %s"
-              .formatted(resource, System.getProperty("java.io.tmpdir"), failure));
+      tried +=
+          " through java.io.tmpdir (%s, which must allow programs: %s)"
+              .formatted(System.getProperty("java.io.tmpdir"), failure);
     }
 
     String folders = System.getProperty("java.library.path", "");
@@ -46,8 +47,8 @@ final class NativeLoader {
     } catch (IllegalArgumentException refused) {
       throw new UnsatisfiedLinkError(
           found.equals(file)
-              ? "cannot load %s: tried the resource %s, java.library.path (%s) and the system"
-                  .formatted(file, resource, folders)
+              ? "cannot load %s: tried %s, java.library.path (%s) and the system"
+                  .formatted(file, tried, folders)
               : "cannot load %s: expected a library for %s, and all that it links to"
                   .formatted(found, PLATFORM));
     }

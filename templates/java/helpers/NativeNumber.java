@@ -10,10 +10,13 @@ public final class NativeNumber {
   /** Returns a number for an unsigned type, unless it is negative or above {@code max}. */
   public static long unsigned(String name, long value, long max) {
     if (value < 0 || value > max) {
-      throw TensorException.Kind.INVALID_VALUE.error(
-          "argument `%s`: expected 0 to %d, got %d", name, max, value);
+      throw NativeArguments.named(name, outOfRange(value, max));
     }
     return value;
+  }
+
+  static TensorException outOfRange(long value, long max) {
+    return TensorException.Kind.INVALID_VALUE.error("expected 0 to %d, got %d", max, value);
   }
 
   /** Returns a pointer to a copy of a boxed primitive, or a null pointer for null. */

@@ -1,6 +1,7 @@
 package dlpack;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -44,6 +45,18 @@ public final class NativeResult {
   /** Returns the error for a part that is refused. */
   static TensorException refusal(TensorException.Kind kind, String reason) {
     return kind.error("the result: %s", reason);
+  }
+
+  /** Copies bytes, unless no array can hold them. */
+  static byte[] bytes(long address, long length) {
+    if (length > TensorArrays.MAX_LENGTH) {
+      throw refusal(
+          TensorException.Kind.TOO_LARGE,
+          "expected at most " + TensorArrays.MAX_LENGTH + " bytes, got " + length);
+    }
+    byte[] bytes = new byte[(int) length];
+    MemorySegment.copy(TensorNative.MEMORY, ValueLayout.JAVA_BYTE, address, bytes, 0, bytes.length);
+    return bytes;
   }
 
   static void checkNotNull(MemorySegment pointer) {

@@ -274,7 +274,7 @@ public final class Tensor implements TensorLike, AutoCloseable {
    * Copies the elements, last axis fastest, as in {@code toArray(float[].class)}. No value changes.
    * The array may be wider than the dtype, up to {@code BigInteger[]} for integers. An integer that
    * it cannot hold, such as a uint8 of 200 for a {@code byte[]}, is refused: {@link #copyTo} gives
-   * the bits.
+   * the bits. An array of arrays, such as {@code float[][]}, has a level for each axis.
    */
   public <A> A toArray(Class<A> arrayType) {
     try (Use use = use()) {

@@ -6,11 +6,12 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
+import java.util.Arrays;
 
 /** Copies elements to an array, with every value unchanged. */
 final class TensorArrays {
   /** No JVM is sure to allow a longer array. */
-  private static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
+  static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
 
   private TensorArrays() {}
 
@@ -21,6 +22,9 @@ final class TensorArrays {
       return arrayType.cast(floatsOf(elements.memory(), (int) metadata.elementCount()));
     }
     Class<?> element = arrayType.isArray() ? arrayType.componentType() : Object.class;
+    if (element.isArray()) {
+      return arrayType.cast(nested(elements, arrayType));
+    }
     DLDataType wanted = element.isPrimitive() ? DLDataType.of(element) : null;
     checkType(metadata, wanted, arrayType);
     if (metadata.elementCount() > MAX_LENGTH) {
@@ -43,6 +47,41 @@ final class TensorArrays {
       widen(source, array, length);
     }
     return array;
+  }
+
+  /** Copies to an array of arrays, which has a level for each axis. */
+  private static Object nested(TensorElements elements, Class<?> arrayType) {
+    TensorMetadata metadata = elements.metadata();
+    Class<?> element = arrayType;
+    int levels = 0;
+    for (; element.isArray(); element = element.componentType()) {
+      levels++;
+    }
+    if (levels != metadata.ndim()) {
+      throw TensorException.Kind.MISMATCH.error(
+          "expected %d axes for %s, got %s", levels, arrayType.getSimpleName(), metadata);
+    }
+    if (Arrays.stream(metadata.shape()).anyMatch(extent -> extent > MAX_LENGTH)) {
+      throw TensorException.Kind.TOO_LARGE.error(
+          "expected extents of at most %d for an array, got %s", MAX_LENGTH, metadata);
+    }
+    Object flat = copy(elements, element.arrayType());
+    int[] extents = Arrays.stream(metadata.shape()).mapToInt(Math::toIntExact).toArray();
+    Object array = Array.newInstance(element, extents);
+    fill(array, levels, flat, 0);
+    return array;
+  }
+
+  /** Fills the innermost arrays from an index of {@code flat} on, and returns the next index. */
+  private static int fill(Object array, int levels, Object flat, int from) {
+    if (levels == 1) {
+      System.arraycopy(flat, from, array, 0, Array.getLength(array));
+      return from + Array.getLength(array);
+    }
+    for (Object inner : (Object[]) array) {
+      from = fill(inner, levels - 1, flat, from);
+    }
+    return from;
   }
 
   /** Returns whether the elements are of this type and in C order, and fit an array. */

@@ -127,6 +127,23 @@ record TensorElements(TensorMetadata metadata, MemorySegment memory) {
     }
   }
 
+  /** Sets each bool that is not 0 to 1. */
+  void normalizeBooleans() {
+    if (metadata.elementCount() > 0) {
+      normalizeBooleans(0, metadata.bytesBelow());
+    }
+  }
+
+  private void normalizeBooleans(int axis, long position) {
+    if (axis == metadata.ndim()) {
+      memory.set(JAVA_BYTE, position, (byte) (memory.get(JAVA_BYTE, position) == 0 ? 0 : 1));
+      return;
+    }
+    for (long i = 0; i < metadata.extent(axis); i++) {
+      normalizeBooleans(axis + 1, position + i * metadata.stride(axis));
+    }
+  }
+
   /** Returns the number that an integer dtype reads in the low bits of a value. */
   static long narrowed(DLDataType dtype, long value) {
     int unused = Long.SIZE - dtype.bits();

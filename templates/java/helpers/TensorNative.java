@@ -14,6 +14,7 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
 
 /** Every use of a restricted method: what the JVM cannot check. */
 @SuppressWarnings("restricted")
@@ -59,6 +60,11 @@ final class TensorNative {
   static MemorySegment at(long address, long size, Arena arena, Object owner) {
     return MemorySegment.ofAddress(address)
         .reinterpret(size, arena, closed -> Reference.reachabilityFence(owner));
+  }
+
+  /** Returns the same for as long as a scope is alive, and on the threads that it allows. */
+  static MemorySegment at(long address, long size, MemorySegment.Scope scope) {
+    return MemorySegment.ofAddress(address).reinterpret(size, new Borrowed(scope), null);
   }
 
   /** Returns the same memory in the scope of an arena, which does not free it. */
@@ -174,23 +180,36 @@ final class TensorNative {
     return LINKER.downcallHandle(function, descriptor);
   }
 
-  /**
-   * Returns a deleter that any thread can call, and that is never collected. It holds the action
-   * weakly and otherwise only the JDK's classes, so it keeps no class loader alive.
-   */
+  /** Returns a deleter that any thread can call, and that is never collected. */
   static MemorySegment deleterFor(Consumer<MemorySegment> action) {
+    MethodHandle target = weakly(action, Consumer.class, "accept", void.class);
+    return LINKER.upcallStub(target.asType(DELETER.toMethodType()), DELETER, Arena.global());
+  }
+
+  /** The same for a function of four pointers that returns an {@code int}. */
+  static MemorySegment callbackFor(ToIntFunction<long[]> action) {
+    ValueLayout word = ValueLayout.JAVA_LONG;
+    var type = FunctionDescriptor.of(ValueLayout.JAVA_INT, word, word, word, word);
+    MethodHandle target =
+        weakly(action, ToIntFunction.class, "applyAsInt", int.class)
+            .asCollector(long[].class, type.argumentLayouts().size());
+    return LINKER.upcallStub(target, type, Arena.global());
+  }
+
+  /**
+   * Returns a handle for the one method of an action. It holds the action weakly and otherwise only
+   * the JDK's classes, so it keeps no class loader alive.
+   */
+  private static MethodHandle weakly(Object action, Class<?> type, String name, Class<?> returns) {
     MethodHandles.Lookup lookup = MethodHandles.publicLookup();
     try {
       MethodHandle current =
           lookup
               .findVirtual(Reference.class, "get", MethodType.methodType(Object.class))
               .bindTo(new WeakReference<>(action))
-              .asType(MethodType.methodType(Consumer.class));
-      MethodHandle accept =
-          lookup.findVirtual(
-              Consumer.class, "accept", MethodType.methodType(void.class, Object.class));
-      MethodHandle target = MethodHandles.foldArguments(accept, current);
-      return LINKER.upcallStub(target.asType(DELETER.toMethodType()), DELETER, Arena.global());
+              .asType(MethodType.methodType(type));
+      MethodType signature = MethodType.methodType(returns, Object.class);
+      return MethodHandles.foldArguments(lookup.findVirtual(type, name, signature), current);
     } catch (ReflectiveOperationException missing) {
       throw new AssertionError(missing);
     }

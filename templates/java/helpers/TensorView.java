@@ -16,6 +16,8 @@ import java.util.Objects;
  * <p>A segment has no byte order to check, so pass a buffer itself and not a segment of it. A
  * function's writes to a view of the heap are copied back even if it fails. The JVM refuses to
  * close a native view's arena during a call.
+ *
+ * <p>The view that a callback gets can be used only on that thread, and until the callback returns.
  */
 public final class TensorView implements TensorLike {
   private static final long[] ONE_AXIS = {-1};
@@ -132,6 +134,61 @@ public final class TensorView implements TensorLike {
     return metadata;
   }
 
+  /** Returns the type of each element. */
+  public DLDataType dtype() {
+    return metadata.dtype();
+  }
+
+  /** Returns the extent of each axis. */
+  public long[] shape() {
+    return metadata.shape();
+  }
+
+  /** Returns the bytes of a C-contiguous view, in place. */
+  public MemorySegment segment() {
+    return elements().contiguous();
+  }
+
+  /** Returns the bytes of one element, as {@link Tensor#element} does. */
+  public MemorySegment element(long... indices) {
+    return elements().element(indices);
+  }
+
+  /** Reads a bool. Any byte but 0 is true. */
+  public boolean getBoolean(long... indices) {
+    return elements().getBoolean(indices);
+  }
+
+  /** Writes a bool. */
+  public void setBoolean(long[] indices, boolean value) {
+    elements().setBoolean(indices, value);
+  }
+
+  /** Reads an integer, as {@link Tensor#getLong} does. */
+  public long getLong(long... indices) {
+    return elements().getLong(indices);
+  }
+
+  /** Writes an integer, which must fit the dtype. */
+  public void setLong(long[] indices, long value) {
+    elements().setLong(indices, value);
+  }
+
+  /** Reads a float16, bfloat16, float32 or float64. */
+  public double getDouble(long... indices) {
+    return elements().getDouble(indices);
+  }
+
+  /** Writes the nearest float16, bfloat16, float32 or float64. */
+  public void setDouble(long[] indices, double value) {
+    elements().setDouble(indices, value);
+  }
+
+  /** Copies the elements, as {@link Tensor#toArray} does. */
+  public <A> A toArray(Class<A> arrayType) {
+    return TensorArrays.copy(elements(), arrayType);
+  }
+
   /** Returns a description such as {@code float32[4, 2] on cpu}. */
   @Override
   public String toString() {
@@ -153,8 +210,29 @@ public final class TensorView implements TensorLike {
     return filled(TensorSources.segmentOfArray(source), dtype, shape);
   }
 
-  MemorySegment segment() {
+  /** Views memory from the lowest element to the end of the highest. */
+  static TensorView reaching(MemorySegment memory, TensorMetadata metadata) {
+    return new TensorView(memory, null, metadata, metadata.bytesBelow());
+  }
+
+  MemorySegment memory() {
     return segment;
+  }
+
+  TensorElements elements() {
+    if (booleans != null) {
+      throw TensorException.Kind.UNSUPPORTED.error(
+          "expected a view of a segment, a buffer or numbers, got one of a boolean[]: use the array");
+    }
+    if (isNative()) {
+      data().checkCpuReadable();
+    }
+    return new TensorElements(metadata, reached());
+  }
+
+  /** Returns the array of a view of the heap, or null if it is read-only. */
+  Object array() {
+    return booleans != null ? booleans : segment.heapBase().orElse(null);
   }
 
   boolean[] booleans() {

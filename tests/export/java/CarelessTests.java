@@ -2,6 +2,7 @@ import static fixture.Fixture.*;
 
 import dlpack.*;
 import fixture.Counter;
+import fixture.Tuple2;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -32,6 +33,13 @@ final class CarelessTests extends Check {
         random -> TENSORS.use(random, it -> equal(5f, dot(it.segment(), it.segment()))),
         random -> TENSORS.use(random, it -> equal((float) Math.sqrt(5), Careless.floats(lengths(it))[0])),
         random -> TENSORS.use(random, Tensor::lendReadOnly),
+        random -> TENSORS.use(random, it -> TENSORS.put(random, keptInList(it))),
+        random -> TENSORS.use(random, it -> equal(new float[] {3, 3}, sumsOfSegments(it))),
+        random -> TENSORS.put(random, ramps(2).getFirst()),
+        random -> TENSORS.use(random, it -> TENSORS.put(random, trade((counter, ramp) -> it))),
+        random -> COUNTERS.put(random, bundle(7, true).counter()),
+        random -> COUNTERS.use(random, it -> equal(14L, totalOf(List.of(it, it)))),
+        random -> COUNTERS.use(random, it -> equal(7L, it.addFrom(() -> { it.close(); return 0; }))),
         random -> COUNTERS.put(random, new Counter(7)),
         random -> COUNTERS.use(random, Counter::close),
         random -> COUNTERS.use(random, it -> equal(7L, it.add(0))),
@@ -59,6 +67,18 @@ final class CarelessTests extends Check {
       TENSORS.put(random, kept(Tensor.fromBuffer(memory, POINT)));
       memory.fill((byte) -1);
     }
+  }
+
+  private static float[] sumsOfSegments(Tensor tensor) {
+    TensorView view = TensorView.of(tensor.segment(), Cases.FLOAT32);
+    try (Tensor sums = sumBatches(List.of(view, view))) {
+      return sums.toArray(float[].class);
+    }
+  }
+
+  private static Tensor keptInList(Tensor tensor) {
+    TensorView beside = TensorView.of(new int[1]);
+    return lastGiven(List.of(new Tuple2<>(ramp(1), beside), new Tuple2<>(tensor, beside))).orElseThrow();
   }
 
   /** Goes through the library's hands, and comes back. */

@@ -4,8 +4,10 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.*;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.stream.*;
 
 /** Runs a case, and prints it as the table has it. */
@@ -39,6 +41,8 @@ class Cases {
   /** Closes the tensors that it shows. */
   static String show(Object value) {
     return switch (value) {
+      case null -> "none";
+      case List<?> it -> show(it.toArray());
       case Optional<?> it -> it.map(Cases::show).orElse("none");
       case OptionalInt it -> it.isPresent() ? show(it.getAsInt()) : "none";
       case OptionalLong it -> it.isPresent() ? show(it.getAsLong()) : "none";
@@ -47,7 +51,7 @@ class Cases {
       case MemorySegment it -> show(it.toArray(ValueLayout.JAVA_FLOAT));
       case Tensor it -> {
         try (it) {
-          Class<?> type = it.dtype().equals(FLOAT32) ? float[].class : long[].class;
+          Class<?> type = it.dtype().equals(FLOAT32) ? float[].class : BigInteger[].class;
           yield (it + ": " + show(it.toArray(type))).strip();
         }
       }
@@ -61,6 +65,21 @@ class Cases {
 
   static MemorySegment floats(float... values) {
     return Arena.ofAuto().allocateFrom(ValueLayout.JAVA_FLOAT, values);
+  }
+
+  /** The table's V. */
+  static MemorySegment v() {
+    return floats(1, 2, 3, 4);
+  }
+
+  /** Views the floats from one index up to another. */
+  static TensorView part(MemorySegment floats, int from, int to) {
+    return TensorView.of(floats.asSlice(from * 4L, (to - from) * 4L), FLOAT32);
+  }
+
+  /** Prints the memory after a change. */
+  static void after(String name, MemorySegment memory, Consumer<MemorySegment> change) {
+    run(name, () -> { change.accept(memory); return memory; });
   }
 
   static TensorMetadata layout(String dtype, long... shape) {

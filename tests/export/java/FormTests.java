@@ -29,6 +29,7 @@ final class FormTests extends Check {
     lentMemoryOutlivesAClose();
     closedArenasAreRefused();
     callsNest();
+    CompoundTests.run();
     Thread virtual = Thread.ofVirtual().unstarted(FormTests::writesReachTheHeap);
     virtual.setUncaughtExceptionHandler((thread, failure) -> {
       failure.printStackTrace();

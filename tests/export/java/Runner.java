@@ -5,6 +5,7 @@ import fixture.*;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Prints the cases of one mode. */
 final class Runner extends Cases {
@@ -18,6 +19,12 @@ final class Runner extends Cases {
         TensorCases.streams();
         ObjectCases.alone();
         ObjectCases.shared();
+        RecordCases.records();
+        RecordCases.classes();
+        ListCases.values();
+        ListCases.resources();
+        ListCases.dtypes();
+        CallbackCases.run();
         run("nothing_is_left", Fixture::live);
       }
       case "stale" -> {
@@ -56,9 +63,9 @@ final class Runner extends Cases {
     run("optional_text", () -> all(greet("Ada", null), greet("Ada", "hi")));
     run("optional_text_result", () -> all(echoOptionalText("a"), echoOptionalText(null)));
     run("null_text", () -> echoText(null));
-    run("zero_in_text", () -> echoText("a\0b"));
+    run("zero_in_text", () -> echoText("a\0b").equals("a\0b"));
     run("lone_surrogate", () -> echoText("\ud800"));
-    run("zero_in_result", () -> character(0));
+    run("zero_in_result", () -> character(0).map(String::length));
     run("enums", () -> all(
         echoRounding(Rounding.DOWN).value(), echoRounding(Rounding.NEAREST).value(),
         echoRounding(Rounding.UP).value()));
@@ -88,13 +95,17 @@ final class Runner extends Cases {
 
   private static boolean staysSmall() throws IOException {
     float[] points = new float[6];
+    Shelf shelf = new Shelf();
     long early = 0;
-    for (int calls = 0; calls < 1_000_000; calls += 5) {
+    for (int calls = 0; calls < 1_000_000; calls += 8) {
       early = calls == 100_000 ? residentKibibytes() : early;
       translate(points, 1);
       echoText("text");
       ramp(1).close();
       new Counter(0).close();
+      splitLines(List.of("a b", "c"));
+      repeat(1, number -> true);
+      Check.raises(ShelfError.Width.class, () -> shelf.put("lengthy"));
       Check.raises(TensorException.class, () -> fail("x", 1));
     }
     return residentKibibytes() - early < 16 << 10;

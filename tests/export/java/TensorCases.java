@@ -2,7 +2,6 @@ import static fixture.Fixture.*;
 
 import dlpack.*;
 import java.lang.foreign.MemorySegment;
-import java.util.function.Consumer;
 
 /** Tensors that are lent, given and returned. */
 final class TensorCases extends Cases {
@@ -11,14 +10,6 @@ final class TensorCases extends Cases {
 
   private static MemorySegment p() {
     return floats(0, 3, 4, 1, 2, 2);
-  }
-
-  private static MemorySegment v() {
-    return floats(1, 2, 3, 4);
-  }
-
-  private static void after(String name, MemorySegment memory, Consumer<MemorySegment> change) {
-    run(name, () -> { change.accept(memory); return memory; });
   }
 
   private static TensorView view(MemorySegment memory, TensorMetadata metadata) {

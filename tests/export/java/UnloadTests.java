@@ -34,6 +34,7 @@ final class UnloadTests {
         Check.equal(new float[] {0, 1, 2}, ramp.toArray(float[].class));
         Check.equal(ramp.metadata(), Tensor.fromRaw(ramp.toRaw()).metadata());
       }
+      Check.equal(2L, repeat(2, number -> true));
       new Counter(0).keep(TensorView.of(new float[1]));
       Tensor.fromBuffer(Cases.floats(1), Cases.layout("float32", 1)).getDouble(0);
       return exports ? ramp(1).toRaw() : null;

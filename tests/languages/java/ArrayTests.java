@@ -50,6 +50,25 @@ final class ArrayTests extends Check {
     return tensor;
   }
 
+  public static void anArrayOfArraysHasALevelForEachAxis() {
+    MemorySegment floats = MemorySegment.ofArray(new float[] {1, 2, 3, 4, 5, 6});
+    try (Tensor rows = Tensor.copyOf(floats, of("float32", 2, 3));
+        Tensor columns = Tensor.copyOf(floats, of("float32", 3, 2).withStrides(1, 3));
+        Tensor cube = Tensor.copyOf(TensorView.of(new byte[] {1, -1}, 2, 1, 1).as(DLDataTypeScalar.UINT8));
+        Tensor flags = Tensor.copyOf(TensorView.of(new boolean[] {true, false}, 1, 2));
+        Tensor empty = Tensor.copyOf(TensorView.of(new long[0], 2, 0))) {
+      equal(new float[][] {{1, 2, 3}, {4, 5, 6}}, rows.toArray(float[][].class));
+      equal(new double[][] {{1, 4}, {2, 5}, {3, 6}}, columns.toArray(double[][].class));
+      equal(new int[][][] {{{1}}, {{255}}}, cube.toArray(int[][][].class));
+      equal(BigInteger.valueOf(255), cube.toArray(BigInteger[][][].class)[1][0][0]);
+      equal(new boolean[][] {{true, false}}, flags.toArray(boolean[][].class));
+      equal(new long[2][0], empty.toArray(long[][].class));
+      refused(MISMATCH, "expected 3 axes for float[][][], got float32[2, 3]", () -> rows.toArray(float[][][].class));
+      refused(MISMATCH, "int32", () -> rows.toArray(int[][].class));
+      refused(INVALID_VALUE, "255", () -> cube.toArray(byte[][][].class));
+    }
+  }
+
   public static void anIntegerArrivesUnchangedOrIsRefused() {
     for (int bits : new int[] {8, 16, 32, 64}) {
       for (Integers type : List.of(new Integers(null, bits, true), new Integers(null, bits, false))) {

@@ -7,7 +7,7 @@ use super::names::Names;
 use super::number::Number;
 use super::result::Part;
 use crate::model::interface::{
-    Callable, CallableKind, Holder, Passed, Plan, Report, Return, Sign, Step,
+    Callable, CallableKind, Converter, Holder, Passed, Plan, Report, Return, Sign, Step,
 };
 
 #[derive(Template)]
@@ -80,6 +80,10 @@ impl<'a> Call<'a> {
     fn constants(&self) -> Vec<String> {
         let of_arguments = self.arguments.iter().filter_map(Argument::constant);
         Vec::from_iter(of_arguments.chain(self.fields.iter().filter_map(Field::constant)))
+    }
+
+    fn needs_guard(&self) -> bool {
+        self.arguments.iter().any(Argument::hides_tensors)
     }
 
     fn returns_boolean(&self) -> bool {

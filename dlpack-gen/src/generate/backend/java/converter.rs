@@ -2,10 +2,14 @@
 
 use askama::Template;
 
-use super::names::{self, Names, boxed, release_of};
+use super::items::Callback;
+use super::literal::{self, is_huge_size};
+use super::names::{self, Names, boxed, component_name, release_of};
 use super::number::Number;
 use super::tensor::{describe_tensor, extents};
-use crate::model::interface::{Callable, Converter, Input, Output, Scalar, TensorStruct, Value};
+use crate::model::interface::{
+    self, Callable, Converter, Form, Input, Member, Output, Scalar, TensorStruct, Value,
+};
 
 /// What a kind's template in `converters` says about it.
 enum Aspect<'a> {
@@ -74,6 +78,8 @@ fn unless_empty(text: String) -> Option<String> {
 #[template(path = "java/wrapper/Argument.java.j2", escape = "none", blocks = ["checked"])]
 pub(super) struct Argument<'a> {
     names: &'a Names<'a>,
+    function: &'a Callable,
+    pub(super) parameter: &'a interface::Argument,
     pub(super) input: &'a Input,
     /// As messages spell it.
     pub(super) name: &'a str,
@@ -90,6 +96,8 @@ impl<'a> Argument<'a> {
         let parameter = &function.parameters[input.index];
         Self {
             names,
+            function,
+            parameter,
             input,
             name: &parameter.name,
             ty: &parameter.ty,
@@ -140,6 +148,54 @@ impl<'a> Argument<'a> {
             true => &self.variable,
             false => &self.local,
         }
+    }
+
+    /// What an overload passes in its place, if it can be left out.
+    pub(super) fn default(&self) -> Option<String> {
+        match &self.parameter.default {
+            Some(default) => Some(literal::expression(self.names, self.ty, default)),
+            None if self.input.is_stream() => Some("0L".into()),
+            None => self.input.is_optional.then(|| "null".into()),
+        }
+    }
+
+    /// The declaration of a callback's interface.
+    pub(super) fn interface(&self, method: &str) -> Option<String> {
+        let (names, (parameters, result)) = (self.names, self.signature()?);
+        let callback = Callback {
+            names,
+            name: self.interface_name(),
+            method,
+            parameter: &self.variable,
+            parameters: parameters.iter().map(|it| names.cell(&it.cell)).collect(),
+            result: result.map(|it| names.cell(&it)),
+        };
+        Some(callback.to_string())
+    }
+
+    fn interface_name(&self) -> &'a str {
+        self.names.of_callback(self.function, self.input.index)
+    }
+
+    /// A callback's parameters, and the cell of its result.
+    fn signature(&self) -> Option<(&'a [Member], Option<usize>)> {
+        let Converter::Callback { cell } = self.input.converter else {
+            return None;
+        };
+        match &self.names.interface.cells[cell].form {
+            Form::Callback { parameters, result } => Some((parameters, *result)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a list or a record with tensors, whose arenas the JVM does not see.
+    pub(super) fn hides_tensors(&self) -> bool {
+        let cells = &self.names.interface.cells;
+        matches!(self.input.converter, Converter::Compound { cell, .. } if cells[cell].has_tensors)
+    }
+
+    fn takes_any_bits(&self) -> bool {
+        is_huge_size(self.ty, self.parameter.default.as_ref())
     }
 
     /// Whether the wrapper has to refuse null.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use askama::Template;
-use dlpack_convention::ERROR_BYTES;
+use dlpack_convention::{ERROR_BYTES, MOST_ITEMS};
 
 use super::doc;
 use crate::model::interface::Status;
@@ -11,15 +11,30 @@ use crate::model::interface::Status;
 /// It has no `Kind`, because Java throws `IllegalStateException` for the use of what is closed.
 const RELEASED: i32 = dlpack_convention::Status::Released as i32;
 
+/// Libraries that were packed at different times share one copy of the helpers. So what wrappers use of
+/// them may only grow, and this goes up when it does.
+pub(super) const REVISION: u32 = 1;
+
 /// Each file's name and text.
-pub(super) static HELPERS: LazyLock<Vec<(&str, &str)>> =
-    LazyLock::new(|| [WRITTEN, &[("TensorException.java", EXCEPTION.as_str())]].concat());
+pub(super) static HELPERS: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let generated = [
+        ("TensorConvention.java", CONVENTION.as_str()),
+        ("TensorException.java", EXCEPTION.as_str()),
+    ];
+    [WRITTEN, &generated].concat()
+});
+
+static CONVENTION: LazyLock<String> = LazyLock::new(|| Convention.to_string() + "\n");
 
 static EXCEPTION: LazyLock<String> = LazyLock::new(|| {
     let mut kinds = Status::all();
     kinds.retain(|status| status.value != RELEASED);
     Exception { kinds }.to_string() + "\n"
 });
+
+#[derive(Template)]
+#[template(path = "java/Convention.java.j2", escape = "none")]
+struct Convention;
 
 #[derive(Template)]
 #[template(path = "java/TensorException.java.j2", escape = "none")]
@@ -30,6 +45,7 @@ struct Exception {
 /// Wrappers may use those whose names start with `Native`.
 const WRITTEN: &[(&str, &str)] = helpers!(
     "java":
+    "ArenaGuard.java",
     "DLDataType.java",
     "DLDevice.java",
     "ElementTypes.java",
@@ -38,6 +54,7 @@ const WRITTEN: &[(&str, &str)] = helpers!(
     "MemoryPressure.java",
     "NativeArguments.java",
     "NativeCall.java",
+    "NativeCallback.java",
     "NativeEnum.java",
     "NativeFunction.java",
     "NativeHandle.java",
@@ -45,9 +62,14 @@ const WRITTEN: &[(&str, &str)] = helpers!(
     "NativeLibrary.java",
     "NativeLoader.java",
     "NativeNumber.java",
+    "NativePath.java",
+    "NativeReader.java",
+    "NativeRecords.java",
+    "NativeRefusal.java",
     "NativeResult.java",
     "NativeTensor.java",
     "NativeText.java",
+    "NativeWriter.java",
     "PendingCloses.java",
     "PerThread.java",
     "ProcessMemory.java",
@@ -67,5 +89,6 @@ const WRITTEN: &[(&str, &str)] = helpers!(
     "TensorSources.java",
     "TensorStructs.java",
     "TensorText.java",
+    "TensorUpcall.java",
     "TensorView.java",
 );

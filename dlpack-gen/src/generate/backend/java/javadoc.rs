@@ -1,66 +1,129 @@
 //! Javadoc with paragraphs, lists and tags.
 
 use super::escape_javadoc;
+use super::names::Names;
 use crate::base::text::joined;
-use crate::generate::backend::comment::Style;
+use crate::generate::backend::markup::{Markup, wrapped};
+use crate::model::interface::{Block, BlockKind, Notes, Span};
 
 const LINE_WIDTH: usize = 100;
+const LEADER: &str = " * ";
 
-/// Lines with no frame around them.
-const LINES: Style = Style {
-    width: LINE_WIDTH,
+const MARKUP: Markup = Markup {
     escape: escape_javadoc,
+    escape_code: escape_javadoc,
     code: ("<code>", "</code>"),
-    short: (" * ", ""),
-    long: ("", " * ", ""),
+    emphasis: ("<em>", "</em>"),
+    strong: ("<strong>", "</strong>"),
+    link: |text, url| format!("<a href=\"{url}\">{text}</a>"),
+    paragraph: ("<p>", ""),
+    // doclint wants another level of heading for each kind of item.
+    heading: ("<p><b>", "</b>"),
+    bullets: ("<ul>", "</ul>"),
+    numbers: ("<ol>", "</ol>"),
+    code_block: ("<pre>", "</pre>"),
+    code_margin: "",
+    item_start: |_| "<li>".into(),
+    item_end: "",
+    is_spaced: true,
 };
 
-/// A tag such as `@param points`, and its text.
-pub(super) type Tag = (String, String);
-
-/// The whole comment. `fallback` stands in for an empty doc, which doclint refuses.
-pub(super) fn javadoc(doc: &str, fallback: &str, tags: &[Tag], indent: usize) -> String {
-    let margin = " ".repeat(indent);
-    let doc = Some(doc.trim()).filter(|it| !it.is_empty());
-    let blocks = doc.unwrap_or(fallback).lines().map(str::trim);
-    let mut lines = Vec::new();
-    let mut is_in_list = false;
-    for block in blocks.filter(|block| !block.is_empty()) {
-        let item = block.strip_prefix("- ").or(block.strip_prefix("* "));
-        if is_in_list && item.is_none() {
-            lines.push(format!("{margin} * </ul>"));
-        }
-        if !(lines.is_empty() || is_in_list && item.is_some()) {
-            lines.push(format!("{margin} *"));
-        }
-        if !is_in_list && item.is_some() {
-            lines.push(format!("{margin} * <ul>"));
-        }
-        is_in_list = item.is_some();
-        lines.push(match item {
-            Some(item) => after_markup("  <li>", item, indent),
-            None if lines.is_empty() => after_markup("", block, indent),
-            None => after_markup("<p>", block, indent),
-        });
-    }
-    lines.extend(is_in_list.then(|| format!("{margin} * </ul>")));
-
-    if let ([line], []) = (&lines[..], tags) {
-        let short = format!("{margin}/**{} */", &line[indent + " *".len()..]);
-        if !short.contains('\n') && short.len() <= LINE_WIDTH {
-            return short;
-        }
-    }
-    lines.extend((!tags.is_empty()).then(|| format!("{margin} *")));
-    lines.extend((tags.iter()).map(|(tag, text)| after_markup(&format!("{tag} "), text, indent)));
-    format!("{margin}/**\n{}\n{margin} */", joined(lines, "\n"))
+/// What stands above a declaration.
+pub(super) struct Doc {
+    notes: Notes,
+    tags: Vec<String>,
 }
 
-/// `markup`, and then `text` escaped and wrapped. A placeholder of the markup's length goes through
-/// the wrapping, so that the markup counts toward the width and is not escaped.
-fn after_markup(markup: &str, text: &str, indent: usize) -> String {
-    let place = "x".repeat(markup.len());
-    (LINES.comment(&format!("{place}{text}"), indent)).replacen(&place, markup, 1)
+impl Doc {
+    /// `fallback` stands in for an empty doc, which doclint refuses.
+    pub(super) fn of(notes: &Notes, fallback: &str) -> Self {
+        let doc = Self {
+            notes: notes.clone(),
+            tags: Vec::new(),
+        };
+        match notes.blocks.is_empty() {
+            true => doc.and(fallback),
+            false => doc,
+        }
+    }
+
+    /// Of an item, which is described by its name if it has no doc.
+    pub(super) fn named(notes: &Notes, name: &str) -> Self {
+        Self::of(notes, &format!("The library's `{name}`."))
+    }
+
+    /// From our own words.
+    pub(super) fn new(text: &str) -> Self {
+        Self::of(&Notes::default(), text)
+    }
+
+    /// Adds a paragraph of our own.
+    pub(super) fn and(mut self, text: &str) -> Self {
+        self.notes.blocks.push(Block {
+            kind: BlockKind::Paragraph,
+            spans: spans(text),
+        });
+        self
+    }
+
+    /// Adds a tag such as `@param points`.
+    pub(super) fn tag(mut self, tag: &str, text: &[Span]) -> Self {
+        self.tags.push(format!("{tag} {}", MARKUP.inline(text)));
+        self
+    }
+
+    /// The comment, and the annotations that go with it. An item of a class has the indent 2.
+    pub(super) fn spell(&self, names: &Names<'_>, indent: usize) -> String {
+        let deprecated = (self.notes.deprecated.is_some()).then_some("java.lang.Deprecated");
+        let mut lines = vec![self.comment(indent)];
+        lines.extend(deprecated.map(|it| format!("{:indent$}@{}", "", names.outside(it))));
+        if indent == 0 && names.has_deprecated {
+            let suppress = names.outside("java.lang.SuppressWarnings");
+            lines.push(format!("@{suppress}(\"deprecation\")"));
+        }
+        lines.join("\n")
+    }
+
+    fn comment(&self, indent: usize) -> String {
+        let (margin, width) = (" ".repeat(indent), LINE_WIDTH - indent - LEADER.len());
+        let mut tags = self.tags.clone();
+        tags.extend(self.notes.deprecated.iter().map(|it| match &**it {
+            "" => "@deprecated The library has deprecated it.".into(),
+            reason => format!("@deprecated {}", escape_javadoc(reason)),
+        }));
+        tags.extend(self.notes.is_hidden.then(|| "@hidden".into()));
+
+        let mut lines = MARKUP.lines(&self.notes.blocks, width);
+        lines.extend((!tags.is_empty()).then(String::new));
+        lines.extend(tags.iter().flat_map(|tag| wrapped(tag, width, 4)));
+        match &lines[..] {
+            [line] if line.len() + "/** */".len() - LEADER.len() < width => {
+                format!("{margin}/** {line} */")
+            }
+            _ => {
+                let line = |it: &String| format!("{margin}{LEADER}{it}").trim_end().to_owned();
+                let lines = joined(lines.iter().map(line), "\n");
+                format!("{margin}/**\n{lines}\n{margin} */")
+            }
+        }
+    }
+}
+
+/// Our own words, which have code between backticks.
+pub(super) fn spans(text: &str) -> Vec<Span> {
+    let span = |(at, text): (usize, &str)| Span {
+        text: text.into(),
+        is_code: at % 2 == 1,
+        ..Span::default()
+    };
+    let spans = text.split('`').enumerate().map(span);
+    spans.filter(|it| !it.text.is_empty()).collect()
+}
+
+/// A whole doc on one line, for a tag.
+pub(super) fn flattened(notes: &Notes) -> Vec<Span> {
+    let blocks = Vec::from_iter(notes.blocks.iter().map(|it| it.spans.clone()));
+    blocks.join(&spans(" ")[..])
 }
 
 #[cfg(test)]
@@ -69,11 +132,10 @@ mod tests {
 
     #[test]
     fn markup_is_ours_and_text_stays_text() {
-        let tags = [("@param x".into(), "@x".into())];
-        let comment = javadoc("a */\n\n- <b>\n- `c`\nd", "", &tags, 0);
-        let expected = "/**\n * a &#42;/\n *\n * <ul>\n *   <li>&lt;b&gt;\n *   <li><code>c</code>\n \
-            * </ul>\n *\n * <p>d\n *\n * @param x &#64;x\n */";
-        assert_eq!(comment, expected);
-        assert_eq!(javadoc(" ", "None.", &[], 2), "  /** None. */");
+        let doc = Doc::new("a */").and("<b> `c<`");
+        let expected = "/**\n * a &#42;/\n *\n * <p>&lt;b&gt; <code>c&lt;</code>\n *\n \
+            * @param x &#64;x\n */";
+        assert_eq!(doc.tag("@param x", &spans("@x")).comment(0), expected);
+        assert_eq!(Doc::new("None.").comment(2), "  /** None. */");
     }
 }

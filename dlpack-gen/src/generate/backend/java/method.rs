@@ -1,15 +1,16 @@
 //! The methods of one function: the one that calls it, and overloads that only make views or
-//! fill in the default stream.
+//! fill in defaults.
 
 use askama::Template;
 
 use super::call::Call;
 use super::converter::Argument;
-use super::javadoc::javadoc;
+use super::javadoc::{Doc, spans};
 use super::names::{self, Names, is_to_string};
 use super::result::Part;
 use super::tensor::{FlatMemory, Overload, extents};
-use crate::model::interface::{Callable, CallableKind, Converter};
+use crate::base::text::joined;
+use crate::model::interface::{Callable, CallableKind, Converter, Span, Value};
 
 #[derive(Template)]
 #[template(path = "java/wrapper/Method.java.j2", escape = "none")]
@@ -19,8 +20,8 @@ struct Method<'a> {
     name: &'a str,
     call: &'a Call<'a>,
     parameters: Vec<Parameter<'a>>,
-    /// Whether it is an overload without the last parameter, which is a stream.
-    omits_stream: bool,
+    /// The last parameters, which an overload leaves out, and what it passes for each.
+    omitted: Vec<(&'a Argument<'a>, String)>,
 }
 
 struct Parameter<'a> {
@@ -29,7 +30,7 @@ struct Parameter<'a> {
     memory: Option<FlatMemory<'a>>,
 }
 
-/// The function's methods and records. `class` is None for a function of the library itself.
+/// The function's methods, records and interfaces. `class` is None for a function of the library itself.
 pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callable) -> Vec<String> {
     let name = &match class {
         Some(class) if function.kind == CallableKind::Constructor => class.into(),
@@ -48,20 +49,24 @@ pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callabl
             name,
             call,
             parameters: parameters.collect(),
-            omits_stream: false,
+            omitted: Vec::new(),
         }
     };
     let overloads = (Overload::ALL.into_iter())
         .filter(|overload| *overload != Overload::Array || !keeps_written_tensor(call))
         .map(|overload| method(Some(overload)))
         .filter(Method::is_overload);
-    let mut methods = Vec::new();
-    for method in [method(None)].into_iter().chain(overloads) {
-        methods.push(method.to_string());
-        methods.extend(method.without_stream().map(|it| it.to_string()));
+    let mut members = Vec::new();
+    for longest in [method(None)].into_iter().chain(overloads) {
+        let mut next = Some(longest);
+        while let Some(method) = next {
+            members.push(method.to_string());
+            next = method.without_last();
+        }
     }
-    let records = call.result.iter().flat_map(|result| result.records(name));
-    methods.into_iter().chain(records).collect()
+    members.extend(call.result.iter().flat_map(|it| it.records(names, name)));
+    members.extend(call.arguments.iter().filter_map(|it| it.interface(name)));
+    members
 }
 
 /// An array is always refused for such a parameter, because the library would write to a copy.
@@ -75,13 +80,13 @@ fn keeps_written_tensor(call: &Call<'_>) -> bool {
 
 impl Method<'_> {
     fn is_overload(&self) -> bool {
-        self.omits_stream || self.parameters.iter().any(|it| it.memory.is_some())
+        !self.omitted.is_empty() || self.parameters.iter().any(|it| it.memory.is_some())
     }
 
-    /// The overload that uses the default stream, if the function takes a stream.
-    fn without_stream(mut self) -> Option<Self> {
-        self.parameters.pop_if(|it| it.argument.input.is_stream())?;
-        self.omits_stream = true;
+    /// The next shorter overload, if the last parameter can be left out.
+    fn without_last(mut self) -> Option<Self> {
+        let last = self.parameters.pop()?.argument;
+        self.omitted.insert(0, (last, last.default()?));
         Some(self)
     }
 
@@ -90,20 +95,30 @@ impl Method<'_> {
     }
 
     fn doc(&self) -> String {
-        let parameters = self.parameters.iter();
-        let parameters =
-            parameters.map(|it| (format!("@param {}", it.argument.variable), it.doc()));
-        let result = (self.call.result.iter()).filter(|_| !self.call.is_constructor);
-        let tags = Vec::from_iter(parameters.chain(result.map(|it| ("@return".into(), it.doc()))));
-        let fallback = format!("Calls `{}`.", self.call.symbol);
-        let mut text = match self.function.doc.trim() {
-            "" => fallback,
-            doc => doc.into(),
-        };
-        if self.omits_stream {
-            text += "\nIt uses the default GPU stream.";
+        let (function, call) = (self.function, self.call);
+        let mut doc = Doc::of(&function.notes, &format!("Calls `{}`.", call.symbol));
+        if !self.omitted.is_empty() {
+            let setting = |(it, value): &(&Argument<'_>, String)| {
+                format!("`{} = {}`", it.variable, value.replace('`', "\\u0060"))
+            };
+            let settings = joined(self.omitted.iter().map(setting), ", ");
+            doc = doc.and(&format!("It uses {settings}."));
         }
-        javadoc(&text, "", &tags, 2)
+        for parameter in &self.parameters {
+            let tag = format!("@param {}", parameter.argument.variable);
+            doc = doc.tag(&tag, &parameter.doc());
+        }
+        if let Some(result) = call.result.as_ref().filter(|_| !call.is_constructor) {
+            doc = match &function.returns_doc[..] {
+                [] => doc.tag("@return", &spans(&result.doc())),
+                written => doc.tag("@return", written),
+            };
+        }
+        if let Some(error) = &function.throws {
+            let tag = format!("@throws {}", call.names.of_type(error));
+            doc = doc.tag(&tag, &spans("if it fails in one of those ways"));
+        }
+        doc.spell(call.names, 2)
     }
 }
 
@@ -115,12 +130,20 @@ impl Parameter<'_> {
         }
     }
 
-    fn doc(&self) -> String {
+    /// The author's words, with ours where the Java type leaves something unsaid.
+    fn doc(&self) -> Vec<Span> {
         let start = match &self.memory {
             Some(memory) => memory.doc_start,
             None if self.argument.input.is_optional => "null, or ",
             None => "",
         };
-        start.to_owned() + &self.argument.doc()
+        let ours = start.to_owned() + &self.argument.doc();
+        match (&self.argument.parameter.doc[..], self.argument.ty) {
+            ([], _) => spans(&ours),
+            (written, Value::Tensor(_) | Value::Optional { .. }) => {
+                [written, &spans(&format!(" ({ours})"))].concat()
+            }
+            (written, _) => written.into(),
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! Java: constants for Java 8, and in files of their own, layouts for `java.lang.foreign`.
 
 mod call;
+mod cell;
 mod converter;
 mod helpers;
+mod items;
 mod javadoc;
+mod literal;
 mod method;
 mod names;
 mod number;
@@ -290,14 +293,10 @@ fn without_clashes(model: &Model, has_layouts: bool, has_helpers: bool) -> Cow<'
     let widening: HashSet<_> = (structs.flat_map(|it| &it.fields))
         .filter_map(|field| access(&field.ty)?.widen?.split('.').next())
         .collect();
-    // A class in the package hides one of `java.lang`, which needs no import.
     let hides_used = |name: &str| {
-        let is_throwable = name.ends_with("Exception") || name.ends_with("Error");
-        let is_implicit = clash::is_among(name, JAVA_LANG)
-            || (is_throwable && name.starts_with(char::is_uppercase));
         (name == "UnsupportedOperationException" && !layouts.is_empty())
             || widening.contains(name)
-            || (has_helpers && is_implicit && clash::is_in_helpers(name, &HELPERS))
+            || (has_helpers && would_hide_from_helpers(name))
     };
     clash::avoiding(model, |item, written| match item {
         Item::Enum => {
@@ -310,6 +309,14 @@ fn without_clashes(model: &Model, has_layouts: bool, has_helpers: bool) -> Cow<'
         }
         _ => false,
     })
+}
+
+/// A class in the helpers' package hides one of `java.lang`, which needs no import.
+fn would_hide_from_helpers(name: &str) -> bool {
+    let is_throwable = name.ends_with("Exception") || name.ends_with("Error");
+    let is_implicit =
+        clash::is_among(name, JAVA_LANG) || (is_throwable && name.starts_with(char::is_uppercase));
+    is_implicit && clash::is_in_helpers(name, &HELPERS)
 }
 
 fn class(name: &str, template: &impl Template) -> Result<Class> {

@@ -1,16 +1,20 @@
 //! What a library's types, functions and parameters are called in Java.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Borrow;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{HELPERS, Package, camel, package_name, upper};
+use super::{HELPERS, Package, camel, package_name, upper, would_hide_from_helpers};
 use crate::base::error::{Error, Result};
+use crate::base::text::code_words;
 use crate::generate::backend::Options;
 use crate::generate::backend::clash::{escaped, is_among};
 use crate::model::Cased;
-use crate::model::interface::{Callable, CallableKind, Dtype, Interface, Value};
+use crate::model::interface::{
+    Callable, CallableKind, Converter, Dtype, Field, Form, Interface, Member, Value,
+};
 
 /// What a wrapper may import from the JDK, in the order of the imports.
-pub(super) const JDK_IMPORTS: &[&str] = &[
+const JDK_IMPORTS: &[&str] = &[
     "java.lang.foreign.MemorySegment",
     "java.nio.Buffer",
     "java.util.Optional",
@@ -18,6 +22,9 @@ pub(super) const JDK_IMPORTS: &[&str] = &[
     "java.util.OptionalInt",
     "java.util.OptionalLong",
 ];
+/// What it imports unless the library has a type of that name, and then spells in full.
+const YIELDING_JDK_IMPORTS: [&str; 2] = ["java.nio.file.Path", "java.util.List"];
+const YIELDING_HELPERS: [&str; 2] = ["TensorException", "TensorView"];
 /// The helpers that it may import, besides those whose names start with `Native`.
 const PUBLIC_HELPERS: &str = "DLDataType DLDataTypeScalar Tensor TensorLike";
 /// The members of `ValueLayout` that it may import.
@@ -28,6 +35,14 @@ const USED_TYPES: &str = "AutoCloseable Boolean Byte Double Downcall Float \
     IllegalArgumentException Integer Long Override Short String Throwable";
 const OBJECT_METHODS: &str =
     "clone equals finalize getClass hashCode notify notifyAll toString wait";
+const EXCEPTION_METHODS: &str = "fillInStackTrace getCause getLocalizedMessage getMessage \
+    getStackTrace getSuppressed kind printStackTrace";
+/// The types that each class of exceptions names.
+pub(super) const IN_EXCEPTIONS: &str =
+    "AutoCloseable Deprecated NativeRecords Override SuppressWarnings TensorException";
+const ORDINALS: [&str; 8] = [
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth",
+];
 const LOCALS: &str = "call failure result returned";
 /// The start of the locals for arguments' C values, which are numbered.
 pub(super) const C_VALUE: &str = "raw";
@@ -42,9 +57,32 @@ pub(super) struct Names<'a> {
     pub(super) library: String,
     /// The class that loads the library.
     pub(super) native: String,
+    /// The class that reads and writes cells.
+    pub(super) cells: String,
+    /// What follows `read` and `write` in the names of each cell's methods.
+    pub(super) cell_names: Vec<String>,
+    /// By their length.
+    pub(super) tuples: BTreeMap<usize, TupleNames>,
+    /// The tuples that are whole arguments, as the Java types that callers would get them as.
+    pub(super) tuple_arguments: HashSet<String>,
+    /// Whether the wrapper's own code may use something deprecated.
+    pub(super) has_deprecated: bool,
+    /// The interface of each callback, by its function's symbol and its parameter's index.
+    callbacks: HashMap<(&'a str, usize), String>,
     types: HashMap<&'a str, String>,
+    /// Each class of the wrapper's package.
+    classes: HashSet<String>,
     /// In lower case, because each class is a file, and file names may have no case.
     taken: HashSet<String>,
+}
+
+/// The generic types for the tuples of one length.
+pub(super) struct TupleNames {
+    pub(super) record: String,
+    /// What both that and the records of functions' results implement.
+    pub(super) interface: String,
+    /// Whether some function takes one, and so needs that interface.
+    pub(super) is_argument: bool,
 }
 
 impl<'a> Names<'a> {
@@ -70,7 +108,14 @@ impl<'a> Names<'a> {
             package,
             library: String::new(),
             native: String::new(),
+            cells: String::new(),
+            cell_names: cell_names(interface),
+            tuples: BTreeMap::new(),
+            tuple_arguments: HashSet::new(),
+            has_deprecated: has_deprecated(interface),
+            callbacks: HashMap::new(),
             types: HashMap::new(),
+            classes: HashSet::new(),
             taken: HashSet::new(),
         };
         let mut neighbours = helpers.constant_classes()?;
@@ -82,8 +127,7 @@ impl<'a> Names<'a> {
             .map(str::to_lowercase)
             .collect();
 
-        let enums = interface.enums.iter().map(|it| &it.name);
-        for name in enums.chain(interface.classes.iter().map(|it| &it.name)) {
+        for name in interface.type_names() {
             let claimed = names.claim(name);
             names.types.insert(name, claimed);
         }
@@ -91,7 +135,60 @@ impl<'a> Names<'a> {
         let suffix = if names.is_free(pascal) { "" } else { "Library" };
         names.library = names.claim(&format!("{pascal}{suffix}"));
         names.native = names.claim(&format!("{pascal}Native"));
+        names.cells = names.claim(&format!("{pascal}Cells"));
+        names.name_tuples();
+        names.name_callbacks();
         Ok(names)
+    }
+
+    fn name_tuples(&mut self) {
+        let interface = self.interface;
+        let inputs = interface.callables().flat_map(|it| &it.plan.inputs);
+        let arguments: HashSet<_> = inputs
+            .filter_map(|input| match input.converter {
+                Converter::Compound { cell, .. } => Some(cell),
+                _ => None,
+            })
+            .collect();
+        for cell in &interface.cells {
+            let Form::Tuple { items } = &cell.form else {
+                continue;
+            };
+            let length = items.len();
+            let mut tuple = self.tuples.remove(&length).unwrap_or_else(|| TupleNames {
+                record: self.claim(&format!("Tuple{length}")),
+                interface: self.claim(&format!("Tuple{length}Like")),
+                is_argument: false,
+            });
+            let is_argument = arguments.contains(&cell.index);
+            tuple.is_argument |= is_argument;
+            self.tuples.insert(length, tuple);
+            if is_argument {
+                let java_type = self.cell(&cell.index).out_type();
+                self.tuple_arguments.insert(java_type);
+            }
+        }
+    }
+
+    /// Each is a member of its function's class.
+    fn name_callbacks(&mut self) {
+        let classes = self.interface.classes.iter().map(|it| &it.functions);
+        for functions in classes.chain([&self.interface.functions]) {
+            let mut members = HashSet::new();
+            for function in functions {
+                let parameters = function.parameters.iter().enumerate();
+                for (index, parameter) in
+                    parameters.filter(|(_, it)| matches!(it.ty.required(), Value::Callback { .. }))
+                {
+                    let (method, parameter) = (&function.cased.pascal, &parameter.cased.pascal);
+                    let mut name = format!("{method}{parameter}Callback");
+                    while !self.is_free(&name) || !members.insert(name.to_lowercase()) {
+                        name.push('_');
+                    }
+                    self.callbacks.insert((&function.c.symbol, index), name);
+                }
+            }
+        }
     }
 
     fn is_free(&self, name: &str) -> bool {
@@ -99,7 +196,8 @@ impl<'a> Names<'a> {
         !(self.taken.contains(&name.to_lowercase())
             || is_among(name, USED_TYPES)
             || is_among(name, LAYOUTS)
-            || JDK_IMPORTS.iter().any(is_imported))
+            || JDK_IMPORTS.iter().any(is_imported)
+            || (self.package == self.helpers.name && would_hide_from_helpers(name)))
     }
 
     /// `name`, with underscores after it until it hides no class.
@@ -114,12 +212,65 @@ impl<'a> Names<'a> {
     fn claim(&mut self, name: &str) -> String {
         let name = self.unused(name);
         self.taken.insert(name.to_lowercase());
+        self.classes.insert(name.clone());
         name
     }
 
-    /// Of an enum or a class of the interface.
+    /// Of an enum, a class, a record or an error of the interface.
     pub(super) fn of_type(&self, name: &str) -> &str {
         &self.types[name]
+    }
+
+    pub(super) fn tuple_record(&self, items: &[Member]) -> &str {
+        &self.tuples[&items.len()].record
+    }
+
+    pub(super) fn of_callback(&self, function: &'a Callable, index: usize) -> &str {
+        &self.callbacks[&(&*function.c.symbol, index)]
+    }
+
+    /// A field of that name would hide a type or a layout from expressions.
+    pub(super) fn of_constant(&self, cased: &Cased) -> String {
+        let mut name = upper(cased);
+        while self.classes.contains(&name) || is_among(&name, LAYOUTS) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// How to spell a type of another package, which one of the library's may hide.
+    pub(super) fn outside(&self, path: &str) -> String {
+        let simple = path.rsplit('.').next().unwrap_or(path);
+        let is_hidden = self.classes.contains(simple);
+        if is_hidden { path } else { simple }.into()
+    }
+
+    /// The same for one of `YIELDING_HELPERS`.
+    pub(super) fn helper(&self, class: &str) -> String {
+        self.outside(&[&self.helpers.name, class].join("."))
+    }
+
+    /// A type as it is spelled where `TensorException.Kind` is inherited.
+    pub(super) fn inside_exception(&self, java_type: &str) -> String {
+        let mut spelled = java_type.to_owned();
+        for (at, word) in code_words(java_type).into_iter().rev() {
+            if word == "Kind" {
+                spelled.insert_str(at, &format!("{}.", self.package));
+            }
+        }
+        spelled
+    }
+
+    /// All that a wrapper's file may import, in order.
+    pub(super) fn importable(&self) -> Vec<String> {
+        let helpers = (importable_helpers().chain(YIELDING_HELPERS))
+            .filter(|_| self.package != self.helpers.name)
+            .map(|class| [&self.helpers.name, class].join("."));
+        let jdk = JDK_IMPORTS.iter().chain(&YIELDING_JDK_IMPORTS);
+        let mut paths = Vec::from_iter(helpers.chain(jdk.map(|it| (*it).into())));
+        paths.retain(|path| self.outside(path) != *path);
+        paths.sort();
+        paths
     }
 
     /// The dtype's constant in `DLDataTypeScalar`, if it has one.
@@ -131,9 +282,37 @@ impl<'a> Names<'a> {
 }
 
 /// The classes that a wrapper may import from the helpers' package.
-pub(super) fn importable_helpers() -> impl Iterator<Item = &'static str> {
+fn importable_helpers() -> impl Iterator<Item = &'static str> {
     let classes = HELPERS.iter().map(|it| it.0.trim_end_matches(".java"));
     (classes.filter(|class| class.starts_with("Native"))).chain(PUBLIC_HELPERS.split(' '))
+}
+
+fn cell_names(interface: &Interface) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let names = interface.cells.iter().map(|cell| {
+        let name = Cased::new(&cell.name).pascal;
+        match seen.insert(name.clone()) {
+            true => name,
+            false => format!("{name}_{}", cell.index),
+        }
+    });
+    names.collect()
+}
+
+/// A function is used only inside its own class, where that gives no warning.
+fn has_deprecated(interface: &Interface) -> bool {
+    let (enums, errors) = (interface.enums.iter(), interface.errors.iter());
+    let members = enums.clone().flat_map(|it| &it.members);
+    let variants = errors.clone().flat_map(|it| &it.variants);
+    let fields = interface.records.iter().flat_map(|it| &it.fields);
+    (enums.map(|it| &it.notes))
+        .chain(members.map(|it| &it.notes))
+        .chain(interface.classes.iter().map(|it| &it.notes))
+        .chain(interface.records.iter().map(|it| &it.notes))
+        .chain(fields.map(|it| &it.notes))
+        .chain(errors.map(|it| &it.notes))
+        .chain(variants.map(|it| &it.notes))
+        .any(|notes| notes.deprecated.is_some())
 }
 
 /// The constant with the address of the function that closes an object.
@@ -165,6 +344,21 @@ pub(super) fn parameter(cased: &Cased) -> String {
         true => name + "_",
         false => name,
     }
+}
+
+/// Of a record's field.
+pub(super) fn component(field: &Field) -> String {
+    escaped(&escaped(&camel(&field.cased), OBJECT_METHODS), "close")
+}
+
+pub(super) fn error_field(field: &Field) -> String {
+    escaped(&component(field), EXCEPTION_METHODS)
+}
+
+/// Of a tuple's item, or of a callback's parameter.
+pub(super) fn component_name(index: impl Borrow<usize>) -> String {
+    let index = *index.borrow();
+    (ORDINALS.get(index)).map_or_else(|| format!("item{}", index + 1), |it| (*it).into())
 }
 
 pub(super) fn numbered(stem: &str, index: usize) -> String {

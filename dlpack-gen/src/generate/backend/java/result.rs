@@ -3,14 +3,10 @@
 use askama::Template;
 
 use super::converter::{Field, trimmed};
-use super::javadoc::javadoc;
-use super::names::{Names, boxed, optional_class};
+use super::javadoc::{Doc, spans};
+use super::names::{Names, boxed, component_name, optional_class};
 use crate::model::Cased;
 use crate::model::interface::Reading;
-
-const ORDINALS: [&str; 8] = [
-    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth",
-];
 
 /// A result, or a part of one.
 pub(super) enum Part<'a> {
@@ -42,13 +38,23 @@ struct Spelling<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "java/wrapper/Record.java.j2", escape = "none")]
+#[template(path = "java/wrapper/ResultRecord.java.j2", escape = "none")]
 struct Record<'a> {
+    names: &'a Names<'a>,
     name: &'a str,
     /// The one that returns it.
     method: &'a str,
     items: &'a [Component<'a>],
     is_closeable: bool,
+    /// Set if some function takes such a tuple.
+    as_argument: Option<AsArgument>,
+}
+
+/// How a result's record can be passed as a generic tuple.
+struct AsArgument {
+    interface: String,
+    tuple: String,
+    expression: String,
 }
 
 impl<'a> Part<'a> {
@@ -95,21 +101,55 @@ impl<'a> Part<'a> {
     }
 
     /// The declarations of the records in it, the outermost first.
-    pub(super) fn records(&self, method: &str) -> Vec<String> {
+    pub(super) fn records(&self, names: &Names<'_>, method: &str) -> Vec<String> {
         match self {
             Self::Single(_) => Vec::new(),
-            Self::Optional { of, .. } => of.records(method),
+            Self::Optional { of, .. } => of.records(names, method),
             Self::Tuple { record, items } => {
                 let own = Record {
+                    names,
                     name: record,
                     method,
                     items,
                     is_closeable: self.close_method().is_some(),
+                    as_argument: self.as_argument(names, items.len()),
                 };
-                let inner = items.iter().flat_map(|it| it.part.records(method));
+                let inner = items.iter().flat_map(|it| it.part.records(names, method));
                 [own.to_string()].into_iter().chain(inner).collect()
             }
         }
+    }
+
+    fn as_argument(&self, names: &Names<'_>, length: usize) -> Option<AsArgument> {
+        let (tuple, expression) = self.as_cell(names, "this")?;
+        let generic = &names.tuples[&length];
+        names.tuple_arguments.contains(&tuple).then(|| AsArgument {
+            interface: tuple.replacen(&generic.record, &generic.interface, 1),
+            tuple,
+            expression,
+        })
+    }
+
+    /// The type that it would have inside a list, and the expression that turns `value` into that.
+    fn as_cell(&self, names: &Names<'_>, value: &str) -> Option<(String, String)> {
+        Some(match self {
+            Self::Single(field) => (boxed(field.java_type()), value.into()),
+            Self::Optional { of, .. } => {
+                let (java_type, content) = of.as_cell(names, &format!("{value}.orElseThrow()"))?;
+                (java_type, format!("{value}.isEmpty() ? null : {content}"))
+            }
+            Self::Tuple { items, .. } => {
+                let record = &names.tuples.get(&items.len())?.record;
+                let items = (items.iter())
+                    .map(|it| it.part.as_cell(names, &format!("{value}.{}()", it.name)));
+                let (types, values): (Vec<_>, Vec<_>) = items.collect::<Option<_>>()?;
+                let (types, values) = (types.join(", "), values.join(", "));
+                (
+                    format!("{record}<{types}>"),
+                    format!("new {record}<>({values})"),
+                )
+            }
+        })
     }
 
     /// The method that releases it, or an option's content. None if it owns nothing.
@@ -127,13 +167,10 @@ impl<'a> Part<'a> {
 
 impl Record<'_> {
     fn doc(&self) -> String {
-        let tags = self.items.iter();
-        let tags = tags.map(|it| (format!("@param {}", it.name), it.part.doc()));
-        let summary = format!("Values that `{}` returns.", self.method);
-        javadoc(&summary, "", &Vec::from_iter(tags), 2)
+        let mut doc = Doc::new(&format!("Values that `{}` returns.", self.method));
+        for item in self.items {
+            doc = doc.tag(&format!("@param {}", item.name), &spans(&item.part.doc()));
+        }
+        doc.spell(self.names, 2)
     }
-}
-
-fn component_name(index: usize) -> String {
-    (ORDINALS.get(index)).map_or_else(|| format!("item{}", index + 1), |it| (*it).into())
 }

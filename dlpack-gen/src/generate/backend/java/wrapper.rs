@@ -4,13 +4,19 @@ use std::collections::HashSet;
 
 use askama::Template;
 
-use super::javadoc::javadoc;
-use super::names::{JDK_IMPORTS, LAYOUTS, Names, importable_helpers, release_of};
-use super::{Class, method, upper};
+use super::cell::Cells;
+use super::helpers::REVISION;
+use super::items::{ErrorClass, Record, Tuple};
+use super::javadoc::Doc;
+use super::names::{self, LAYOUTS, Names, release_of};
+use super::number::Number;
+use super::{Class, literal, method, upper};
 use crate::base::error::Result;
 use crate::base::text::code_words;
 use crate::generate::backend::{render, wrapper_banner};
-use crate::model::interface::{Callable, Enumeration};
+use crate::model::interface::{
+    self, Callable, CallableKind, Constant, Enumeration, Special, Value,
+};
 
 const FAILURES: &str = "A refused argument and a failure in the library each throw \
     `TensorException`. A closed tensor or object throws `IllegalStateException`.";
@@ -27,7 +33,7 @@ struct Library<'a> {
 struct Object<'a> {
     names: &'a Names<'a>,
     name: &'a str,
-    doc: String,
+    class: &'a interface::Class,
     members: Vec<String>,
 }
 
@@ -78,30 +84,90 @@ pub(super) fn classes(names: &Names<'_>) -> Result<Vec<Class>> {
     }
     for class in &interface.classes {
         let name = names.of_type(&class.name);
-        let summary = or_else(&class.doc, format!("An object of `{}`.", interface.name));
-        let threads = match interface.is_plain() {
-            true => "Any thread may close it, and several may use it if the library allows that.",
-            false => "Any thread may use it or close it.",
-        };
-        let usage = "If nobody closes it, it is released after it has been collected.";
         let object = Object {
             names,
             name,
-            doc: doc(&format!("{summary}\n{threads} {usage}"), 0),
+            class,
             members: members(Some(name), &class.functions),
         };
         classes.push(source(names, name, &object)?);
+    }
+    classes.extend(classes_of_cells(names)?);
+    Ok(classes)
+}
+
+/// Records, tuples and errors, and the class that converts them.
+fn classes_of_cells(names: &Names<'_>) -> Result<Vec<Class>> {
+    let (interface, mut classes) = (names.interface, Vec::new());
+    for item in &interface.records {
+        let record = Record::new(names, item);
+        classes.push(source(names, record.name, &record)?);
+    }
+    for item in &interface.errors {
+        let error = ErrorClass::new(names, item);
+        classes.push(source(names, error.name, &error)?);
+    }
+    for (&length, tuple) in &names.tuples {
+        let template = Tuple {
+            names,
+            tuple,
+            length,
+        };
+        classes.push(source(names, &tuple.record, &template.as_record())?);
+        if tuple.is_argument {
+            classes.push(source(names, &tuple.interface, &template.as_interface())?);
+        }
+    }
+    if !interface.cells.is_empty() || !interface.errors.is_empty() {
+        classes.push(source(names, &names.cells, &Cells { names })?);
     }
     Ok(classes)
 }
 
 impl Library<'_> {
-    fn doc(&self) -> String {
+    fn doc(&self) -> Doc {
         let interface = self.names.interface;
         let summary = format!("The functions of `{}`.", interface.name);
-        doc(
-            &format!("{}\n{FAILURES}", or_else(&interface.doc, summary)),
-            0,
+        Doc::of(&interface.notes, &summary).and(FAILURES)
+    }
+
+    fn type_of(&self, constant: &Constant) -> &str {
+        match &constant.ty {
+            Value::Scalar { name } => Number::of(name).java_type,
+            Value::Enum { name } => self.names.of_type(name),
+            Value::Text => "String",
+            other => unreachable!("a constant is never {other:?}"),
+        }
+    }
+}
+
+impl Object<'_> {
+    fn doc(&self) -> Doc {
+        let interface = self.names.interface;
+        let threads = match interface.is_plain() {
+            true => "Any thread may close it, and several may use it if the library allows that.",
+            false => "Any thread may use it or close it.",
+        };
+        let usage = "If nobody closes it, it is released after it has been collected.";
+        let summary = format!("An object of `{}`.", interface.name);
+        Doc::of(&self.class.notes, &summary).and(&format!("{threads} {usage}"))
+    }
+
+    /// The method that `size` calls, unless the class has a `size` of its own.
+    fn length_method(&self) -> Option<String> {
+        let has_size = (self.class.functions.iter()).any(|it| it.cased.camel == "size");
+        let length = self.class.special(Special::Len).filter(|_| !has_size)?;
+        Some(names::method(length, true))
+    }
+
+    /// Whether its own constructor starts with an object of this class, as that for subclasses does.
+    fn has_copy_constructor(&self) -> bool {
+        let functions = self.class.functions.iter();
+        let constructors = functions.filter(|it| it.kind == CallableKind::Constructor);
+        let mut firsts =
+            constructors.filter_map(|it| it.parameters.iter().find(|it| it.ty != Value::Stream));
+        firsts.any(
+            |it| matches!(it.ty.required(), Value::Handle { name, .. } if *name == self.class.name),
         )
     }
 }
@@ -110,12 +176,8 @@ impl Library<'_> {
 fn source(names: &Names<'_>, name: &str, class: &impl Template) -> Result<Class> {
     let class = render(class)?;
     let words: HashSet<_> = code_words(&class).into_iter().map(|it| it.1).collect();
-    let helpers = importable_helpers()
-        .filter(|_| names.package != names.helpers.name)
-        .map(|it| [&names.helpers.name, it].join("."));
-    let mut imports = Vec::from_iter(helpers.chain(JDK_IMPORTS.iter().map(|it| (*it).into())));
+    let mut imports = names.importable();
     imports.retain(|path| path.rsplit('.').next().is_some_and(|it| words.contains(it)));
-    imports.sort();
     let file = File {
         names,
         layouts: Vec::from_iter(LAYOUTS.split(' ').filter(|it| words.contains(it))),
@@ -123,21 +185,4 @@ fn source(names: &Names<'_>, name: &str, class: &impl Template) -> Result<Class>
         class: &class,
     };
     super::class(name, &file)
-}
-
-fn or_else(doc: &str, fallback: String) -> String {
-    if doc.trim().is_empty() {
-        fallback
-    } else {
-        doc.into()
-    }
-}
-
-fn doc(text: &str, indent: usize) -> String {
-    javadoc(text, "", &[], indent)
-}
-
-/// The doc of an enum or a constant, or else its name.
-fn named_doc(text: &str, name: &str, indent: usize) -> String {
-    javadoc(text, &format!("The library's `{name}`."), &[], indent)
 }
