@@ -176,6 +176,18 @@ need_java() {
     export JAVA_HOME=$TOOLS/java/lib/jvm PATH=$TOOLS/java/lib/jvm/bin:$PATH
 }
 
+# The oldest JDK that wrappers serve, in $OLDEST_JAVA. Unlike the newest, it has the files that jlink needs.
+need_oldest_java() {
+    conda_install oldest-java --no-deps openjdk=22.0.1
+    export OLDEST_JAVA=$TOOLS/oldest-java/lib/jvm/bin
+}
+
+need_maven() {
+    need_java
+    conda_install maven --no-deps maven=3.9.16
+    export PATH=$TOOLS/maven/bin:$PATH
+}
+
 need_go() {
     have go && at_least go1.21 "$(go env GOVERSION)" && return
     conda_install go go-nocgo=1.26.3

@@ -3,23 +3,31 @@ import geom.Geom;
 import java.util.Arrays;
 import optional.OptionalLibrary;
 import optional.Path;
-import optional.Tensor_;
+import optional.Sum;
+import optional.more.Unit;
 
 /** A tensor goes from one packed library to another, and back. */
 class Two {
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws java.io.IOException {
     try (OptionalLibrary.SplitResult_ parts = OptionalLibrary.split(1f, 2L, (byte) -3)) {
       Tensor numbers = parts.first().orElseThrow();
       Geom.translate(numbers.segment(), 10f);
       try (geom.Index index = new geom.Index();
           Tensor row = index.row(index.add(numbers));
-          Tensor_ sum = new Tensor_(row, 65535)) {
+          Sum sum = new Sum(row)) {
         byte[] image = new byte[2];
         OptionalLibrary.paint(TensorView.of(image, 1, -1).as(DLDataTypeScalar.UINT8), 200);
-        System.out.println(sum.hashCode_() + " " + Arrays.toString(image));
+        System.out.println(sum.total() + " " + Unit.name() + " " + Arrays.toString(image));
       }
       awkwardKinds(parts);
     }
+    try {
+      NativeLibrary.load(Geom.class, "`geom`", Integer.MAX_VALUE).bind("`any`", null).check();
+    } catch (Throwable tooOld) {
+      expect(tooOld.getMessage().startsWith("`geom` needs newer helpers"));
+      return;
+    }
+    expect(false);
   }
 
   private static void awkwardKinds(OptionalLibrary.SplitResult_ parts) {

@@ -136,7 +136,7 @@ impl Backend for Java {
     }
 
     fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
-        package::repository(job).map(|files| Some(files.into()))
+        package::repository(job).map(Some)
     }
 }
 

@@ -31,7 +31,6 @@ pub(crate) struct Metadata {
     /// A valid SPDX expression, in its canonical spelling.
     pub(crate) license: Option<String>,
     /// The identifiers of the licences that the expression names, in its order.
-    #[expect(dead_code, reason = "a pom lists each licence by itself")]
     pub(crate) license_ids: Vec<String>,
     /// The name of the file that `license-file` gives. It is among `license_files`.
     pub(crate) license_file: Option<String>,
