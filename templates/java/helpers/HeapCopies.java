@@ -73,6 +73,7 @@ final class HeapCopies {
 
   private final NativeCall call;
   private final List<Copy> copies = new ArrayList<>();
+  private boolean hasUnplaced;
 
   HeapCopies(NativeCall call) {
     this.call = call;
@@ -89,6 +90,7 @@ final class HeapCopies {
     if (isAlone) {
       added.moveTo(call.allocate(added.size(), TensorSources.COPY_ALIGNMENT));
     } else {
+      hasUnplaced = true;
       place();
     }
   }
@@ -96,10 +98,15 @@ final class HeapCopies {
   /** The same, but it leaves the work to {@link #place}, and so takes no time for earlier views. */
   void addLater(TensorView view, long struct, boolean isWritten) {
     copies.add(new Copy(view, struct, isWritten));
+    hasUnplaced = true;
   }
 
   /** Copies each view that has no copy yet, along with those that it overlaps. */
   void place() {
+    if (!hasUnplaced) {
+      return;
+    }
+    hasUnplaced = false;
     for (List<Copy> ofArray : byArray()) {
       ofArray.sort(Comparator.comparingLong(copy -> copy.start));
       for (int first = 0, next = 0; first < ofArray.size(); first = next) {

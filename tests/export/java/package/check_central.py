@@ -6,8 +6,17 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-REQUIRED = """name description url licenses/license/name licenses/license/url
-developers/developer/name scm/connection scm/developerConnection scm/url""".split()
+REQUIRED = [
+    "name",
+    "description",
+    "url",
+    "licenses/license/name",
+    "licenses/license/url",
+    "developers/developer/name",
+    "scm/connection",
+    "scm/developerConnection",
+    "scm/url",
+]
 
 root = Path(sys.argv[1])
 poms = {}
