@@ -57,6 +57,7 @@ pub(super) fn read(config: Option<&Config>, source: Option<&Crate>) -> Result<Me
             cargo.and_then(|it| it.description.as_ref()),
         ),
         license_ids: license_ids.map(|it| it.req.license.to_string()).collect(),
+        is_license_approved: license.as_ref().is_some_and(is_approved),
         license: license.as_ref().map(ToString::to_string),
         license_files: license_files(license_file.as_deref(), &folders)?,
         license_file: license_file.as_deref().map(file_name),
@@ -123,6 +124,13 @@ fn expression(license: &str) -> Result<spdx::Expression> {
             "`license` must be an SPDX expression, found {found}: {reason}"
         ))
         .help("write one such as `MIT OR Apache-2.0`; for terms of your own, `LicenseRef-NAME` and a `license-file`")
+    })
+}
+
+fn is_approved(license: &spdx::Expression) -> bool {
+    let mut ids = license.requirements().map(|it| it.req.license.id());
+    ids.all(|id| {
+        id.is_some_and(|it| (it.is_osi_approved() || it.is_fsf_free_libre()) && !it.is_deprecated())
     })
 }
 

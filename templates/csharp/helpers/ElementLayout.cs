@@ -8,7 +8,7 @@ using System.Runtime.InteropServices;
 
 namespace DLPack;
 
-/// <summary>What the elements of an array or a span are in a tensor: numbers, or structs of one type of number.</summary>
+/// <summary>The elements of an array or a span: numbers, or structs of one type of number.</summary>
 /// <param name="dtype">The type of each number.</param>
 /// <param name="fields">How many a struct has, or 0 if the elements are the numbers themselves.</param>
 internal sealed unsafe class ElementLayout(DLDataType dtype, int fields)
@@ -60,7 +60,8 @@ internal sealed unsafe class ElementLayout(DLDataType dtype, int fields)
         (long size, long used) = (measure(), (long)count * found.Width / 8);
         return size == used
             ? new ElementLayout(found, count)
-            : throw Unsupported($"expected a struct without padding, got {type}, whose fields use {used} of {size} bytes");
+            : throw Unsupported(
+                $"expected a struct without padding, got {type}, whose fields use {used} of {size} bytes");
     }
 
     private static bool IsPlain(Type type) => type.IsValueType && !type.IsPrimitive && type.IsLayoutSequential;

@@ -19,7 +19,8 @@ public sealed unsafe class NativeCallback : IDisposable
     private static readonly Entry RootedEntry = CallFromNative;
     private static readonly void* Function = (void*)Marshal.GetFunctionPointerForDelegate(RootedEntry);
 #else
-    private static readonly void* Function = (delegate* unmanaged[Cdecl]<nint, void*, void*, byte*, int>)&CallFromNative;
+    private static readonly void* Function =
+        (delegate* unmanaged[Cdecl]<nint, void*, void*, byte*, int>)&CallFromNative;
 #endif
 
     private static long s_failures;
@@ -63,7 +64,7 @@ public sealed unsafe class NativeCallback : IDisposable
     /// <summary>What the library takes the address of.</summary>
     public Lent Cell => new(Function, GCHandle.ToIntPtr(_self));
 
-    /// <summary>Throws the last exception of a failed call's callbacks. If they had none, it returns the failure.</summary>
+    /// <summary>Throws the last exception of a failed call's callbacks, or else returns the failure.</summary>
     public static Exception RethrowOr(Exception failure, params NativeCallback[] callbacks)
     {
         if (callbacks.OrderBy(it => it._thrownAt).Last()._thrown is ExceptionDispatchInfo thrown)

@@ -12,7 +12,8 @@ namespace DLPack;
 public readonly unsafe ref struct NativeText
 {
     /// <summary>It throws where the usual one would put in a replacement character.</summary>
-    internal static readonly UTF8Encoding Strict = new(encoderShouldEmitUTF8Identifier: false, throwOnInvalidBytes: true);
+    internal static readonly UTF8Encoding Strict =
+        new(encoderShouldEmitUTF8Identifier: false, throwOnInvalidBytes: true);
 
     private const int StorageBytes = 256;
 

@@ -204,7 +204,8 @@ public sealed unsafe class NativeWriter : IDisposable
         (_given, _lent, _pins, _objects, _depth) = (null, null, null, null, 0);
     }
 
-    private void WriteItems<T, TCell>(IReadOnlyList<T> items, int count, Func<NativeWriter, T, TCell> write, TCell* cells)
+    private void WriteItems<T, TCell>(
+        IReadOnlyList<T> items, int count, Func<NativeWriter, T, TCell> write, TCell* cells)
         where TCell : unmanaged
     {
         Enter();

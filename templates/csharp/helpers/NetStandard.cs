@@ -72,7 +72,9 @@ internal static class NativeLibrary
 
     public static bool TryGetExport(nint module, string symbol, out nint address)
     {
-        address = IsWindows ? GetProcAddress(module, symbol) : IsGlibc ? GlibcFind(module, symbol) : Find(module, symbol);
+        address = IsWindows ? GetProcAddress(module, symbol)
+            : IsGlibc ? GlibcFind(module, symbol)
+            : Find(module, symbol);
         return address != 0;
     }
 

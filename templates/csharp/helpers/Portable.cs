@@ -7,7 +7,7 @@ using System.Runtime.InteropServices;
 
 namespace DLPack;
 
-/// <summary>What .NET 8 has as members of types that .NET Standard also has, so that no stand-in can add them.</summary>
+/// <summary>The members that .NET Standard lacks in types that it has.</summary>
 internal static unsafe class Portable
 {
     public static long MaxOffset => sizeof(nint) == sizeof(long) ? long.MaxValue : int.MaxValue;

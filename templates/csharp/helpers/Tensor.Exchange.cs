@@ -47,7 +47,7 @@ public sealed unsafe partial class Tensor
         managed->Version = new DLPackVersion(DLPackConstants.MajorVersion, DLPackConstants.MinorVersion);
         managed->Flags = flags;
         managed->DlTensor = description;
-        HandOver(managed, &managed->Deleter);
+        HandOver(managed, isLegacy: false);
         return managed;
     }
 
@@ -148,11 +148,11 @@ public sealed unsafe partial class Tensor
     {
         var managed = Allocate<DLManagedTensor>(out DLTensor description);
         managed->DlTensor = description;
-        HandOver(managed, &managed->Deleter);
+        HandOver(managed, isLegacy: true);
         return managed;
     }
 
-    private static void CallDeleter<T>(delegate* unmanaged[Cdecl]<T*, void> deleter, T* managed) where T : unmanaged
+    private static void CallDeleter(void* deleter, void* managed)
     {
         if (deleter is not null)
         {
@@ -181,7 +181,7 @@ public sealed unsafe partial class Tensor
         return Acquire();
     }
 
-    /// <summary>Fills in a struct with no deleter. <paramref name="axes"/> has room for the shape and strides.</summary>
+    /// <summary>Fills in a struct with no deleter. <paramref name="axes"/> gets the shape and strides.</summary>
     internal TensorOwner Lend(DLManagedTensorVersioned* managed, long* axes, bool readOnly)
     {
         *managed = new DLManagedTensorVersioned
@@ -252,13 +252,13 @@ public sealed unsafe partial class Tensor
         }
     }
 
-    private void HandOver(void* block, void* deleterField)
+    private void HandOver(void* block, bool isLegacy)
     {
         TensorOwner? owner = null;
         try
         {
             owner = Acquire();
-            TensorExports.Register(block, deleterField, owner);
+            TensorExports.Register(block, isLegacy, owner);
         }
         catch
         {

@@ -11,7 +11,7 @@ namespace DLPack;
 
 public sealed unsafe partial class Tensor
 {
-    /// <summary>Shares an array of numbers, bools or plain structs, as in a list or a record that has tensors.</summary>
+    /// <summary>Shares an array of numbers, bools or plain structs, such as for a list or a record.</summary>
     /// <remarks>The array stays pinned until the tensor is disposed of or collected.</remarks>
     /// <exception cref="TensorException">No dtype stands for its elements.</exception>
     [return: NotNullIfNotNull(nameof(array))]

@@ -44,7 +44,7 @@ internal static unsafe class TensorExports
 #endif
 
     /// <summary>Sets the deleter of a block from <c>malloc</c>. It will free that and release the owner.</summary>
-    public static void Register(void* block, void* deleterField, TensorOwner owner)
+    public static void Register(void* block, bool isLegacy, TensorOwner owner)
     {
         lock (Live)
         {
@@ -53,9 +53,9 @@ internal static unsafe class TensorExports
                 AppDomain.CurrentDomain.ProcessExit += DetachFromRuntime;
             }
 
-            Live[(nint)block] = new Export(owner, (nint)deleterField, IsImported: false);
+            Live[(nint)block] = new Export(owner, isLegacy, IsImported: false);
             s_hasExports = true;
-            *(void**)deleterField = s_deleter;
+            SetDeleter(block, isLegacy);
         }
     }
 
@@ -100,6 +100,19 @@ internal static unsafe class TensorExports
         export.Owner.Release();
     }
 
+    private static void SetDeleter(void* block, bool isLegacy)
+    {
+        if (isLegacy)
+        {
+            ((DLManagedTensor*)block)->Deleter = (delegate* unmanaged[Cdecl]<DLManagedTensor*, void>)s_deleter;
+        }
+        else
+        {
+            ((DLManagedTensorVersioned*)block)->Deleter =
+                (delegate* unmanaged[Cdecl]<DLManagedTensorVersioned*, void>)s_deleter;
+        }
+    }
+
 #if NETSTANDARD
     [MonoPInvokeCallback(typeof(Deleter))]
 #else
@@ -125,12 +138,12 @@ internal static unsafe class TensorExports
         lock (Live)
         {
             s_deleter = (void*)free;
-            foreach (Export export in Live.Values)
+            foreach ((nint block, Export export) in Live)
             {
-                *(void**)export.DeleterField = s_deleter;
+                SetDeleter((void*)block, export.IsLegacy);
             }
         }
     }
 
-    private record struct Export(TensorOwner Owner, nint DeleterField, bool IsImported);
+    private record struct Export(TensorOwner Owner, bool IsLegacy, bool IsImported);
 }

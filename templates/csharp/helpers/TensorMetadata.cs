@@ -173,7 +173,8 @@ public sealed class TensorMetadata : TensorAxes, IEquatable<TensorMetadata>
     public void Check(DLDataType? dtype = null, IReadOnlyList<long>? shape = null, DLDevice? device = null)
     {
         bool shapeFits = shape is null
-            || (shape.Count == Ndim && shape.Zip(Shape, (wanted, found) => wanted == -1 || wanted == found).All(it => it));
+            || (shape.Count == Ndim
+                && shape.Zip(Shape, (wanted, found) => wanted == -1 || wanted == found).All(it => it));
         bool fits = shapeFits && (dtype ?? Dtype) == Dtype;
         if (!fits || (device ?? Device) != Device)
         {

@@ -12,11 +12,14 @@ static class CompoundTests
     public static void AnyIntegerIsACount()
     {
         (int signed, long wide, nuint native, byte small, uint unsigned) = (1, 2, 3, 4, 5);
-        Items<nuint>([1, 2, 3, 4, 5], [EchoUsize(signed), EchoUsize(wide), EchoUsize(native), EchoUsize(small), EchoUsize(unsigned)]);
+        Items<nuint>(
+            [1, 2, 3, 4, 5],
+            [EchoUsize(signed), EchoUsize(wide), EchoUsize(native), EchoUsize(small), EchoUsize(unsigned)]);
         var options = new Options { LeafSize = signed };
         True(options.LeafSize == signed && (int)options.LeafSize == 1 && options == EchoOptionalOptions(options));
         const string words = "argument `items[1].leaf_size`: expected 0 to 18446744073709551615, got -1";
-        Refused(TensorErrorKind.InvalidValue, words, () => ReverseOptions([options, options with { LeafSize = -signed }]));
+        Options negative = options with { LeafSize = -signed };
+        Refused(TensorErrorKind.InvalidValue, words, () => ReverseOptions([options, negative]));
     }
 
     public static void ADefaultMayComeBeforeAFieldWithNone() =>

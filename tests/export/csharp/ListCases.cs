@@ -51,7 +51,8 @@ static class ListCases
         Does("null_item", () => JoinTexts(["a", null!]));
         Does("bad_text_in_list", () => JoinTexts(["a", "\ud800"]));
         Does("bad_item_deep", () => ShowNested([[], [Rounding.Up, (Rounding)3]], []));
-        Does("too_many_items", () => JoinTexts(new LazyList<string>(100_000_001, _ => throw new InvalidOperationException())));
+        Does("too_many_items", () =>
+            JoinTexts(new LazyList<string>(100_000_001, _ => throw new InvalidOperationException())));
     }
 
     static void Tensors()

@@ -36,9 +36,11 @@ static class NameTests
     public static void TheLastExceptionOfACallbackComesBeforeTheError()
     {
         var error = Throws<Point.Error.Width>(() => Point.Both(() => { }, it => it));
-        Equal((TensorErrorKind.Failed, "no", 4, 1L), (error.Kind, error.Message, (int)error.Width_, (long)error.Options.Far));
+        Equal((TensorErrorKind.Failed, "no"), (error.Kind, error.Message));
+        Equal((4, 1L), ((int)error.Width_, (long)error.Options.Far));
         Throws<FormatException>(() => Point.Both(() => { }, _ => throw new FormatException()));
-        Throws<TimeoutException>(() => Point.Both(() => throw new TimeoutException(), _ => throw new FormatException()));
+        Throws<TimeoutException>(() =>
+            Point.Both(() => throw new TimeoutException(), _ => throw new FormatException()));
         Refused(TensorErrorKind.InvalidValue, "the result: expected 0 to", () => Point.Both(() => { }, _ => -1));
     }
 

@@ -47,8 +47,9 @@ static class RecordCases
         Case("blob", () => [ReverseBlob([1, 0, 255]), ReverseBlob([]).Length]);
         Case("path", () => [JoinPath("données", "a.bin")]);
         Case("defaults", () => [WithDefaults(true), WithDefaults(false, count: 2)]);
-        Case("constants", () =>
-            [MostNeighbours, UsualRounding, Tenth == 0.1f, Highest == ulong.MaxValue, Greeting == "\"naïve\" \\ 🦀\n"]);
+        Case("constants", () => [
+            MostNeighbours, UsualRounding, Tenth == 0.1f, Highest == ulong.MaxValue,
+            Greeting == "\"naïve\" \\ 🦀\n"]);
 #pragma warning disable CS0618
         Case("deprecated_and_hidden", () => [Outdated(), Unlisted()]);
 #pragma warning restore CS0618

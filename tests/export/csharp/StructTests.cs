@@ -51,7 +51,9 @@ static class StructTests
 
     public static void WhatIsNotPlainIsRefused()
     {
-        static void Refuses(string words, Array array) => Refused(TensorErrorKind.Unsupported, words, () => Clear(array));
+        static void Refuses(string words, Array array) =>
+            Refused(TensorErrorKind.Unsupported, words, () => Clear(array));
+
         Refuses("fields of one type, got StructTests+Mixed with float32 and int32", new Mixed[1]);
         Refuses("without padding, got StructTests+Padded, whose fields use 12 of 16 bytes", new Padded[1]);
         Refuses("with a field of type System.String", new Named[1]);

@@ -234,7 +234,7 @@ impl Backend for CSharp {
     }
 
     fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
-        package::pack(self.generate(job.model, job.options)?, job).map(|files| Some(files.into()))
+        package::pack(job).map(Some)
     }
 }
 
@@ -258,8 +258,8 @@ fn visibility(options: &Options) -> &'static str {
     }
 }
 
-/// The spec's version, and a number to raise when a release changes the helpers. NuGet never
-/// replaces a package that it has cached under the same version.
+/// The spec's version, and a number to raise when a release changes the helpers. A program whose
+/// packages each carry them gets the copy with the highest version.
 fn package_version(model: &Model) -> String {
     format!("{}.3", model.version)
 }
@@ -381,6 +381,13 @@ impl Abi<'_> {
             Type::Array { length, .. } => format!("fixed {ty} {name}[{length}]"),
             _ => format!("{ty} {name}"),
         }
+    }
+
+    /// Whether it is a function pointer in a struct that the helpers use, and so has to load on Mono.
+    fn is_function_for_helpers(&self, item: &Struct, field: &Field) -> bool {
+        self.has_helpers
+            && matches!(field.ty, Type::Function { .. })
+            && clash::is_in_helpers(&item.name, HELPERS)
     }
 
     /// A function pointer has no name in C#, so its field's doc also says what it does.

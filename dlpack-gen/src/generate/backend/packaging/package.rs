@@ -32,6 +32,8 @@ pub(crate) struct Metadata {
     pub(crate) license: Option<String>,
     /// The identifiers of the licences that the expression names, in its order.
     pub(crate) license_ids: Vec<String>,
+    /// Whether the OSI or the FSF has approved each of those, under a name that is not deprecated.
+    pub(crate) is_license_approved: bool,
     /// The name of the file that `license-file` gives. It is among `license_files`.
     pub(crate) license_file: Option<String>,
     /// The author's own licence and notice files in UTF-8, by names without a folder.
