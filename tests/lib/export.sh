@@ -10,9 +10,9 @@ LIBRARY=libfixture.so
 build_fixture() {
     local built=${CARGO_TARGET_DIR:-target}/${CARGO_BUILD_TARGET:-}/debug/$LIBRARY
     mkdir -p "$EXPORT/current" "$EXPORT/changed"
-    cargo build --quiet --package fixture --features "changed ${FIXTURE_FEATURES:-}"
+    cargo build --quiet --package fixture --features changed
     cp "$built" "$EXPORT/changed/"
-    cargo build --quiet --package fixture --features "${FIXTURE_FEATURES:-}"
+    cargo build --quiet --package fixture
     cp "$built" "$EXPORT/current/"
 }
 

@@ -2,7 +2,7 @@ import numpy as np
 import tokenizer
 
 gpt2 = tokenizer.Tokenizer()
-texts = ["Hello world!", "Tensors"]
+texts = ["Hello world!", "Arrays"]
 batch = gpt2.encode(texts)
 ids = np.from_dlpack(batch.ids)
 

@@ -196,11 +196,6 @@ impl Interface {
         &self.records[self.records.partition_point(|it| *it.name < *name)]
     }
 
-    /// As [`record`](Self::record).
-    pub(crate) fn error(&self, name: &str) -> &ErrorType {
-        &self.errors[self.errors.partition_point(|it| *it.name < *name)]
-    }
-
     /// The names of its enums, classes, records and errors.
     pub(crate) fn type_names(&self) -> impl Iterator<Item = &String> {
         (self.enums.iter().map(|it| &it.name))
