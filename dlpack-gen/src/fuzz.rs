@@ -150,7 +150,7 @@ fn assert_relations_fit(function: &Callable) {
 pub fn plugin_reply(bytes: &[u8]) {
     let Some(reply) = Reply::parse(bytes)
         .ok()
-        .filter(|reply| reply.check_paths().is_ok())
+        .filter(|reply| reply.warnings("toy").is_ok())
     else {
         return;
     };

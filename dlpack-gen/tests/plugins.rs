@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
+use crate::library::{stored, with_descriptions};
 use crate::support::{Run, Sandbox};
 
 const CONFIG: &str = r#"
@@ -222,5 +223,117 @@ fn a_slow_plugin_times_out() {
         fails(&sandbox)
             .says("timed out after 2 s")
             .says("still here");
+    }
+}
+
+/// The stored library, and a plugin that saves its last request and then runs `script`.
+fn with_library(script: &str) -> Sandbox {
+    let sandbox = with_descriptions(&stored("descriptions.jsonl"));
+    let config = "format = 1\nlibrary = 'libfixture.so'\nplugins.toy.command = ['sh', 'toy.sh']\n";
+    sandbox
+        .write("dlpack-gen.toml", config)
+        .write("toy.sh", format!("cat >request.json; {script}"));
+    sandbox
+}
+
+fn last_request(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.read("request.json")).unwrap()
+}
+
+fn names(items: &Value) -> Vec<&str> {
+    let items = items.as_array().unwrap().iter();
+    items.map(|it| it["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_plugin_never_sees_a_kind_that_it_does_not_list() {
+    let sandbox = with_library("cat reply.json");
+    let with_kinds = |kinds: &str| {
+        let reply = json!({ "functions": true, "kinds": Vec::from_iter(kinds.split(' ')) });
+        (sandbox.write("reply.json", reply.to_string())).run("--lang toy")
+    };
+    with_kinds("number text tensor optional object blob of_a_later_release")
+        .exits(0)
+        .says("toy: `choose` is left out, since the plugin does not support `given_tensor`\n")
+        .says("`Shelf.put` is left out, since the plugin does not support `list` or `error`\n")
+        .never_says("greet");
+    let interface = last_request(&sandbox)["interface"].take();
+    let functions = names(&interface["functions"]);
+    assert_eq!(functions, ["greet", "ramp", "scale", "translate"]);
+    let text = interface.to_string();
+    for kind in ["enum", "record", "list", "tuple", "callback"] {
+        assert!(!text.contains(&format!(r#""kind":"{kind}""#)), "{kind}");
+    }
+    // `from_bytes` throws an error, so `to_bytes` has lost its other half.
+    assert!(text.contains("to_bytes") && !text.contains(r#""special":"save""#));
+    for (index, cell) in interface["cells"].as_array().unwrap().iter().enumerate() {
+        assert_eq!(cell["index"], index);
+    }
+
+    with_kinds("path")
+        .exits(2)
+        .says("can wrap no function of `fixture`, since it does not support `number` or");
+}
+
+#[test]
+fn a_plugin_that_lists_no_kinds_gets_all_that_it_got() {
+    let sandbox = with_library(r#"grep -q translate request.json && echo '{"functions": true}'"#);
+    sandbox.run("--lang toy").exits(0).never_says("left out");
+    let whole = sandbox.run("model").json();
+    assert_eq!(last_request(&sandbox)["interface"], whole["interface"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_plugin_packs() {
+    let sandbox = with_library(
+        r#"folder=$(grep -o '"folder":"[^"]*' request.json | cut -d'"' -f4)
+        [ -z "$folder" ] || echo built >"$folder/own"
+        cat reply.json"#,
+    );
+    let pack = |packages: Value| {
+        let reply = json!({ "functions": true, "packages": packages });
+        (sandbox.write("reply.json", reply.to_string())).run("pack --lang toy")
+    };
+    pack(json!([])).exits(2).says("`toy` makes no packages");
+    let package = last_request(&sandbox)["package"].take();
+    assert_eq!(names(&package["legal_files"]), ["NOTICE-dlpack-gen.txt"]);
+    assert_eq!(names(&package["libraries"]), ["libfixture.so"]);
+
+    for (entry, fault) in [
+        (json!({ "path": "../a", "content": "" }), "leaves the"),
+        (json!({ "path": "a", "file": "../a" }), "leaves the"),
+        (json!({ "path": "a", "file": "absent" }), "cannot be read"),
+        (json!({ "path": "a" }), "either `content` or `file`"),
+    ] {
+        let parcel = json!({ "format": "zip", "path": "a.zip", "entries": [entry] });
+        pack(json!([parcel])).exits(2).says(fault);
+    }
+    let outside = json!({ "format": "zip", "path": "../a.zip", "entries": [] });
+    pack(json!([outside])).exits(2).says("leaves the");
+    assert!(!sandbox.path("dist").exists());
+
+    let entries = json!([
+        { "path": "in/native.so", "file": package["libraries"][0]["file"] },
+        { "path": "in/text", "content": "é" },
+        { "path": "in/own", "file": "own" },
+    ]);
+    let packages = json!([
+        { "format": "tar_gz", "path": "a.tgz", "entries": entries },
+        { "format": "zip", "path": "a.zip", "entries": entries },
+        { "format": "files", "entries": entries },
+    ]);
+    pack(packages).exits(0).says("wrote dist/a.tgz");
+    let read = |name: &str| fs::read(sandbox.path(name)).unwrap();
+    let tarball = read("dist/a.tgz");
+    let mut tarball = tar::Archive::new(flate2::read::GzDecoder::new(&tarball[..]));
+    tarball.unpack(sandbox.path("tar")).unwrap();
+    let mut zip =
+        zip::ZipArchive::new(fs::File::open(sandbox.path("dist/a.zip")).unwrap()).unwrap();
+    zip.extract(sandbox.path("zip")).unwrap();
+    for folder in ["dist", "tar", "zip"] {
+        assert!(read(&format!("{folder}/in/native.so")) == read("libfixture.so"));
+        assert_eq!(sandbox.read(&format!("{folder}/in/text")), "é");
+        assert_eq!(sandbox.read(&format!("{folder}/in/own")), "built\n");
     }
 }

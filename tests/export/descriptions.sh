@@ -26,7 +26,6 @@ for library in "$work"/*.{so,dylib,dll}; do
     grep -q "is cut short" "$work/said" || die "of a part of $library: $(cat "$work/said")"
 done
 
-echo "the Go plugin prints signatures"
-PATH=$ROOT/examples/go-plugin:$PATH generate_wrapper go
-grep -Fx 'func Divide(dividend int32, divisor int32) (*struct{ Item0 int32; Item1 int32 }, error) // dlpack_fn_fixture_divide' "$EXPORT/go/fixture.txt"
-grep -Fx 'func (Counter) Absorb(other Counter) error // dlpack_fn_fixture_Counter_absorb' "$EXPORT/go/fixture.txt"
+echo "the Go plugin does not claim functions"
+if PATH=$ROOT/examples/go-plugin:$PATH generate_wrapper go 2>"$work/said"; then die "it has wrapped them"; fi
+grep -q "does not support functions" "$work/said"

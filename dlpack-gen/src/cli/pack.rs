@@ -21,7 +21,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// python, c, c++, csharp or java; may be repeated
+    /// python, c, c++, csharp, java, or a plugin's name; may be repeated
     #[arg(
         long = "lang",
         value_name = "LANG",
@@ -132,7 +132,7 @@ impl Arguments {
         let (mut files, mut warnings) = (Files::new(), recipes.warnings.clone());
         warnings.extend(libraries.warnings());
         for recipe in &recipes.each {
-            let (library, language) = (&libraries.interface.name, recipe.language.name);
+            let (library, language) = (&libraries.interface.name, recipe.language.name());
             tell(&format!("packing {library} for {language}"));
             let packed = recipe.pack(libraries)?;
             files.extend(packed.files);

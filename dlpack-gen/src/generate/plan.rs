@@ -10,8 +10,8 @@ use super::style;
 use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::input::existing;
 use crate::base::output::Change;
-use crate::base::text::{joined, printable, shown};
-use crate::generate::backend::{self, Backend, File, Language, Options, Plugin, Severity};
+use crate::base::text::shown;
+use crate::generate::backend::{self, Backend, File, Language, Options, Plugin};
 use crate::generate::region;
 use crate::model::Model;
 use crate::model::interface::Interface;
@@ -124,23 +124,8 @@ impl Plan {
             Some(interface) => backend::wrap(backend, language, model, interface, options)?,
             None => backend.generate(model, options)?,
         };
-        let mut problems = Problems::default();
-        for diagnostic in &reply.diagnostics {
-            let message = format!(
-                "{language}: {}",
-                joined(diagnostic.message.lines().map(printable), " ")
-            );
-            match diagnostic.severity {
-                Severity::Error => problems.push(Problem::new(message)),
-                Severity::Warning | Severity::Note => self.warnings.push(message),
-            }
-        }
-        if let Err(fault) = reply.check_paths() {
-            problems.push(Problem::new(format!(
-                "the back end for `{language}` gave {fault}"
-            )));
-        }
-        problems.finish().map(|()| reply.files)
+        self.warnings.extend(reply.warnings(language)?);
+        Ok(reply.files)
     }
 
     fn add_file(&mut self, path: PathBuf, file: File, ledger: &Ledger) -> Result<()> {

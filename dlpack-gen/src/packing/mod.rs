@@ -27,9 +27,9 @@ use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::input::{existing_within, read_source};
 use crate::base::limits::{DOCUMENT_BYTES, PACKAGE_BYTES};
 use crate::base::output::{self, Change};
-use crate::base::text::{is_disruptive, quoted, suggestion};
+use crate::base::text::{is_disruptive, quoted};
 use crate::generate::backend::packaging::{Files, Job, Metadata, Package, Packed};
-use crate::generate::backend::{self, LANGUAGES, Language, Options, Plugin};
+use crate::generate::backend::{self, Backend, Language, Options, Plugin};
 use crate::generate::output_settings;
 use crate::model::Model;
 use crate::spec::config::{Config, OutputTable};
@@ -47,10 +47,47 @@ pub(crate) struct Packer<'a> {
 /// All that one language's packages need but the library. It is read before a build, so that a bad
 /// setting costs no time.
 pub(crate) struct Recipe<'a> {
-    pub(crate) language: &'static Language,
+    pub(crate) language: Packing,
     model: Cow<'a, Model>,
     options: Options,
     package: Package,
+}
+
+/// Who makes a language's packages.
+pub(crate) enum Packing {
+    BuiltIn(&'static Language),
+    Plugin(Plugin),
+}
+
+impl Packing {
+    /// A file extension names a built-in language too, as `c++` does `c`, unless a plugin has that name.
+    fn find(name: &str, config: Option<&Config>) -> Result<Self> {
+        if let Some(language) = Language::named(name) {
+            return Ok(Self::BuiltIn(language));
+        } else if Plugin::exists(name, config) {
+            return Plugin::new(name, config).map(Self::Plugin);
+        }
+        let by_extension = Language::of_file(format!("x.{}", name.replace('+', "p")).as_ref());
+        by_extension.map(Self::BuiltIn).ok_or_else(|| {
+            let found = quoted(name);
+            Error::new(format!("expected a language or a plugin, found {found}"))
+                .help(Plugin::advice_for_missing(name))
+        })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::BuiltIn(language) => language.name,
+            Self::Plugin(plugin) => &plugin.name,
+        }
+    }
+
+    fn backend(&self) -> &dyn Backend {
+        match self {
+            Self::BuiltIn(language) => language.backend,
+            Self::Plugin(plugin) => plugin,
+        }
+    }
 }
 
 impl<'a> Packer<'a> {
@@ -63,8 +100,10 @@ impl<'a> Packer<'a> {
         let mut problems = Problems::default();
         let mut recipes: Vec<Recipe<'_>> = Vec::new();
         for name in names {
-            if let Some(language) = problems.keep(built_in(name))
-                && recipes.iter().all(|it| it.language.name != language.name)
+            if let Some(language) = problems.keep(Packing::find(name, self.config))
+                && recipes
+                    .iter()
+                    .all(|it| it.language.name() != language.name())
             {
                 recipes.extend(problems.keep(self.recipe(language, metadata)));
             }
@@ -72,19 +111,19 @@ impl<'a> Packer<'a> {
         problems.finish().map(|()| recipes)
     }
 
-    fn recipe(&self, language: &'static Language, metadata: &Metadata) -> Result<Recipe<'a>> {
-        let (model, mut options) = output_settings(self.model, self.output(language.name), true)?;
+    fn recipe(&self, language: Packing, metadata: &Metadata) -> Result<Recipe<'a>> {
+        let (model, mut options) = output_settings(self.model, self.output(language.name()), true)?;
         backend::check_wrappable(&model)?;
         // The back end compiles a package from these, wherever the output's own files go.
         options.build_files = true;
         let mut package = Package {
             metadata: metadata.clone(),
-            project_file: self.project_file(language)?,
+            project_file: self.project_file(language.backend())?,
             ..Package::default()
         };
         self.config.map(check_tables).transpose()?;
         if let Some((config, table)) =
-            (self.config).and_then(|it| Some((it, it.package(language.name)?)))
+            (self.config).and_then(|it| Some((it, it.package(language.name())?)))
         {
             options.settings.extend(table.all_settings());
             package.name = table.name.as_ref().map(|it| it.value.clone());
@@ -111,11 +150,11 @@ impl<'a> Packer<'a> {
         })
     }
 
-    fn project_file(&self, language: &Language) -> Result<Option<String>> {
+    fn project_file(&self, backend: &dyn Backend) -> Result<Option<String>> {
         let folders = (self.project_folder.into_iter())
             .chain(self.source.map(Crate::folder))
             .chain(self.config.map(Config::folder));
-        let mut paths = folders.filter_map(|it| Some(it.join(language.backend.project_file()?)));
+        let mut paths = folders.filter_map(|it| Some(it.join(backend.project_file()?)));
         let found = paths.find(|path| path.exists());
         let read = |path: PathBuf| Ok(read_source(&path, DOCUMENT_BYTES)?.text.clone());
         found.map(read).transpose()
@@ -124,8 +163,8 @@ impl<'a> Packer<'a> {
 
 impl Recipe<'_> {
     pub(crate) fn pack(&self, libraries: &Libraries) -> Result<Packed> {
-        let Language { name, backend, .. } = self.language;
-        backend::check_convention(*backend, name, &libraries.interface)?;
+        let (name, backend) = (self.language.name(), self.language.backend());
+        backend::check_convention(backend, name, &libraries.interface)?;
         let packed = self.with_job(libraries, |job| backend.pack(job))?;
         packed.ok_or_else(|| {
             Error::new(format!("the back end for `{name}` makes no packages")).help(format!(
@@ -166,19 +205,6 @@ fn check_tables(config: &Config) -> Result<()> {
         }
     }
     problems.finish()
-}
-
-/// The language with this name or file extension, which makes `c++` a name of `c`.
-fn built_in(name: &str) -> Result<&'static Language> {
-    Language::named(name)
-        .or_else(|| Language::of_file(format!("x.{}", name.replace('+', "p")).as_ref()))
-        .ok_or_else(|| {
-            Error::new(format!(
-                "expected a built-in language, found {}",
-                quoted(name)
-            ))
-            .help(suggestion(name, LANGUAGES.iter().map(|it| it.name)))
-        })
 }
 
 /// Writes packages to `folder`, all or none, and lists what it put there.

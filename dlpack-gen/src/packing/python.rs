@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Crate, Libraries, Packer, Recipe, missing_metadata, sdist};
+use super::{Crate, Libraries, Packer, Packing, Recipe, missing_metadata, sdist};
 use crate::base::error::{Error, Result};
 use crate::generate::backend::packaging::Packed;
 use crate::generate::backend::{Distribution, wheels};
@@ -22,7 +22,7 @@ pub(crate) struct PythonProject<'a> {
 impl<'a> PythonProject<'a> {
     pub(crate) fn new(packer: Packer<'a>, source: &'a Crate) -> Result<Self> {
         Ok(Self {
-            recipe: packer.recipe(super::built_in(LANGUAGE)?, &packer.metadata()?)?,
+            recipe: packer.recipe(Packing::find(LANGUAGE, None)?, &packer.metadata()?)?,
             packer,
             source,
         })

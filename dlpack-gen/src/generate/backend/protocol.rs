@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Error, Result};
+use super::kinds::Kind;
+use super::parcel::{PackageRequest, Parcel};
+use crate::base::error::{Error, Problem, Problems, Result};
 use crate::base::limits;
-use crate::base::text::{is_disruptive, quoted};
+use crate::base::text::{is_disruptive, joined, printable, quoted};
 use crate::model::Model;
 use crate::model::interface::{Interface, Status};
 use crate::spec::config::{Visibility, check_namespace};
@@ -31,8 +33,13 @@ pub(crate) struct Request {
     /// The most items in one list. A wrapper refuses more as `too_large`, before it converts any.
     pub(crate) most_items: usize,
     /// The functions to wrap. It is there only if the user named a library or an interface file.
+    /// A first request has it empty, and only the `kinds` of that reply count. The second has what
+    /// needs no other kinds. A cell that is left out becomes a number that neither goes in nor comes out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) interface: Option<Interface>,
+    /// It is there only for `pack`, along with `interface`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) package: Option<PackageRequest>,
 }
 
 impl Request {
@@ -47,6 +54,7 @@ impl Request {
             error_bytes: dlpack_convention::ERROR_BYTES,
             most_items: dlpack_convention::MOST_ITEMS,
             interface: interface.cloned(),
+            package: None,
         }
     }
 }
@@ -94,10 +102,7 @@ impl Options {
     pub(super) fn namespace_or(&self, default: &str, escape: fn(&str) -> String) -> Result<String> {
         let namespace = self.namespace.as_deref().unwrap_or(default);
         check_namespace(namespace).map_err(Error::new)?;
-        Ok(crate::base::text::joined(
-            namespace.split('.').map(escape),
-            ".",
-        ))
+        Ok(joined(namespace.split('.').map(escape), "."))
     }
 }
 
@@ -112,6 +117,14 @@ pub(crate) struct Reply {
     /// Whether the plugin wraps the functions of a request's `interface`.
     #[serde(default)]
     pub(crate) functions: bool,
+    /// What those functions may have in them. Any other function is left out, with a warning. The
+    /// default is each kind up to `hold`.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<Kind>>")]
+    pub(crate) kinds: Option<Vec<String>>,
+    /// What to make of a request's `package`. Then `files` is not used.
+    #[serde(default)]
+    pub(crate) packages: Vec<Parcel>,
 }
 
 /// A generated file.
@@ -148,8 +161,24 @@ impl Reply {
         });
     }
 
-    pub(crate) fn check_paths(&self) -> Result<(), String> {
-        check_paths(&Vec::from_iter(self.files.iter().map(|it| &*it.path)))
+    /// Its warnings and notes, one line each. Fails if it has an error or a bad path.
+    pub(crate) fn warnings(&self, language: &str) -> Result<Vec<String>> {
+        let (mut warnings, mut problems) = (Vec::new(), Problems::default());
+        for Diagnostic { severity, message } in &self.diagnostics {
+            let message = format!(
+                "{language}: {}",
+                joined(message.lines().map(printable), " ")
+            );
+            match severity {
+                Severity::Error => problems.push(Problem::new(message)),
+                Severity::Warning | Severity::Note => warnings.push(message),
+            }
+        }
+        if let Err(fault) = check_paths(&Vec::from_iter(self.files.iter().map(|it| &*it.path))) {
+            let message = format!("the back end for `{language}` gave {fault}");
+            problems.push(Problem::new(message));
+        }
+        problems.finish().map(|()| warnings)
     }
 }
 

@@ -3,11 +3,8 @@
 mod crates;
 mod manifest;
 
-use std::io;
 use std::path::Path;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use path_clean::PathClean;
 use toml::{Table, Value};
 
@@ -16,13 +13,11 @@ use super::cargo::Crate;
 use super::sources::relative_path;
 use crate::base::error::{Error, Result};
 use crate::generate::backend::is_bytecode;
-use crate::generate::backend::packaging::{Files, Package};
+use crate::generate::backend::packaging::{Files, Package, tar_gz};
 use crate::spec::config::{Config, FILE_NAME};
 
 /// Where the files go that the config names outside the crate.
 const OUTSIDE_FOLDER: &str = "config-files";
-/// The date of each file: 2 January 1980, since tools that repack it as a zip can store no earlier year.
-const MODIFIED: u64 = 315_619_200;
 
 pub(super) fn files(source: &Crate, config: Option<&Config>, package: &Package) -> Result<Files> {
     let project = (package.project_file.clone())
@@ -114,23 +109,11 @@ impl ConfigMover<'_> {
     }
 }
 
-/// A `.tar.gz` of the files below the folder `root`. Its bytes depend on no clock and no system.
+/// A `.tar.gz` of the files below the folder `root`.
 pub(super) fn archive(root: &str, files: &Files) -> Result<Vec<u8>> {
-    let write = || -> io::Result<_> {
-        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
-        for (path, bytes) in files {
-            let mut header = tar::Header::new_gnu();
-            header.set_entry_type(tar::EntryType::Regular);
-            header.set_size(bytes.len() as u64);
-            header.set_mode(if bytes.starts_with(b"#!/") {
-                0o755
-            } else {
-                0o644
-            });
-            header.set_mtime(MODIFIED);
-            archive.append_data(&mut header, format!("{root}/{path}"), &bytes[..])?;
-        }
-        archive.into_inner()?.finish()
-    };
-    write().map_err(|cause| Error::new(format!("cannot make an archive: {cause}")))
+    tar_gz(
+        files
+            .iter()
+            .map(|(path, bytes)| (format!("{root}/{path}"), bytes)),
+    )
 }

@@ -8,6 +8,8 @@ mod platform;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::archive::tar_gz;
 pub(crate) use self::archive::{files_of, zip};
 pub(crate) use self::compiler::Compiler;
 pub(crate) use self::package::{Author, Metadata, Package, Readme};

@@ -1,17 +1,25 @@
 //! A back end in another program: one request on its stdin, one reply on its stdout.
 
+#[cfg(feature = "cli")]
+mod pack;
+mod subset;
+
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use subprocess::Exec;
 
+use self::subset::{Subset, emptied, listed};
+use super::kinds::{Kind, Kinds};
+use super::packaging::{Job, Packed};
+use super::protocol::{Diagnostic, Severity};
 use super::{Backend, LANGUAGES, Language, Options, Reply, Request};
 use crate::base::encoding::{Decoded, decode};
 use crate::base::error::{Error, Result};
 use crate::base::limits::PLUGIN_OUTPUT_BYTES;
 use crate::base::process::{Child, command};
-use crate::base::text::{quoted, suggestion};
+use crate::base::text::{printable, quoted, suggestion};
 use crate::model::Model;
 use crate::model::interface::Interface;
 use crate::spec::config::Config;
@@ -46,14 +54,26 @@ impl Plugin {
         })
     }
 
-    /// Fails unless the language is built in, or its plugin is in the config or on the PATH.
+    /// Whether it is in the config or on the PATH.
+    pub(crate) fn exists(name: &str, config: Option<&Config>) -> bool {
+        config.is_some_and(|it| it.plugin(name).is_some())
+            || Self::on_path(name).is_ok_and(|it| which::which(it.program).is_ok())
+    }
+
+    /// Fails unless the language is built in, or has a plugin.
     pub(crate) fn check_known(language: &str, config: &Config) -> Result<(), String> {
-        let is_on_path =
-            || Self::on_path(language).is_ok_and(|it| which::which(it.program).is_ok());
-        match Language::exists(language) || config.plugin(language).is_some() || is_on_path() {
+        match Language::exists(language) || Self::exists(language, Some(config)) {
             true => Ok(()),
             false => Err(built_in_for(language)),
         }
+    }
+
+    pub(crate) fn advice_for_missing(name: &str) -> String {
+        let (shown, otherwise) = (printable(name), built_in_for(name));
+        format!(
+            "put dlpack-gen-{shown} on the PATH, or give its command under [plugins.{shown}] in \
+             dlpack-gen.toml\n{otherwise}"
+        )
     }
 
     /// The plugin for a language, as the config has it or else from the PATH.
@@ -82,16 +102,15 @@ impl Plugin {
         let started = command(&self.program, &self.arguments).and_then(start);
         started.map_err(|cause| {
             let (name, program) = (&self.name, quoted(&self.program.to_string_lossy()));
-            let error = Error::new(format!("cannot run {program}, the plugin for `{name}`: {cause}"));
+            let error = Error::new(format!(
+                "cannot run {program}, the plugin for `{name}`: {cause}"
+            ));
             if cause.kind() == io::ErrorKind::PermissionDenied {
                 return error.help("make it executable");
             } else if self.directory.is_some() {
                 return error;
             }
-            error.help(format!(
-                "put it on the PATH, or give its command under [plugins.{name}] in dlpack-gen.toml\n{}",
-                built_in_for(name)
-            ))
+            error.help(Self::advice_for_missing(name))
         })
     }
 }
@@ -140,12 +159,49 @@ impl Backend for Plugin {
         interface: &Interface,
         options: &Options,
     ) -> Result<Option<Reply>> {
-        let reply = self.ask(&Request::new(model, Some(interface), options))?;
+        let reply = self.ask_to_wrap(Request::new(model, None, options), interface)?;
         Ok(reply.functions.then_some(reply))
+    }
+
+    #[cfg(feature = "cli")]
+    fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
+        self.make_packages(job)
     }
 }
 
 impl Plugin {
+    /// Sends the part of the interface that the plugin supports, and warns of the rest.
+    fn ask_to_wrap(&self, mut request: Request, whole: &Interface) -> Result<Reply> {
+        let subset = Subset::new(whole, &self.kinds(&request, whole));
+        if subset.interface.callables().next().is_none() && !subset.left_out.is_empty() {
+            let lacking = subset.left_out.into_iter().flat_map(|(_, kinds)| kinds);
+            return Err(Error::new(format!(
+                "the plugin for `{}` can wrap no function of `{}`, since it does not support {}",
+                self.name,
+                whole.name,
+                listed(&lacking.collect())
+            )));
+        }
+        let warnings = Vec::from_iter(subset.warnings().map(|message| Diagnostic {
+            severity: Severity::Warning,
+            message,
+        }));
+        request.interface = Some(subset.interface);
+        let mut reply = self.ask(&request)?;
+        reply.diagnostics.extend(warnings);
+        Ok(reply)
+    }
+
+    /// Asks with an empty interface, which has nothing that the plugin could fail to know.
+    fn kinds(&self, request: &Request, whole: &Interface) -> Kinds {
+        let empty = Request::new(&request.model, Some(&emptied(whole)), &request.options);
+        // An older plugin may need a function. Any other failure comes again with the real request.
+        match self.ask(&empty).ok().and_then(|reply| reply.kinds) {
+            Some(names) => names.iter().filter_map(|it| Kind::named(it)).collect(),
+            None => Kind::ASSUMED.into(),
+        }
+    }
+
     fn ask(&self, request: &Request) -> Result<Reply> {
         let request = serde_json::to_vec(request)
             .map_err(|cause| Error::new(format!("cannot encode the request: {cause}")))?;
