@@ -297,8 +297,9 @@ impl<'a> Needs<'a> {
                 whole_message: _,
                 throws,
                 callbacks: _,
-            } => (throws.iter())
-                .flat_map(|name| self.of_error(self.interface.error(name)))
+            } => (self.interface.errors.iter())
+                .filter(|it| Some(&it.name) == throws.as_ref())
+                .flat_map(|it| self.of_error(it))
                 .collect(),
             Report::Failed {
                 symbol: _,
