@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::library::{stored, with_descriptions};
-use crate::support::{Run, Sandbox};
+use crate::stored::assert_holds;
+use crate::support::{Run, Sandbox, repository};
 
 const CONFIG: &str = r#"
 format = 1
@@ -336,4 +337,20 @@ fn a_plugin_packs() {
         assert_eq!(sandbox.read(&format!("{folder}/in/text")), "é");
         assert_eq!(sandbox.read(&format!("{folder}/in/own")), "built\n");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_stored_plugin_still_packs() {
+    let sandbox = with_descriptions(&stored("descriptions.jsonl"));
+    let folder = repository("dlpack-gen/tests/stored/plugin-2");
+    let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
+    for name in ["dlpack-gen.toml", "reply.json"] {
+        sandbox.write(name, read(name));
+    }
+    let run = sandbox.run("pack --lang toy").exits(0);
+    run.says("wrote dist/NOTICE\nwrote dist/toy.tgz\nwrote dist/toy.zip")
+        .says("toy: `translate` is left out");
+    let part = serde_json::from_str(&read("part-of-request.json")).unwrap();
+    assert_holds(&last_request(&sandbox), &part, "request");
 }

@@ -24,6 +24,10 @@ pub(crate) struct Request {
     pub(crate) protocol: u32,
     /// A line to put in a comment at the top of each file.
     pub(crate) banner: String,
+    /// The same for a file that belongs to the `interface`, so that a run for another library leaves it
+    /// alone. It is there only with that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) wrapper_banner: Option<String>,
     pub(crate) options: Options,
     pub(crate) model: Model,
     /// The ways in which a call can fail. Later releases may add some.
@@ -48,6 +52,7 @@ impl Request {
         Self {
             protocol: PROTOCOL,
             banner,
+            wrapper_banner: interface.map(super::wrapper_banner),
             options: options.clone(),
             model: model.clone(),
             statuses: Status::all(),

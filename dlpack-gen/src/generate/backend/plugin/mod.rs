@@ -159,7 +159,7 @@ impl Backend for Plugin {
         interface: &Interface,
         options: &Options,
     ) -> Result<Option<Reply>> {
-        let reply = self.ask_to_wrap(Request::new(model, None, options), interface)?;
+        let reply = self.ask_to_wrap(Request::new(model, Some(interface), options))?;
         Ok(reply.functions.then_some(reply))
     }
 
@@ -170,8 +170,11 @@ impl Backend for Plugin {
 }
 
 impl Plugin {
-    /// Sends the part of the interface that the plugin supports, and warns of the rest.
-    fn ask_to_wrap(&self, mut request: Request, whole: &Interface) -> Result<Reply> {
+    /// Sends the part of the request's interface that the plugin supports, and warns of the rest.
+    fn ask_to_wrap(&self, mut request: Request) -> Result<Reply> {
+        let Some(whole) = &request.interface.take() else {
+            return self.ask(&request);
+        };
         let subset = Subset::new(whole, &self.kinds(&request, whole));
         if subset.interface.callables().next().is_none() && !subset.left_out.is_empty() {
             let lacking = subset.left_out.into_iter().flat_map(|(_, kinds)| kinds);

@@ -19,9 +19,9 @@ impl Plugin {
     pub(super) fn make_packages(&self, job: &Job<'_>) -> Result<Option<Packed>> {
         let (folder, _cleanup) = scratch_folder()
             .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
-        let mut request = Request::new(job.model, None, job.options);
+        let mut request = Request::new(job.model, Some(job.interface), job.options);
         request.package = Some(describe(job, folder.path())?);
-        let reply = self.ask_to_wrap(request, job.interface)?;
+        let reply = self.ask_to_wrap(request)?;
         let warnings = reply.warnings(&self.name)?;
         if !reply.functions || reply.packages.is_empty() {
             return Ok(None);
