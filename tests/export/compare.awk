@@ -1,4 +1,7 @@
 # awk -v language=NAME -f compare.awk cases.tsv PRINTED: fails unless each of its cases ran and agrees.
+#
+# With is_plugin=1, the runner may also print other languages' cases. For a case that needs a function among
+# `left_out`, it prints the status LEFT_OUT and that function's name.
 BEGIN { FS = "\t" }
 
 function agrees(text, pattern,    parts, count, part, at) {
@@ -20,13 +23,16 @@ function fail(message) {
 
 FILENAME == ARGV[1] {
     if (!/^#/ && ($2 == "all" || index(" " $2 " ", " " language " "))) expected[$1] = $4 "\t" $5
+    else if (!/^#/ && is_plugin && !($1 in optional)) optional[$1] = $4 "\t" $5
     next
 }
 
 {
     got = $2 "\t" $3
+    if (!($1 in expected) && $1 in optional) expected[$1] = optional[$1]
     if (!($1 in expected)) fail("printed no case of its own: " $0)
     else if (ran[$1]++) fail($1 " ran twice")
+    else if ($2 == "LEFT_OUT" && $3 != "" && index(" " left_out " ", " " $3 " ")) excused++
     else if (!agrees(got, expected[$1])) fail($1 "\n  expected " expected[$1] "\n  got      " got)
 }
 
@@ -35,6 +41,6 @@ END {
         cases++
         if (!(name in ran)) fail(name " did not run")
     }
-    printf "%s: %d cases, %d failures\n", language, cases, failures
+    printf "%s: %d cases, %d failures%s\n", language, cases, failures, excused ? ", " excused " left out" : ""
     exit failures > 0
 }

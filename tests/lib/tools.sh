@@ -194,6 +194,22 @@ need_go() {
     export PATH=$PATH:$TOOLS/go/bin CGO_ENABLED=0
 }
 
+# Node.js, and in $NODE_MODULES the packages that the Node plugin pins: koffi, TypeScript and Biome.
+need_node() {
+    local manifest=$ROOT/examples/node-plugin/package.json
+    if ! have npm || ! at_least v20.10 "$(node --version 2>/dev/null)"; then
+        conda_install node nodejs=26.10.0
+        export PATH=$TOOLS/node/bin:$PATH
+    fi
+    export NPM_CONFIG_UPDATE_NOTIFIER=false NPM_CONFIG_AUDIT=false NPM_CONFIG_FUND=false
+    fill_once "$TOOLS/npm" "$(cat "$manifest")" npm_create "$TOOLS/npm" "$manifest"
+    export NODE_MODULES=$TOOLS/npm/node_modules
+    export PATH=$ROOT/examples/node-plugin:$NODE_MODULES/.bin:$PATH
+}
+
+# npm_create FOLDER MANIFEST
+npm_create() { mkdir "$1" && cp "$2" "$1" && (cd "$1" && npm install --silent --ignore-scripts --include=dev); }
+
 # PoCL as the only OpenCL platform, with two devices.
 need_opencl() {
     conda_install opencl pocl-cpu=7.1 ocl-icd=2.3.4
