@@ -7,17 +7,20 @@ import { comment, constantName, declareEnum, defineEnum, fileText, typeName } fr
 /** Every 64-bit target has the same layouts. */
 const TARGET = "x86_64-unknown-linux-gnu";
 
+/** The runtime imports DLPack's by these names, whatever a project calls its spec. @param {Json} constant */
+const nameOf = (constant) => /^DLPACK_([A-Z].*)/.exec(constant.name)?.[1] ?? constantName(constant);
+
 /** The constants and enums, for users. @param {Json} request */
 export function constants({ model, statuses }) {
   /** @type {[Json[], Json[]]} */
   const [numbers, enums] = [model.constants, model.enums];
   const definitions = [
-    numbers.map((it) => `export const ${constantName(it)} = ${it.value};`),
+    numbers.map((it) => `export const ${nameOf(it)} = ${it.value};`),
     ...enums.map((it) => defineEnum(typeName(it.name), it.members)),
     defineEnum("STATUSES", statuses, constantName),
   ];
   const declarations = [
-    numbers.flatMap((it) => [...comment(it), `export const ${constantName(it)}: ${it.value};`]),
+    numbers.flatMap((it) => [...comment(it), `export const ${nameOf(it)}: ${it.value};`]),
     // These enums are open, so each type has every number.
     ...enums.map((it) => [
       ...comment(it),
