@@ -129,6 +129,38 @@ int64_t wav_amplify(DLTensor* samples, float gain) {
   return clipped;
 }
 
+static wav_peak peak_in(const DLTensor* samples, int64_t start, int64_t end) {
+  int64_t channels = samples->shape[1];
+  wav_peak peak = {0, start, 0};
+  for (int64_t at = start * channels; at < end * channels; at++) {
+    float value = magnitude(samples_of(samples)[at]);
+    if (value > peak.magnitude) peak = (wav_peak){(int32_t)(at % channels), at / channels, value};
+  }
+  return peak;
+}
+
+int wav_find_peak(const DLTensor* samples, wav_range range, wav_peak* peak) {
+  if (range.start < 0 || range.start >= range.end || range.end > samples->shape[0]) return NO_SAMPLES;
+  *peak = peak_in(samples, range.start, range.end);
+  return 0;
+}
+
+int wav_balance(DLTensor* samples, const float* gains, size_t gain_count) {
+  int64_t channels = samples->shape[1];
+  if (gain_count != (size_t)channels) return NO_SUCH_CHANNEL;
+  for (int64_t at = 0; at < samples->shape[0] * channels; at++) {
+    samples_of(samples)[at] *= gains[at % channels];
+  }
+  return 0;
+}
+
+void wav_envelope(const DLTensor* samples, float* bins, uint16_t bin_count) {
+  int64_t frames = samples->shape[0];
+  for (int64_t bin = 0; bin < bin_count; bin++) {
+    bins[bin] = peak_in(samples, bin * frames / bin_count, (bin + 1) * frames / bin_count).magnitude;
+  }
+}
+
 wav_meter* wav_meter_new(int32_t channels) {
   if (channels < 1 || channels > MOST_CHANNELS) return fail("expected 1 to 8 channels");
   wav_meter* meter = calloc(1, sizeof *meter);

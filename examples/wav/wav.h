@@ -5,6 +5,7 @@
 
 #include <dlpack/dlpack.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -12,6 +13,19 @@ extern "C" {
 #endif
 
 typedef enum { WAV_PEAK = 0, WAV_MEAN = 1 } wav_measure;
+
+/* The frames from `start` on, and before `end`. */
+typedef struct {
+  int64_t start;
+  int64_t end;
+} wav_range;
+
+/* The loudest sample. */
+typedef struct {
+  int32_t channel;
+  int64_t frame;
+  float magnitude;
+} wav_peak;
 
 /* The highest level of each channel so far. */
 typedef struct wav_meter wav_meter;
@@ -32,6 +46,15 @@ int wav_level(const DLTensor* samples, int32_t channel, wav_measure measure, flo
 
 /* Multiplies each sample by `gain`, in place. Returns how many were clipped to -1 or 1. */
 int64_t wav_amplify(DLTensor* samples, float gain);
+
+/* Stores the first of the loudest samples in `range`. Returns 0 or a negative status. */
+int wav_find_peak(const DLTensor* samples, wav_range range, wav_peak* peak);
+
+/* Multiplies each channel by its own gain, in place. Returns 0 or a negative status. */
+int wav_balance(DLTensor* samples, const float* gains, size_t gain_count);
+
+/* Stores the peak magnitude in each of `bin_count` runs of frames. */
+void wav_envelope(const DLTensor* samples, float* bins, uint16_t bin_count);
 
 /* Gives a meter for 1 to 8 channels, or NULL. */
 wav_meter* wav_meter_new(int32_t channels);

@@ -16,7 +16,7 @@ build_fixture() {
     cp "$built" "$EXPORT/current/"
 }
 
-# Leaves in $EXPORT/plain the libraries of three interface files: libwav, libedge and libtvm_ffi.
+# Leaves in $EXPORT/plain the libraries of the interface files: ours, and libtvm_ffi.
 # $TVM_FFI is the folder of the last one's wheel.
 build_plain() {
     local source
@@ -25,8 +25,8 @@ build_plain() {
     TVM_FFI=$(python -c 'import importlib.util as it; print(it.find_spec("tvm_ffi").submodule_search_locations[0])')
     mkdir -p "$EXPORT/plain"
     cp "$TVM_FFI/lib/${LIBRARY/fixture/tvm_ffi}" "$EXPORT/plain"
-    for source in examples/wav/wav tests/export/plain/{edge,holding}; do
-        cc -std=c11 -Wall -Wextra -pedantic -Werror -shared -fPIC -Ibindings/c "$source.c" \
+    for source in examples/wav/wav tests/export/plain/{edge,holding,kinds}; do
+        cc -std=c11 -Wall -Wextra -pedantic -Werror -pthread -shared -fPIC -Ibindings/c "$source.c" \
             -o "$EXPORT/plain/${LIBRARY/fixture/${source##*/}}"
     done
 }

@@ -14,7 +14,8 @@ use crate::drift::report::{Checked, Report};
 use crate::drift::sync::{draft, new_interface};
 use crate::drift::verify::read_api;
 use crate::model::{Model, Target};
-use crate::spec::interface::format::{CName, c_name};
+use crate::spec::interface::answers::CName;
+use crate::spec::interface::format::c_name;
 use crate::spec::interface::load;
 
 /// A library's headers, and how to read them.
@@ -38,19 +39,12 @@ impl Headers<'_> {
             let message = format!("there is no header to compare {} with", shown(interface));
             return Err(Error::new(message).help("name the library's with --header"));
         }
-        let releases = file
-            .handles
-            .iter()
-            .map(|it| &it.release)
-            .chain(&file.release_string);
-        let functions = file
-            .functions
-            .iter()
-            .map(|it| c_name(&it.name, it.c_name.as_ref()).value);
-        let mut names = Vec::from_iter(functions.chain(releases.map(|it| it.value.0.clone())));
+        let functions =
+            (file.functions.iter()).map(|it| c_name(&it.name, it.c_name.as_ref()).value);
+        let mut names = Vec::from_iter(functions.chain(file.releases().map(String::from)));
         names.sort();
         names.dedup();
-        let apis = read_api(paths, include_dirs, &names, targets, model)?;
+        let apis = read_api(paths, include_dirs, targets, model)?;
         let what = format!(
             "{} against {} on {}",
             counted(names.len(), "function"),
@@ -58,7 +52,7 @@ impl Headers<'_> {
             counted(targets.len(), "target"),
         );
         Ok(Report {
-            findings: compare_interface(&file, &apis, targets),
+            findings: compare_interface(&file, &apis, targets, model),
             checked: vec![Checked {
                 path: shown(interface),
                 line: 1,
@@ -92,7 +86,7 @@ impl Headers<'_> {
             Some(_) => read_source(interface, DOCUMENT_BYTES)?,
             None => Source::new(shown(interface), new_interface(&stem)),
         };
-        let apis = read_api(paths, include_dirs, functions, targets, model)?;
+        let apis = read_api(paths, include_dirs, targets, model)?;
         let (text, remarks) = draft(&source, functions, &apis)?;
         let change = (text != source.text).then(|| Change {
             path: interface.into(),

@@ -10,7 +10,7 @@ pub(crate) struct TypeSyntax<'a> {
     /// For each pointer, outermost first, whether it is `*mut`.
     pub(crate) pointers: Vec<bool>,
     pub(crate) name: &'a str,
-    pub(super) array_length: Option<u64>,
+    pub(crate) array_length: Option<u64>,
 }
 
 impl<'a> TypeSyntax<'a> {

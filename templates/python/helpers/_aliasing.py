@@ -6,11 +6,11 @@ import sys
 from typing import Any
 
 from ._abi import DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED, DLManagedTensor, DLTensor
+from ._claims import Use
 from ._errors import failure
 from ._exports import Export
 from ._holding import Holder
-from ._lending import LentPointer
-from ._objects import Handle, Object
+from ._objects import Handle, objects_in
 from ._overlap import Region
 from ._tensor import Tensor
 
@@ -47,24 +47,28 @@ def _region_of(argument: _Argument) -> Region:
     return Region(struct.dl_tensor, is_padded)
 
 
-def hold_by_argument(passed: object, handle: LentPointer | None) -> None:
+def hold_by_argument(passed: object, holder: Any) -> None:
     """Keeps an argument's C value valid until another argument's object is released."""
-    if handle is not None:
-        _hold(passed, handle.keeper)
+    if holder is not None:
+        _hold(passed, _subject_of(holder.keeper))
 
 
 def hold_by_result(passed: object, result: object) -> None:
-    """Keeps an argument's C value valid until a result is released."""
-    if isinstance(result, Object):
-        _hold(passed, result._handle)
-    elif isinstance(result, Tensor):
+    """Keeps an argument's C value valid until a result, or each object in it, is released."""
+    if isinstance(result, Tensor):
         _hold(passed, result._memory.owner)
+    for found in objects_in(result):
+        _hold(passed, found._handle)
+
+
+def _subject_of(keeper: object) -> object:
+    return keeper.handle if isinstance(keeper, Use) else keeper
 
 
 def _hold(passed: object, holder: object) -> None:
     # A string is passed as its own bytes. Any other pointer has a keeper.
     held = getattr(passed, "keeper", passed)
     if held is not None and isinstance(holder, Holder):
-        holder.hold(held)
+        holder.hold(held, _subject_of(held))
         if isinstance(held, Export) and isinstance(holder, Handle):
             holder.note_kept(held)

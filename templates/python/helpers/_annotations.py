@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Final, Generic, Protocol, TypeAlias, TypeVar
 
+from ._types import DeviceLike, DTypeLike
+
 __all__ = [
     "TYPE_CHECKING",
+    "Address",
+    "AddressLike",
     "Array",
     "Bytes",
     "Callable",
+    "DTypeLike",
+    "DeviceLike",
     "Final",
     "Generic",
     "Path",
@@ -38,6 +45,8 @@ else:
 
 _Item_co = TypeVar("_Item_co", covariant=True)
 
+Address: TypeAlias = ctypes.c_void_p
+AddressLike: TypeAlias = ctypes.c_void_p | None
 StrPath: TypeAlias = str | os.PathLike[str]
 Bytes: TypeAlias = bytes | bytearray | memoryview
 

@@ -5,14 +5,19 @@ from __future__ import annotations
 import builtins
 import contextlib
 import ctypes
+import functools
 from collections.abc import Callable
-from ctypes import byref
+from ctypes import addressof, byref
 from typing import Any
 
 from . import _aliasing as aliasing
+from . import _c_arrays as arrays
+from . import _c_callbacks as callbacks
+from . import _cells as cells
+from . import _claims as claims
 from . import _enums as enums
+from . import _handles as objects
 from . import _numbers as numbers
-from . import _objects as objects
 from . import _tensor_arguments as tensors
 from . import _text as text
 from ._errors import Error, failure, failure_of_result, name_argument, null_result
@@ -20,15 +25,23 @@ from ._lending import TensorLike
 from ._loading import Function, has_changed, load, stale_function
 from ._objects import CountedObject
 from ._tensor import Tensor
+from ._types import Device, DType
 
 __all__ = [
     "CountedObject",
+    "DType",
+    "Device",
     "Error",
     "Tensor",
     "TensorLike",
+    "addressof",
     "aliasing",
+    "arrays",
     "builtins",
     "byref",
+    "callbacks",
+    "cells",
+    "claims",
     "enums",
     "failure_of_result",
     "name_argument",
@@ -67,22 +80,41 @@ class Library:
         except AttributeError as error:
             raise failure("stale", f"cannot call `{symbol}`: {error}") from None
 
-    def message_function(self, symbol: str, status_type: Any = None) -> Any:
-        """Finds a function that returns a failure's text, and may take its status."""
+    def message_function(
+        self, symbol: str, status_type: Any = None, *, out_pointers: int = 0
+    ) -> Any:
+        """Finds a function that gives a failure's text, and may take its status."""
         function = self.function(symbol)
+        if out_pointers:
+            return functools.partial(_stored_text, function, out_pointers)
         function.restype = ctypes.c_char_p
         if status_type is not None:
             function.argtypes = (status_type,)
         return function
 
     def release_function(self, symbol: str) -> Callable[..., object]:
-        """Finds a function that frees a handle or a text."""
+        """Finds a function that frees a result. With no symbol, it is one that does nothing."""
+        if not symbol:
+            return id
         try:
             function = self._library[symbol]
         except AttributeError:
             return stale_function(has_changed(symbol))
         function.restype = None
         return function
+
+
+def _stored_text(function: Any, count: int) -> bytes | None:
+    pointers = [ctypes.c_char_p() for _ in range(count)]
+    function(*map(byref, pointers))
+    return pointers[0].value
+
+
+def store(struct: object, field: str, passed: Any) -> None:
+    """Sets a field to what a function would get for this argument."""
+    if isinstance(passed, bytes):
+        passed = ctypes.cast(ctypes.c_char_p(passed), Pointer)
+    setattr(struct, field, getattr(passed, "_as_parameter_", passed))
 
 
 def struct_of(**fields: Any) -> Any:

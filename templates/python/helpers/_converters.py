@@ -72,7 +72,7 @@ def _path_from_c(encoded: bytes) -> object:
     return pathlib.Path(os.fsdecode(encoded))
 
 
-def _blob_to_c(value: Any) -> bytes:
+def blob_of(value: Any) -> bytes:
     if not isinstance(value, (bytes, bytearray, memoryview)):
         raise wrong_type("bytes", value)
     return bytes(value)
@@ -80,7 +80,7 @@ def _blob_to_c(value: Any) -> bytes:
 
 TEXT = Converter("text", _text.encode_any)
 PATH = Converter("path", _path_to_c, _path_from_c)
-BLOB = Converter("blob", _blob_to_c)
+BLOB = Converter("blob", blob_of)
 STREAM = Converter("stream")
 
 
@@ -126,7 +126,7 @@ def handle(
     return Converter(kind, to_c, from_c, cls=cls)
 
 
-def _items(value: Any) -> tuple[Any, ...]:
+def items_of(value: Any) -> tuple[Any, ...]:
     """Arrays count as sequences, though they are no `Sequence`."""
     has_items = hasattr(value, "__len__") and hasattr(value, "__getitem__")
     if not has_items or isinstance(value, (str, bytes, bytearray, Mapping)):
@@ -138,12 +138,12 @@ def _items(value: Any) -> tuple[Any, ...]:
 
 
 def list_of(item: Converter) -> Converter:
-    return Converter("list", _items, inner=item)
+    return Converter("list", items_of, inner=item)
 
 
 def tuple_of(items: Sequence[Converter]) -> Converter:
     def to_c(value: Any) -> tuple[Any, ...]:
-        found = _items(value)
+        found = items_of(value)
         if len(found) != len(items):
             raise failure("mismatch", f"expected {len(items)} items, got {len(found)}")
         return found
@@ -160,7 +160,7 @@ def record(cls: type, fields: Sequence[tuple[str, Converter]]) -> Converter:
     return Converter("record", to_c, cls=cls, members=fields)
 
 
-def _check_callable(value: Any) -> None:
+def check_callable(value: Any) -> None:
     if not callable(value):
         raise wrong_type("a callable", value)
 
@@ -169,4 +169,4 @@ def callback(
     parameters: Sequence[Converter], result: Converter | None = None
 ) -> Converter:
     members = [(None, parameter) for parameter in parameters]
-    return Converter("callback", _check_callable, inner=result, members=members)
+    return Converter("callback", check_callable, inner=result, members=members)

@@ -109,11 +109,17 @@ def wrong_type(expected: str, value: object) -> TypeError:
     return TypeError(f"expected {expected}, got {type(value).__name__}")
 
 
+def name_part(error: BaseException, part: str) -> None:
+    """Notes where in an argument the error is, as in `[1]` or `.size`."""
+    vars(error)["_place"] = part + vars(error).get("_place", "")
+
+
 def name_argument(error: BaseException, name: str) -> None:
     """Puts the name, if any, before the message. Other libraries' errors stay as they are."""
+    place = vars(error).pop("_place", "")
     is_built_in = type(error) in (BufferError, OverflowError, TypeError, ValueError)
     if name and (is_built_in or isinstance(error, Error)) and len(error.args) == 1:
-        error.args = (f"argument `{name}`: {error}",)
+        error.args = (f"argument `{name}{place}`: {error}",)
 
 
 def instance_of(cls: type) -> str:

@@ -22,8 +22,9 @@ class Holder(Finalizer):
     # and frees a long chain of such references without recursion.
     __slots__ = ("_holds",)
 
-    def hold(self, held: object) -> None:
-        if held is self:
+    def hold(self, held: object, subject: object) -> None:
+        """Keeps `held`, which stands for `subject`, unless that is this or is kept already."""
+        if subject is self:
             return
         new: dict[int, object] = {}
         table = _tables.setdefault(id(self), new)
@@ -32,4 +33,4 @@ class Holder(Finalizer):
             steps = (self.__del__, functools.partial(_tables.pop, id(self)))
             # Runs both steps, once. No Python code may run in a finalizer: see `_deferred`.
             self.__del__ = functools.partial(list, map(_CALL, steps))
-        table[id(held)] = held
+        table.setdefault(id(subject), held)

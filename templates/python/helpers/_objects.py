@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import copyreg
-import ctypes
-import functools
-import gc
 import sys
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ._deferred import Action
-from ._errors import failure, wrong_type
 from ._exports import Export, sweep_if_due
 from ._holding import Holder
 from ._lending import LentPointer
+
+if TYPE_CHECKING:
+    from ._claims import Users
 
 _Self = TypeVar("_Self", bound="Object")
 
@@ -22,9 +21,11 @@ _Self = TypeVar("_Self", bound="Object")
 class Handle(Holder):
     """Releases an object in a library when it is dropped."""
 
-    __slots__ = ("address", "kept")
+    __slots__ = ("address", "kept", "users")
     # Set for an object of a C library.
     address: int
+    # Set if some function takes such an object over.
+    users: Users
 
     def __init__(self, release: Action) -> None:
         self.__del__ = release
@@ -145,47 +146,20 @@ class CountedObject(Object):
         sweep_if_due()
 
 
-def argument(cls: type[CountedObject]) -> Callable[[Any], LentPointer]:
-    """Refuses a closed object, and keeps an open one open while it is lent."""
-
-    def to_c(value: Any) -> LentPointer:
-        if not isinstance(value, cls):
-            raise wrong_type(f"a {cls.__name__}", value)
-        handle = getattr(value, "_handle", None)
-        # In a collected cycle, a user's `__del__` can run after the handle's.
-        if handle is None or gc.is_finalized(handle):
-            message = f"expected an open {cls.__name__}, got a closed one"
-            raise failure("released", message)
-        if handle.kept:
-            handle.mark_kept_written()
-        lent = LentPointer(handle.address)
-        lent.keeper = handle
-        return lent
-
-    return to_c
-
-
-def result(
-    cls: type[CountedObject], release: Callable[..., object]
-) -> Callable[[int], CountedObject]:
-    def from_c(address: int) -> CountedObject:
-        instance: CountedObject = object.__new__(cls._result_class or cls)
-        instance._handle = Handle(functools.partial(release, ctypes.c_void_p(address)))
-        instance._handle.address = address
-        return instance
-
-    return from_c
+def objects_in(value: object) -> Iterator[Object]:
+    """The open objects in an argument or a result."""
+    if isinstance(value, (tuple, list)):
+        for item in value:
+            yield from objects_in(item)
+    elif hasattr(value, "__dataclass_fields__"):
+        for name in value.__dataclass_fields__:
+            yield from objects_in(getattr(value, name, None))
+    elif isinstance(value, Object) and hasattr(value, "_handle"):
+        yield value
 
 
 def note_given(loan: Export | LentPointer | None, value: object) -> None:
     """Notes that each object in an argument or a result may have kept a given tensor."""
-    if loan is None:
-        return
-    if isinstance(value, (tuple, list)):
-        for item in value:
-            note_given(loan, item)
-    elif hasattr(value, "__dataclass_fields__"):
-        for name in value.__dataclass_fields__:
-            note_given(loan, getattr(value, name, None))
-    elif isinstance(value, Object) and hasattr(value, "_handle"):
-        value._note_kept(loan)
+    if loan is not None:
+        for found in objects_in(value):
+            found._note_kept(loan)

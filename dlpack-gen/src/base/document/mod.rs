@@ -110,6 +110,7 @@ impl<T: FromToml> FromToml for Vec<T> {
 }
 
 /// An array, or in its place a word such as `"any"`.
+#[derive(Clone)]
 pub(crate) enum ArrayOr<T, W> {
     Array(Vec<T>),
     Word(Spanned<W>),

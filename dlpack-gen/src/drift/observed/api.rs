@@ -1,6 +1,6 @@
 //! What a library's header declares for one target, to compare with an interface file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::ty::Ty;
 use crate::base::source::Place;
@@ -9,10 +9,12 @@ use crate::base::source::Place;
 pub(crate) struct Api {
     /// Those that were asked for and found.
     pub(crate) functions: HashMap<String, Prototype>,
+    /// Their names, in the header's order.
+    pub(crate) function_order: Vec<String>,
     /// What each type's name means.
     pub(crate) types: HashMap<String, Ty>,
-    /// The structs that have no definition.
-    pub(crate) opaque: HashSet<String>,
+    /// The structs that have a definition, by the name that their type has.
+    pub(crate) structs: HashMap<String, Aggregate>,
     /// Enumerators and integer macros, in the header's order.
     pub(crate) values: Vec<Enumerator>,
 }
@@ -23,9 +25,20 @@ pub(crate) struct Prototype {
     pub(crate) returns: Slot,
     /// What makes it other than a plain C function, such as `variadic` or `stdcall`.
     pub(crate) oddity: Option<String>,
+    /// Whether it is in a header that the user named, and not in one that such a header includes.
+    pub(crate) is_direct: bool,
 }
 
-/// A parameter or a result.
+pub(crate) struct Aggregate {
+    pub(crate) place: Place,
+    /// Each with its offset.
+    pub(crate) fields: Vec<(Slot, Option<u64>)>,
+    pub(crate) size: Option<u64>,
+    pub(crate) align: Option<u64>,
+}
+
+/// A parameter, a result or a field.
+#[derive(Clone)]
 pub(crate) struct Slot {
     pub(crate) name: String,
     pub(crate) place: Place,
@@ -49,6 +62,13 @@ impl Api {
             Some(Ty::Pointer { to, .. }) => Some(to),
             None if name == "void" => Some(&Ty::Void),
             other => other,
+        }
+    }
+
+    pub(crate) fn aggregate(&self, ty: &Ty) -> Option<&Aggregate> {
+        match ty {
+            Ty::Struct { written, .. } => self.structs.get(written),
+            _ => None,
         }
     }
 

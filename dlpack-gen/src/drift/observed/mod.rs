@@ -6,7 +6,7 @@
 mod api;
 mod ty;
 
-pub(crate) use self::api::{Api, Enumerator, Prototype, Slot};
+pub(crate) use self::api::{Aggregate, Api, Enumerator, Prototype, Slot};
 pub(crate) use self::ty::{Signature, Ty, Width};
 use crate::base::source::Place;
 use crate::model::Version;

@@ -12,8 +12,10 @@ use crate::base::error::{Problem, Problems, Result};
 use crate::base::source::Source;
 use crate::base::text::joined;
 use crate::drift::observed::{Api, Slot, Ty};
-use crate::spec::interface::format::{NEWEST_FORMAT, OPEN, c_name};
-use crate::spec::interface::{check_parameter_count, parse, scalar_named};
+use crate::spec::interface::answers::OPEN;
+use crate::spec::interface::format::{NEWEST_FORMAT, c_name};
+use crate::spec::interface::spelling::scalar_named;
+use crate::spec::interface::{check_parameter_count, parse};
 
 /// What a new file starts with.
 pub(crate) fn new_interface(stem: &str) -> String {
@@ -187,7 +189,7 @@ impl Drafter<'_> {
             return Ok(known.clone());
         }
         let is_opaque = match pointee {
-            Ty::Struct { written, .. } => api.opaque.contains(written),
+            Ty::Struct { written, .. } => !api.structs.contains_key(written),
             _ => *pointee == Ty::Void && slot.spelling.is_some(),
         };
         if !is_opaque || api.pointee(name) != Some(pointee) {

@@ -60,7 +60,7 @@ impl Value {
                 is_opaque: slot.spelling.is_some(),
             },
             (None, Ty::Struct { written, .. }) => Kind::Handle {
-                is_opaque: api.opaque.contains(written),
+                is_opaque: !api.structs.contains_key(written),
             },
             (None, _) => Kind::OtherNumber,
         };

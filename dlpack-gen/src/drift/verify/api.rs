@@ -8,14 +8,13 @@ use super::launch;
 use super::places::Places;
 use super::resolve::Types;
 use crate::base::error::Result;
-use crate::drift::observed::{Api, Enumerator, Prototype, Slot, Ty};
+use crate::drift::observed::{Aggregate, Api, Enumerator, Prototype, Slot, Ty};
 use crate::model::{Model, Target};
 
-/// What `headers` declare together on each target, with only the named `functions`.
+/// What `headers` declare together on each target.
 pub(crate) fn read_api(
     headers: &[PathBuf],
     include_dirs: &[PathBuf],
-    functions: &[String],
     targets: &[Target],
     model: &Model,
 ) -> Result<Vec<Api>> {
@@ -26,7 +25,7 @@ pub(crate) fn read_api(
             target: target.clone(),
         };
         let passes = Vec::from_iter(targets.iter().map(pass));
-        launch::read(header, include_dirs, &passes, Some(functions), &installed)
+        launch::read(header, include_dirs, &passes, true, &installed)
     };
     let mut apis = Vec::from_iter(targets.iter().map(|_| Api::default()));
     for header in headers {
@@ -34,19 +33,49 @@ pub(crate) fn read_api(
         let all = read(header, Dialect::C)
             .or_else(|error| read(header, Dialect::Cpp).map_err(|_| error))?;
         for (api, declarations) in apis.iter_mut().zip(&all) {
-            observe(declarations, model, &mut places, api);
+            observe(header, declarations, model, &mut places, api);
         }
     }
     Ok(apis)
 }
 
-fn observe(declarations: &Declarations, model: &Model, places: &mut Places, api: &mut Api) {
+fn observe(
+    header: &Path,
+    declarations: &Declarations,
+    model: &Model,
+    places: &mut Places,
+    api: &mut Api,
+) {
     let types = Types::new(declarations, model, places);
     for (name, definition) in &declarations.types {
-        api.types.insert(name.clone(), types.resolve_name(name));
-        if matches!(definition.kind, Kind::Opaque) {
-            api.opaque.insert(name.clone());
+        let ty = types.resolve_name(name);
+        if let (Kind::Struct(found), Ty::Struct { written, .. }, Some(location)) =
+            (&definition.kind, &ty, &definition.location)
+        {
+            let (_, place) = places.next(written, &mut location.clone());
+            let mut location = location.clone();
+            let field = |(name, ty, offset): &(String, CType, _)| {
+                let (name, place) = places.next(name, &mut location);
+                let (spelling, ty) = (spelling(ty), types.resolve(ty));
+                (
+                    Slot {
+                        name,
+                        place,
+                        ty,
+                        spelling,
+                    },
+                    *offset,
+                )
+            };
+            let aggregate = Aggregate {
+                fields: found.fields.iter().map(field).collect(),
+                place,
+                size: found.size,
+                align: found.align,
+            };
+            api.structs.insert(written.clone(), aggregate);
         }
+        api.types.insert(name.clone(), ty);
     }
     for value in &declarations.values {
         let Some(mut location) = value.location.clone() else {
@@ -79,20 +108,25 @@ fn observe(declarations: &Declarations, model: &Model, places: &mut Places, api:
                 spelling: spelling(ty),
             }
         };
+        let is_direct = std::path::absolute(header).is_ok_and(|it| it == Path::new(&location.file))
+            || api.functions.get(name).is_some_and(|it| it.is_direct);
         let mut location = location.clone();
         let prototype = Prototype {
+            is_direct,
             returns: slot(name, returns, &mut location),
             parameters: (parameters.iter())
                 .map(|(name, ty)| slot(name, ty, &mut location))
                 .collect(),
             oddity: oddity.clone(),
         };
-        api.functions.insert(name.clone(), prototype);
+        if api.functions.insert(name.clone(), prototype).is_none() {
+            api.function_order.push(name.clone());
+        }
     }
 }
 
 /// A parameter `T value[1]` is a pointer to one value, and `char text[]` is a string. Any other
-/// array stays one, which no type in an interface file agrees with.
+/// array stays one, which only a type with its length agrees with.
 fn without_harmless_array(mut ty: Ty) -> Ty {
     if let Ty::Pointer { to, .. } = &mut ty
         && let Ty::Array { of, length } = &**to

@@ -1,6 +1,6 @@
 //! What the program asks of its worker, and what the worker answers. Neither depends on a spec.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -14,8 +14,8 @@ pub(crate) struct Job {
     pub(super) header: String,
     pub(super) include_dirs: Vec<String>,
     pub(super) passes: Vec<Pass>,
-    /// For a library's header, the functions to read.
-    pub(super) functions: Option<BTreeSet<String>>,
+    /// Whether it is a library's header, whose functions are read too.
+    pub(super) reads_functions: bool,
     /// An empty folder, which the program removes even if the worker dies.
     pub(super) scratch: PathBuf,
 }
@@ -48,7 +48,6 @@ pub(super) struct Declarations {
     /// Enumerators, integer macros and integer constants.
     pub(super) values: Vec<Value>,
     pub(super) types: BTreeMap<String, Definition>,
-    /// Those that the job names.
     pub(super) functions: Vec<(String, CType, Location)>,
     pub(super) pointer_size: u64,
 }

@@ -25,7 +25,7 @@ pub(super) fn read(
     header: &Path,
     include_dirs: &[PathBuf],
     passes: &[Pass],
-    functions: Option<&[String]>,
+    reads_functions: bool,
     installed: &Installed,
 ) -> Result<Vec<Declarations>> {
     check_is_text(header).map_err(|cause| Error::io("read", header, &cause))?;
@@ -39,7 +39,7 @@ pub(super) fn read(
         include_dirs: folders.map(for_clang).collect::<Result<_>>()?,
         header: absolute,
         passes: passes.into(),
-        functions: functions.map(|names| names.iter().cloned().collect()),
+        reads_functions,
         scratch: for_clang(scratch.path())?.into(),
     };
     let chosen = env::var_os(LIBCLANG_PATH).filter(|path| !path.is_empty());

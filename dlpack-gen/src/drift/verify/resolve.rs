@@ -173,7 +173,7 @@ impl<'a> Types<'a> {
             Some(Kind::Union(_)) if is_invented(name) => {
                 return Ty::Other(self.sketch("union", definition));
             }
-            Some(Kind::Union(_)) => return Ty::Other("a union".into()),
+            Some(Kind::Union(_)) => return Ty::Other(format!("union {written}")),
             _ => return Ty::Other("a type without a name".into()),
         };
         match underlying {

@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::interface::{
-    Access, Callable, Cell, Class, Convention, Converter, ErrorType, Form, Input, Interface,
-    Output, Passed, Plan, Reading, Report, Return, Step, Value,
+    Access, Callable, Cell, Class, Convention, Converter, Elements, ErrorType, Form, Input,
+    Interface, Message, Output, Passed, Plan, Reading, Report, Return, Step, Value,
 };
 
 pub(crate) type Kinds = BTreeSet<Kind>;
@@ -52,6 +52,24 @@ pub(crate) enum Kind {
     Hold,
     /// A cell in a function of an interface file.
     PlainCell,
+    /// A raw pointer. This and the kinds below are only in interface files.
+    Address,
+    /// A `DLDevice` or a `DLDataType`.
+    DlpackStruct,
+    /// A C array with its length: the steps `measure` and `reserve`, and the converter `array`.
+    CArray,
+    /// A number or a handle that goes by address: the step `store`.
+    ByAddress,
+    /// A tensor's struct that the library fills in.
+    FilledTensor,
+    /// A callback with a C signature of its own.
+    CCallback,
+    /// A field of a handle's struct.
+    Field,
+    /// A handle that is an integer, is released by address or never, or is borrowed or given away.
+    OtherHandle,
+    /// A message that comes from a handle, or through an out-pointer.
+    OtherMessage,
 }
 
 impl Kind {
@@ -117,10 +135,18 @@ impl<'a> Needs<'a> {
             cased: _,
             doc: _,
             notes: _,
-            release: _,
+            release,
+            releases_by_address,
+            integer,
+            is_ever_given,
             functions: _,
         } = class;
-        [Kind::Object].into()
+        let is_other =
+            release.is_empty() || *releases_by_address || integer.is_some() || *is_ever_given;
+        [Kind::Object]
+            .into_iter()
+            .chain(is_other.then_some(Kind::OtherHandle))
+            .collect()
     }
 
     pub(super) fn of_error(&self, error: &ErrorType) -> Kinds {
@@ -159,6 +185,8 @@ impl<'a> Needs<'a> {
             Value::Tensor(_) => (Kind::Tensor, vec![]),
             Value::View { of: _ } => (Kind::View, vec![]),
             Value::Stream => (Kind::Stream, vec![]),
+            Value::Address => (Kind::Address, vec![]),
+            Value::Device | Value::DataType => (Kind::DlpackStruct, vec![]),
             Value::Record { name: _ } => (Kind::Record, vec![]),
             Value::Optional { of } => (Kind::Optional, vec![of]),
             Value::List { of } => (Kind::List, vec![of]),
@@ -188,6 +216,10 @@ impl<'a> Needs<'a> {
             }
             Form::Tensor(_) => [Kind::Tensor].into(),
             Form::View(_) => [Kind::View].into(),
+            Form::CString | Form::Chars { length: _ } => [Kind::Text].into(),
+            Form::PlainTensor(_) => [Kind::Tensor].into(),
+            Form::Address => [Kind::Address].into(),
+            Form::Device | Form::DataType => [Kind::DlpackStruct].into(),
             Form::Object { class, access: _ } => self.of_class_named(class),
             Form::Optional { of, is_boxed: _ } => self.around(Kind::Optional, [*of]),
             Form::List { of } => self.around(Kind::List, [*of]),
@@ -228,8 +260,25 @@ impl<'a> Needs<'a> {
             offset: _,
             converter,
             needs_check: _,
+            // The steps that set such an output have kinds of their own.
+            is_scratch: _,
         } = output;
-        self.of_converter(converter)
+        let mut kinds = self.of_converter(converter);
+        if let Converter::Object {
+            class,
+            release,
+            is_given,
+            is_mutable: _,
+        } = converter
+            && (!is_given
+                || self
+                    .interface
+                    .class(class)
+                    .is_some_and(|it| it.release != *release))
+        {
+            kinds.insert(Kind::OtherHandle);
+        }
+        kinds
     }
 
     fn of_converter(&self, converter: &Converter) -> Kinds {
@@ -243,17 +292,38 @@ impl<'a> Needs<'a> {
             Converter::Tensor {
                 is_given: _,
                 is_written: _,
-                contract: _,
-            } => [Kind::Tensor].into(),
+                contract,
+            } => {
+                let filled = contract.iter().filter(|it| it.is_filled);
+                filled
+                    .map(|_| Kind::FilledTensor)
+                    .chain([Kind::Tensor])
+                    .collect()
+            }
             Converter::Object {
                 class,
                 is_mutable: _,
                 release: _,
+                is_given: _,
             } => self.of_class_named(class),
             Converter::Stream => [Kind::Stream].into(),
-            Converter::Compound { cell, release: _ } | Converter::Callback { cell } => {
-                self.of_cell(*cell)
-            }
+            Converter::Address => [Kind::Address].into(),
+            Converter::Compound { cell, release: _ }
+            | Converter::Inline { cell, release: _ }
+            | Converter::Callback {
+                cell,
+                signature: None,
+            } => self.of_cell(*cell),
+            Converter::Callback {
+                cell,
+                signature: Some(_),
+            } => self.around(Kind::CCallback, [*cell]),
+            Converter::Array(array) => match array.of {
+                Elements::List { cell } => self.around(Kind::CArray, [cell]),
+                Elements::Numbers { dtype: _ }
+                | Elements::Bytes
+                | Elements::Text { stops_at_zero: _ } => [Kind::CArray].into(),
+            },
         }
     }
 
@@ -277,6 +347,15 @@ impl<'a> Needs<'a> {
                 first: _,
                 second: _,
             } => [Kind::InterfaceFile].into(),
+            Step::Measure(_) => [Kind::CArray].into(),
+            // Its output has the kind.
+            Step::Reserve { output: _ } => Kinds::new(),
+            Step::Store {
+                input: _,
+                output: _,
+            } => [Kind::ByAddress].into(),
+            Step::GetField(field) | Step::SetField(field) => self.around(Kind::Field, [field.cell]),
+            Step::CheckCallback { input: _ } => [Kind::CCallback].into(),
             Step::Hold(_) => [Kind::Hold].into(),
             Step::Give { input: _ } => [Kind::GivenTensor].into(),
             Step::Call {
@@ -303,8 +382,11 @@ impl<'a> Needs<'a> {
                 .collect(),
             Report::Failed {
                 symbol: _,
-                message: _,
-            } => [Kind::InterfaceFile].into(),
+                message,
+                callbacks: _,
+            } => (message.iter().filter_map(of_message))
+                .chain([Kind::InterfaceFile])
+                .collect(),
         }
     }
 
@@ -322,8 +404,20 @@ impl<'a> Needs<'a> {
 fn of_passed(passed: &Passed) -> Option<Kind> {
     match passed {
         Passed::Input { index: _ } | Passed::Outputs | Passed::Null | Passed::Error => None,
-        Passed::Output { index: _ } => Some(Kind::InterfaceFile),
+        Passed::Output { index: _ } | Passed::Prepared { index: _ } => Some(Kind::InterfaceFile),
+        Passed::Elements { index: _ } => Some(Kind::CArray),
+        Passed::Context { index: _ } => Some(Kind::CCallback),
     }
+}
+
+fn of_message(message: &Message) -> Option<Kind> {
+    let Message {
+        symbol: _,
+        status: _,
+        object,
+        out_pointers,
+    } = message;
+    (object.is_some() || *out_pointers > 0).then_some(Kind::OtherMessage)
 }
 
 fn of_return(returns: &Return) -> Option<Kind> {

@@ -54,6 +54,8 @@ fn inside(interface: &Interface, cell: &Cell) -> Vec<usize> {
     match &cell.form {
         Form::Number { .. } | Form::Enum { .. } | Form::Text | Form::Path | Form::Blob => vec![],
         Form::Tensor(_) | Form::View(_) | Form::Object { .. } => vec![],
+        Form::CString | Form::Chars { .. } | Form::PlainTensor(_) => vec![],
+        Form::Address | Form::Device | Form::DataType => vec![],
         Form::Optional { of, .. } | Form::List { of } | Form::Array { of, .. } => vec![*of],
         Form::Tuple { items } => items.iter().map(|it| it.cell).collect(),
         Form::Record { name } => {

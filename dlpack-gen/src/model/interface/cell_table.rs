@@ -22,17 +22,31 @@ pub(crate) enum Direction {
 
 /// What has no place where it stands, for a message.
 type Refusal = &'static str;
+const TOO_DEEP: Refusal = "more than 16 lists, records and tuples inside each other";
+pub(super) const ONLY_PLAIN: Refusal = "a type that only an interface file can have";
 
 /// Lowers types to cells. The types' names have been checked.
 pub(crate) struct Cells<'a> {
     /// In the order of their names.
     records: &'a [Record],
     all: Vec<Cell>,
-    /// For each cell, how many levels are inside it, and the members of its struct.
-    details: Vec<(usize, Vec<Member>)>,
+    details: Vec<Details>,
     by_type: HashMap<Value, usize>,
+    /// In an interface file, one type can have several forms.
+    by_form: HashMap<(Value, Form), usize>,
+    is_plain: bool,
     /// How many cells have each struct's name, in lower case.
     names: HashMap<String, usize>,
+}
+
+/// What the table knows of a cell, and back ends need not.
+struct Details {
+    /// How many levels are inside it.
+    nesting: usize,
+    members: Vec<Member>,
+    has_objects: bool,
+    has_written: bool,
+    has_pointers: bool,
 }
 
 impl<'a> Cells<'a> {
@@ -42,8 +56,55 @@ impl<'a> Cells<'a> {
             all: Vec::new(),
             details: Vec::new(),
             by_type: HashMap::new(),
+            by_form: HashMap::new(),
+            is_plain: false,
             names: HashMap::new(),
         }
+    }
+
+    /// For an interface file, which states each form itself.
+    pub(crate) fn plain() -> Self {
+        Self {
+            is_plain: true,
+            ..Self::new(&[])
+        }
+    }
+
+    pub(crate) fn get(&self, index: usize) -> &Cell {
+        &self.all[index]
+    }
+
+    /// Whether there is a handle anywhere in it.
+    pub(crate) fn has_objects(&self, index: usize) -> bool {
+        self.details[index].has_objects
+    }
+
+    /// Whether there is a pointer or a handle anywhere in it.
+    pub(crate) fn has_pointers(&self, index: usize) -> bool {
+        self.details[index].has_pointers
+    }
+
+    /// Whether the library may write to a tensor in it.
+    pub(crate) fn has_written(&self, index: usize) -> bool {
+        self.details[index].has_written
+    }
+
+    /// A cell of an interface file. `members` are those of a tuple or a record, and `layout` is the
+    /// size and the alignment of one of DLPack's structs, or of a handle that is an integer.
+    pub(crate) fn add_form(
+        &mut self,
+        ty: Value,
+        form: Form,
+        members: Vec<Member>,
+        layout: Option<(u64, u64)>,
+    ) -> Result<usize, Refusal> {
+        let key = (ty, form);
+        let index = match self.by_form.get(&key) {
+            Some(&index) => index,
+            None => self.insert(&key.0, key.1.clone(), members, layout),
+        };
+        self.by_form.insert(key, index);
+        self.within_limits(index, 0)
     }
 
     pub(crate) fn into_vec(self) -> Vec<Cell> {
@@ -59,7 +120,7 @@ impl<'a> Cells<'a> {
     /// A record's cell and its members, even if no function uses it.
     pub(crate) fn add_record(&mut self, name: &str) -> Result<(usize, Vec<Member>), Refusal> {
         let index = self.cell_of(&Value::Record { name: name.into() }, 0)?;
-        Ok((index, self.details[index].1.clone()))
+        Ok((index, self.details[index].members.clone()))
     }
 
     /// The members of the struct of an error's fields.
@@ -71,7 +132,6 @@ impl<'a> Cells<'a> {
 
     /// `depth` counts the compound types around it, and so ends a record that contains itself.
     fn cell_of(&mut self, ty: &Value, depth: usize) -> Result<usize, Refusal> {
-        const TOO_DEEP: Refusal = "more than 16 lists, records and tuples inside each other";
         if depth > MOST_NESTING {
             return Err(TOO_DEEP);
         }
@@ -79,13 +139,17 @@ impl<'a> Cells<'a> {
             Some(&index) => index,
             None => {
                 let (form, members) = self.lower(ty, depth)?;
-                self.insert(ty, form, members)
+                self.insert(ty, form, members, None)
             }
         };
+        self.within_limits(index, depth)
+    }
+
+    fn within_limits(&self, index: usize, depth: usize) -> Result<usize, Refusal> {
         if self.all[index].size > CELL_BYTES {
             return Err("a record of more than 64 KiB");
         }
-        match depth + self.details[index].0 {
+        match depth + self.details[index].nesting {
             ..=MOST_NESTING => Ok(index),
             _ => Err(TOO_DEEP),
         }
@@ -110,7 +174,7 @@ impl<'a> Cells<'a> {
         Ok(self.laid_out(cells))
     }
 
-    fn laid_out(&self, cells: Vec<usize>) -> Vec<Member> {
+    pub(crate) fn laid_out(&self, cells: Vec<usize>) -> Vec<Member> {
         let mut end = 0u64;
         let place = |cell: usize| {
             let offset = end.next_multiple_of(self.all[cell].alignment);
@@ -135,6 +199,7 @@ impl<'a> Cells<'a> {
                 access: *access,
             },
             Value::Stream => return Err("a stream inside another type"),
+            Value::Address | Value::Device | Value::DataType => return Err(ONLY_PLAIN),
             Value::Optional { of } if matches!(**of, Value::Optional { .. }) => {
                 return Err("an option of an option");
             }
@@ -192,16 +257,35 @@ impl<'a> Cells<'a> {
         Ok((form, Vec::new()))
     }
 
-    fn insert(&mut self, ty: &Value, form: Form, members: Vec<Member>) -> usize {
+    fn insert(
+        &mut self,
+        ty: &Value,
+        form: Form,
+        members: Vec<Member>,
+        layout: Option<(u64, u64)>,
+    ) -> usize {
+        let is_tensor = matches!(form, Form::Tensor(_) | Form::PlainTensor(_));
         let index = self.all.len();
         let inside = Vec::from_iter(inside(&form, &members).into_iter().map(|it| &self.all[it]));
         let is_level = !inside.is_empty() && !matches!(form, Form::Optional { .. });
         let nesting = inside
             .iter()
-            .map(|it| self.details[it.index].0)
+            .map(|it| self.details[it.index].nesting)
             .max()
             .unwrap_or(0);
-        let (size, alignment) = self.layout(&form, &members);
+        let has_objects = matches!(form, Form::Object { .. })
+            || inside.iter().any(|it| self.details[it.index].has_objects);
+        let has_written = matches!(&form, Form::PlainTensor(it) if it.writable)
+            || inside.iter().any(|it| self.details[it.index].has_written);
+        let has_pointers = match form {
+            Form::Number { .. } | Form::Enum { .. } | Form::Chars { .. } => false,
+            Form::Array { .. } | Form::Device | Form::DataType => false,
+            Form::Tuple { .. } | Form::Record { .. } => {
+                inside.iter().any(|it| self.details[it.index].has_pointers)
+            }
+            _ => true,
+        };
+        let (size, alignment) = layout.unwrap_or_else(|| self.layout(&form, &members));
         let struct_name = struct_name(&form, &inside);
         let key = struct_name.to_ascii_lowercase();
         let count = self.names.entry(key).and_modify(|it| *it += 1).or_insert(1);
@@ -217,19 +301,26 @@ impl<'a> Cells<'a> {
             alignment,
             goes_in: false,
             comes_out: false,
-            has_tensors: matches!(form, Form::Tensor(_)) || inside.iter().any(|it| it.has_tensors),
-            has_resources: matches!(form, Form::Tensor(_) | Form::Object { .. })
+            has_tensors: is_tensor || inside.iter().any(|it| it.has_tensors),
+            has_resources: is_tensor
+                || matches!(form, Form::Object { .. })
                 || inside.iter().any(|it| it.has_resources),
             has_given: match &form {
                 Form::Tensor(tensor) => tensor.access == Access::Own,
+                Form::Object { access, .. } => self.is_plain && *access == Access::Own,
                 Form::Callback { .. } => false,
                 _ => inside.iter().any(|it| it.has_given),
             },
             form,
         };
         self.all.push(cell);
-        self.details
-            .push((nesting + usize::from(is_level), members));
+        self.details.push(Details {
+            nesting: nesting + usize::from(is_level),
+            members,
+            has_objects,
+            has_written,
+            has_pointers,
+        });
         self.by_type.insert(ty.clone(), index);
         index
     }
@@ -247,6 +338,9 @@ impl<'a> Cells<'a> {
             Form::Tensor(_) | Form::View(_) | Form::Object { .. } | Form::Optional { .. } => {
                 (POINTER_BYTES, POINTER_BYTES)
             }
+            Form::CString | Form::PlainTensor(_) | Form::Address => (POINTER_BYTES, POINTER_BYTES),
+            Form::Chars { length } => (*length, 1),
+            Form::Device | Form::DataType => unreachable!("the spec has their layouts"),
             Form::Array { of, length } => (self.all[*of].size * length, self.all[*of].alignment),
             Form::Tuple { .. } | Form::Record { .. } => {
                 let alignment = members
@@ -263,7 +357,7 @@ impl<'a> Cells<'a> {
     }
 
     /// Notes that a cell, and all inside it, goes in that direction.
-    fn mark(&mut self, index: usize, direction: Direction) -> Result<(), Refusal> {
+    pub(crate) fn mark(&mut self, index: usize, direction: Direction) -> Result<(), Refusal> {
         let cell = &mut self.all[index];
         let is_marked = match direction {
             Direction::In => &mut cell.goes_in,
@@ -273,6 +367,7 @@ impl<'a> Cells<'a> {
             return Ok(());
         }
         match (cell.form.clone(), direction) {
+            (Form::Object { .. }, _) if self.is_plain => Ok(()),
             (
                 Form::Object {
                     access: Access::Own,
@@ -292,7 +387,7 @@ impl<'a> Cells<'a> {
                 (parameters.iter()).try_for_each(|it| self.mark(it.cell, Direction::Out))?;
                 result.map_or(Ok(()), |it| self.mark(it, Direction::In))
             }
-            (form, _) => (inside(&form, &self.details[index].1).into_iter())
+            (form, _) => (inside(&form, &self.details[index].members).into_iter())
                 .try_for_each(|it| self.mark(it, direction)),
         }
     }
@@ -303,6 +398,8 @@ fn inside(form: &Form, members: &[Member]) -> Vec<usize> {
     match form {
         Form::Number { .. } | Form::Enum { .. } | Form::Text | Form::Path | Form::Blob => vec![],
         Form::Tensor(_) | Form::View(_) | Form::Object { .. } => vec![],
+        Form::CString | Form::Chars { .. } | Form::PlainTensor(_) => vec![],
+        Form::Address | Form::Device | Form::DataType => vec![],
         Form::Optional { of, .. } | Form::List { of } | Form::Array { of, .. } => vec![*of],
         Form::Tuple { .. } | Form::Record { .. } => members.iter().map(|it| it.cell).collect(),
         Form::Callback { parameters, result } => {
@@ -323,6 +420,12 @@ fn struct_name(form: &Form, inside: &[&Cell]) -> String {
         Form::Blob => "blob".into(),
         Form::Tensor(_) => "tensor".into(),
         Form::View(_) => "view".into(),
+        Form::CString => "string".into(),
+        Form::Chars { length } => format!("chars{length}"),
+        Form::PlainTensor(_) => "tensor".into(),
+        Form::Address => "address".into(),
+        Form::Device => "device".into(),
+        Form::DataType => "dtype".into(),
         Form::Optional { .. } => "optional".into(),
         Form::List { .. } => "list".into(),
         Form::Array { length, .. } => format!("array{length}"),

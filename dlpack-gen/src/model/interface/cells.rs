@@ -2,11 +2,16 @@
 //!
 //! Such a value is a *cell*, and has the same layout in both directions. A back end writes one function
 //! for each cell that goes in, and one for each that comes out.
+//!
+//! The library of an interface file checks nothing and owns all memory that it shows. There a writer
+//! refuses an enum's unknown value, a closed object and a null that is not optional, and keeps each
+//! object open until the `release`. A reader refuses such values too, replaces invalid UTF-8, relies on
+//! no zero byte after text that has a length, and never writes to a cell.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Scalar, TensorType, Value};
+use super::{Access, PlainTensor, Scalar, TensorType, Value};
 
 /// The C form of one type. Sizes and offsets are in bytes, on a 64-bit system.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,12 +36,12 @@ pub(crate) struct Cell {
     pub(crate) has_tensors: bool,
     /// Whether there is a tensor or an object anywhere in it.
     pub(crate) has_resources: bool,
-    /// Whether there is a tensor in it that changes owner when it goes in.
+    /// Whether there is a tensor or an object in it that changes owner when it goes in.
     pub(crate) has_given: bool,
 }
 
 /// What a cell is in C. Each `of` and `cell` is the index of another.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Form {
     /// A `bool` is one byte.
@@ -57,6 +62,9 @@ pub(crate) enum Form {
     /// in place, and never calls its deleter. It is on the CPU.
     View(TensorType),
     /// A handle. Going in, it is lent. Coming out, the wrapper takes it and leaves null in its place.
+    ///
+    /// With an interface file it has its class's C type, and is treated as the `object` converter does:
+    /// `own` is given, and any other access is lent or borrowed.
     Object { class: String, access: Access },
     /// A pointer, which is null for none.
     Optional {
@@ -84,10 +92,24 @@ pub(crate) enum Form {
         parameters: Vec<Member>,
         result: Option<usize>,
     },
+    /// A `char *` to UTF-8 that ends in a zero byte, so text with U+0000 is refused. Only interface files
+    /// have this and the forms below.
+    CString,
+    /// A C array of that many bytes, with UTF-8 up to the first zero byte or the end. Going in, text is
+    /// refused unless it fits with a zero byte after it.
+    Chars { length: u64 },
+    /// A lent pointer to a tensor's struct, which is checked. Coming out, it is copied.
+    PlainTensor(Box<PlainTensor>),
+    /// A raw pointer.
+    Address,
+    /// A `DLDevice`.
+    Device,
+    /// A `DLDataType`.
+    DataType,
 }
 
 /// A cell in a struct, which has C's usual layout.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Member {
     pub(crate) cell: usize,
     pub(crate) offset: u64,

@@ -6,8 +6,9 @@ use dlpack_convention::field_offset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::plain::{PlainCall, PlainTensor};
-use super::{Access, Argument, Cells, Direction, Scalar, Value};
+use super::cell_table::ONLY_PLAIN;
+use super::plain::{Ownership, PlainCall, PlainTensor};
+use super::{Access, Argument, CallbackSignature, Cells, Direction, OutArray, Scalar, Value};
 
 /// A C function. Unless it is `plain`, it returns a `dlpack_status`: an `int` that is 0 on success.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,7 +20,7 @@ pub(crate) struct CFunction {
     /// How the fields make up the result.
     pub(crate) reading: Option<Reading>,
     /// Set exactly in the `plain` convention. There the fields are the wrapper's own storage for
-    /// the C result and for what out-pointers point to, and a parameter is an `argument` or `out`.
+    /// the C result, for lengths, and for what parameters point to.
     pub(crate) plain: Option<PlainCall>,
 }
 
@@ -44,9 +45,18 @@ pub(crate) enum Role {
     Error,
     /// It points to the one field at `field`. Its type is `fields`.
     Out { field: usize },
+    /// It points to the field at `field`, which starts as the function's parameter at `index`. Its type is
+    /// that of the field.
+    ByAddress { index: usize, field: usize },
+    /// It points to the elements of the tensor or the list at `index`, whose type it has.
+    Elements { index: usize },
+    /// It is the user data of the callback at `index`.
+    Context { index: usize },
+    /// It is the value of the field at `field`: a length, or the address of reserved memory.
+    Prepared { field: usize },
 }
 
-/// The type of a C parameter or field. All but `scalar` and `enum` are pointers.
+/// The type of a C parameter or field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum CType {
@@ -57,11 +67,14 @@ pub(crate) enum CType {
     Enum {
         name: String,
     },
-    /// A `char *` to text that ends in a zero byte. In a result, it is copied, and then goes to
-    /// `release_text` if it is owned. A plain function's may be invalid UTF-8, which is replaced.
+    /// A `char *` to text that ends in a zero byte. In a result, it is copied, and then
+    /// released if it is owned. A plain function's may be invalid UTF-8, which is replaced.
     /// An exported function's is only a result, and has its length in the `size_t` before it.
     Text {
         owned: bool,
+        /// The function that releases it, in place of `release_text`.
+        #[serde(default)]
+        release: Option<String>,
     },
     /// A pointer to the cell of text, which is how an exported function takes it.
     TextCell,
@@ -69,20 +82,45 @@ pub(crate) enum CType {
     Cell {
         cell: usize,
     },
-    /// A pointer to the cell of a callback.
+    /// A pointer to the cell of a callback, or to a function with this signature.
     Callback {
         cell: usize,
+        #[serde(default)]
+        signature: Option<CallbackSignature>,
     },
     /// A `DLManagedTensorVersioned *`. Unless it is owned, its deleter is never called.
     Tensor {
         owned: bool,
     },
-    /// A plain function's tensor. It never has a `tensor`, nor a `nullable`.
+    /// A plain function's tensor. It never has a `tensor`, nor a `cell`.
     PlainTensor(Box<PlainTensor>),
-    /// A pointer to an opaque struct.
+    /// A plain function's pointer to a cell.
+    PlainCell {
+        cell: usize,
+        /// That of the handles in an argument.
+        ownership: Ownership,
+        /// The function that a result then goes to.
+        release: Option<String>,
+    },
+    /// A plain function's cell by value.
+    Inline {
+        cell: usize,
+        /// The function that the address of a result then goes to.
+        release: Option<String>,
+    },
+    /// A plain function's pointer to an array that comes out.
+    Array(Box<OutArray>),
+    /// A plain function's raw pointer.
+    Address,
+    /// A pointer to an opaque struct, or the `integer` of its class.
     Handle {
         name: String,
         mutable: bool,
+        #[serde(default)]
+        ownership: Ownership,
+        /// The function that releases this result, in place of its class's.
+        #[serde(default)]
+        release: Option<String>,
     },
     /// A `void *` with a GPU stream's handle, or null for the default stream.
     Stream,
@@ -105,6 +143,9 @@ pub(crate) struct CField {
     pub(crate) ty: CType,
     /// In bytes, on a 64-bit system.
     pub(crate) offset: u64,
+    /// The room that it has. A handle has that of a pointer, even if it is a narrower integer.
+    #[serde(default)]
+    pub(crate) size: u64,
 }
 
 /// How to build a result, or a part of one, from fields.
@@ -164,38 +205,41 @@ impl CFunction {
         Ok(function)
     }
 
-    /// With the result that callers see: none, the one of `results`, or a tuple of them.
+    /// With the result that callers see: none, the one field that has a value, or a tuple of those.
     pub(crate) fn plain(
         symbol: String,
         parameters: Vec<CParameter>,
-        results: Vec<(Value, CType)>,
+        fields: Vec<(Option<Value>, CType)>,
         call: PlainCall,
+        cells: &Cells<'_>,
     ) -> (Self, Option<Value>) {
         let mut function = Self {
-            symbol,
             parameters,
-            fields: Vec::new(),
-            reading: None,
             plain: Some(call),
+            ..Self::named(symbol)
         };
-        let is_tuple = results.len() > 1;
+        let is_tuple = fields.iter().filter(|it| it.0.is_some()).count() > 1;
         let (mut values, mut readings) = (Vec::new(), Vec::new());
-        for (at, (value, ty)) in results.into_iter().enumerate() {
-            let name = if is_tuple {
-                format!("item{at}")
-            } else {
-                "value".into()
+        for (index, (value, ty)) in fields.into_iter().enumerate() {
+            let name = match value {
+                None => format!("scratch{index}"),
+                Some(_) if is_tuple => format!("item{}", values.len()),
+                Some(_) => "value".into(),
             };
-            let index = function.add_field(name, ty);
+            let layout = match ty {
+                CType::Inline { cell, .. } => (cells.get(cell).size, cells.get(cell).alignment),
+                _ => (ty.size(), ty.size()),
+            };
+            function.add_field_of(name, ty, layout);
             let field = Reading::Field { index };
-            readings.push(match value {
+            readings.extend(value.as_ref().map(|value| match value {
                 Value::Optional { .. } => Reading::Optional {
                     index,
                     of: field.into(),
                 },
                 _ => field,
-            });
-            values.push(value);
+            }));
+            values.extend(value);
         }
         if !is_tuple {
             function.reading = readings.pop();
@@ -211,7 +255,7 @@ impl CFunction {
     }
 
     fn fields_end(&self) -> u64 {
-        (self.fields.last()).map_or(0, |last| last.offset + last.ty.size())
+        (self.fields.last()).map_or(0, |last| last.offset + last.size)
     }
 
     fn add_parameter(&mut self, role: Role, ty: CType) {
@@ -270,46 +314,36 @@ impl CFunction {
     }
 
     fn add_field(&mut self, name: String, ty: CType) -> usize {
-        let offset = field_offset(self.fields_end() as usize, ty.size() as usize) as u64;
-        self.fields.push(CField { name, ty, offset });
+        let size = ty.size();
+        self.add_field_of(name, ty, (size, size))
+    }
+
+    fn add_field_of(&mut self, name: String, ty: CType, (size, alignment): (u64, u64)) -> usize {
+        let offset = field_offset(self.fields_end() as usize, alignment as usize) as u64;
+        self.fields.push(CField {
+            name,
+            ty,
+            offset,
+            size,
+        });
         self.fields.len() - 1
     }
 }
 
 impl CType {
     pub(crate) fn is_pointer(&self) -> bool {
-        match self {
-            Self::Scalar { .. } | Self::Enum { .. } => false,
-            Self::Text { .. }
-            | Self::TextCell
-            | Self::Cell { .. }
-            | Self::Callback { .. }
-            | Self::Tensor { .. }
-            | Self::PlainTensor(_)
-            | Self::Handle { .. }
-            | Self::Stream
-            | Self::Nullable { .. }
-            | Self::Fields
-            | Self::Error => true,
-        }
+        !matches!(
+            self,
+            Self::Scalar { .. } | Self::Enum { .. } | Self::Inline { .. }
+        )
     }
 
-    /// The size and the alignment in bytes, on a 64-bit system.
-    pub(crate) fn size(&self) -> u64 {
+    /// The size and the alignment in bytes, on a 64-bit system, of all but a cell by value.
+    fn size(&self) -> u64 {
         match self {
             Self::Scalar { name } => name.fixed_size().unwrap_or(8),
             Self::Enum { .. } => 4,
-            Self::Text { .. }
-            | Self::TextCell
-            | Self::Cell { .. }
-            | Self::Callback { .. }
-            | Self::Tensor { .. }
-            | Self::PlainTensor(_)
-            | Self::Handle { .. }
-            | Self::Stream
-            | Self::Nullable { .. }
-            | Self::Fields
-            | Self::Error => 8,
+            _ => 8,
         }
     }
 }
@@ -318,7 +352,10 @@ fn argument_type(ty: &Value, cells: &mut Cells<'_>) -> Result<CType, &'static st
     let mut cell = || cells.add(ty.required(), Direction::In);
     let required = match ty.required() {
         Value::Text => CType::TextCell,
-        Value::Callback { .. } => CType::Callback { cell: cell()? },
+        Value::Callback { .. } => CType::Callback {
+            cell: cell()?,
+            signature: None,
+        },
         Value::Path | Value::Blob | Value::List { .. } | Value::Array { .. } => {
             CType::Cell { cell: cell()? }
         }
@@ -339,7 +376,10 @@ fn plain(ty: &Value, is_result: bool) -> Result<CType, &'static str> {
     match ty {
         Value::Scalar { name } => Ok(CType::Scalar { name: *name }),
         Value::Enum { name } => Ok(CType::Enum { name: name.clone() }),
-        Value::Text => Ok(CType::Text { owned: is_result }),
+        Value::Text => Ok(CType::Text {
+            owned: is_result,
+            release: None,
+        }),
         Value::Tensor(tensor) => match tensor.access {
             Access::Own => Ok(CType::Tensor { owned: true }),
             _ if is_result => Err("a borrowed tensor as a result"),
@@ -351,11 +391,18 @@ fn plain(ty: &Value, is_result: bool) -> Result<CType, &'static str> {
             _ => Ok(CType::Handle {
                 name: name.clone(),
                 mutable: *access != Access::Read,
+                ownership: if is_result {
+                    Ownership::Given
+                } else {
+                    Ownership::Lent
+                },
+                release: None,
             }),
         },
         Value::Stream if is_result => Err("a stream as a result"),
         Value::Stream => Ok(CType::Stream),
         Value::Optional { .. } => Err("an option of an option"),
+        Value::Address | Value::Device | Value::DataType => Err(ONLY_PLAIN),
         Value::View { .. } => Err("a lent view outside a callback's parameters"),
         Value::Path
         | Value::Blob

@@ -2,6 +2,8 @@
 //!
 //! Like the model of the spec, its JSON form is public, and its doc comments become the schema's.
 
+mod arrays;
+mod callback;
 mod cell_table;
 mod cells;
 mod items;
@@ -16,14 +18,16 @@ mod types;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::arrays::{Elements, Extent, Length, Measure, OutArray};
+pub(crate) use self::callback::{CallbackParameter, CallbackSignature};
 pub(crate) use self::cell_table::{Cells, Direction};
 pub(crate) use self::cells::{Cell, Form, Member};
 pub(crate) use self::items::{Constant, ErrorType, ErrorVariant, Field, Literal, Record};
 pub(crate) use self::lower::{CField, CFunction, CParameter, CType, Reading, Role};
 pub(crate) use self::notes::{Block, BlockKind, Notes, Span, plain as plain_text};
 pub(crate) use self::plain::{
-    Convention, DeviceType, Failure, Hold, Holder, Message, Ownership, PlainCall, PlainTensor,
-    Return, Sign, TensorStruct,
+    Convention, DeviceType, Failure, FieldAccess, Hold, Holder, Message, Ownership, PlainCall,
+    PlainTensor, Return, Sign, TensorStruct,
 };
 pub(crate) use self::plan::{Converter, Input, Output, Passed, Plan, Report, Step};
 pub(crate) use self::status::Status;
@@ -101,8 +105,17 @@ pub(crate) struct Class {
     pub(crate) doc: String,
     pub(crate) notes: Notes,
     /// The symbol of a `void (handle)` that closes one. A plain one may return an integer, which
-    /// is ignored, and several classes may share it.
+    /// is ignored, and several classes may share it. It is empty if nothing releases such a handle.
     pub(crate) release: String,
+    /// Whether each function that releases one takes the address of the handle.
+    #[serde(default)]
+    pub(crate) releases_by_address: bool,
+    /// The handle's C type, unless it is a pointer. Zero is then a handle like any other.
+    #[serde(default)]
+    pub(crate) integer: Option<Scalar>,
+    /// Whether some function takes such an object over.
+    #[serde(default)]
+    pub(crate) is_ever_given: bool,
     /// The constructor comes first, if there is one.
     pub(crate) functions: Vec<Callable>,
 }
@@ -145,12 +158,14 @@ pub(crate) enum CallableKind {
 }
 
 /// A function that each language has its own way to offer. A class has at most one of each, but for
-/// properties. All but `load` are methods with no arguments.
+/// properties and setters. All but `load` and `setter` are methods with no arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Special {
-    /// It is read-only.
+    /// It is read-only, unless the class has a setter of the same name.
     Property,
+    /// It takes the new value of the property before it. Only interface files have it.
+    Setter,
     /// The number of items, as a `usize`.
     Len,
     /// The text that the object shows as. It is called `to_string`.

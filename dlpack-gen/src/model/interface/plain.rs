@@ -6,6 +6,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Measure;
 use super::types::{Access, Dtype, Memory, Scalar, TensorType};
 
 /// How a library's functions are called.
@@ -45,6 +46,24 @@ pub(crate) struct PlainCall {
     /// Pairs of indices of tensor parameters, the lower first, that are refused if they share
     /// memory (`overlap`). At least one of each pair is writable.
     pub(crate) disjoint: Vec<(usize, usize)>,
+    /// The lengths of the arrays that go in.
+    #[serde(default)]
+    pub(crate) measures: Vec<Measure>,
+    /// Set if there is no C function, and this reads or writes a field of its object.
+    #[serde(default)]
+    pub(crate) field: Option<FieldAccess>,
+}
+
+/// A field of the struct that a method's handle points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FieldAccess {
+    /// The index of a cell with the struct's layout: a tuple of one or more items, which neither goes in
+    /// nor comes out. Each pointer is an address there.
+    pub(crate) cell: usize,
+    /// The field's position in that tuple.
+    pub(crate) member: usize,
+    /// In bytes, on a 64-bit system.
+    pub(crate) offset: u64,
 }
 
 /// An argument that another object points to. The wrapper releases the argument only after the
@@ -52,8 +71,9 @@ pub(crate) struct PlainCall {
 /// the same object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Hold {
-    /// The index of a parameter that is a handle, a string or a lent tensor. For a tensor, the
-    /// struct, its shape and its strides stay valid along with the elements.
+    /// The index of a parameter that is a handle, a string, a lent tensor, a struct or a list. For a
+    /// tensor, the struct, its shape and its strides stay valid along with the elements. For a struct or
+    /// a list, its cells do, and all that is lent in them. For a handle that is given, all that it held.
     pub(crate) held: usize,
     pub(crate) by: Holder,
 }
@@ -64,7 +84,7 @@ pub(crate) struct Hold {
 pub(crate) enum Holder {
     /// The handle that is the function's parameter at `index`.
     Argument { index: usize },
-    /// The handle or the given tensor in the field at `index`.
+    /// The handle or the given tensor in the field at `index`, or each handle in its struct or list.
     Field { index: usize },
 }
 
@@ -84,26 +104,38 @@ pub(crate) enum Sign {
     Nonzero,
     /// Of a `status`. `false` is zero.
     Zero,
-    /// Of a `field` that is a signed integer.
+    /// Of a `field` that is a signed integer, or a handle that is one.
     Negative,
-    /// Of a `field` that is a pointer.
+    /// Of a `field` that is a pointer, or a handle that is an integer.
     Null,
 }
 
-/// A function that returns a failure's text as a `const char *`, which is copied and not released.
+/// A function that gives a failure's text as a `const char *`, which is copied and not released. It
+/// has parameters for at most one of these fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Message {
     pub(crate) symbol: String,
-    /// The type in which it takes the failed call's result, or null if it takes nothing.
+    /// The type in which it takes the failed call's result, if it does.
     pub(crate) status: Option<Scalar>,
+    /// The index of the input whose handle it takes, if it does. That is neither optional nor given.
+    #[serde(default)]
+    pub(crate) object: Option<usize>,
+    /// How many addresses of pointers it takes, each of which starts as null. If any, it stores the text
+    /// in the first, and its own result is ignored. Otherwise it returns the text.
+    #[serde(default)]
+    pub(crate) out_pointers: usize,
 }
 
 /// A pointer to a tensor, and what the wrapper checks of it, as an argument and in a result alike.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct PlainTensor {
     #[serde(rename = "struct")]
     pub(crate) form: TensorStruct,
     pub(crate) ownership: Ownership,
+    /// Whether the library fills in a struct that a `reserve` step has made. If that is given, its
+    /// memory lasts until its deleter, which may be null, has run.
+    #[serde(default)]
+    pub(crate) is_filled: bool,
     /// If true, an argument is refused if it is read-only (`read_only`) or if its own elements
     /// share memory (`overlap`), and a result is writable unless its flags forbid that. If false, a
     /// read-only argument passes, even in a struct without flags, and a given result is read-only
@@ -126,7 +158,7 @@ pub(crate) struct PlainTensor {
 }
 
 /// One of the three structs. Padded sub-byte elements are refused in one without flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum TensorStruct {
     /// It has no deleter, so it is always lent.
     #[serde(rename = "DLTensor")]
@@ -137,12 +169,13 @@ pub(crate) enum TensorStruct {
     Versioned,
 }
 
-/// Who releases a tensor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// Who releases a tensor or a handle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ownership {
     /// The side that it came from. An argument is valid for the call, unless it is held. Of a
-    /// result, the wrapper makes a writable copy at once, and fails if the CPU cannot read it.
+    /// tensor result, the wrapper makes a writable copy at once, and fails if the CPU cannot read it.
+    #[default]
     Lent,
     /// The side that receives it, even if the call fails.
     Given,
@@ -151,7 +184,7 @@ pub(crate) enum Ownership {
 }
 
 /// A `DLDeviceType`. Any device of that type will do.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct DeviceType {
     /// The name in strings for people, such as `cuda`.
     pub(crate) name: String,

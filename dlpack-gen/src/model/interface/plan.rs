@@ -5,7 +5,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Checksum, Hold, Message, PlainTensor, Reading, Return, Scalar, Sign};
+use super::{
+    CallbackSignature, Checksum, FieldAccess, Hold, Measure, Message, OutArray, PlainTensor,
+    Reading, Return, Scalar, Sign,
+};
 
 /// How a wrapper calls a function.
 ///
@@ -53,6 +56,9 @@ pub(crate) struct Output {
     /// Whether the library may return any bits. The wrapper then refuses a null that is not
     /// optional and an enum's unknown value, and replaces invalid UTF-8.
     pub(crate) needs_check: bool,
+    /// Whether it has no `take` step, and only holds a length or a value that goes by address.
+    #[serde(default)]
+    pub(crate) is_scratch: bool,
 }
 
 /// How one kind of value crosses, in either direction. A back end has one converter for each.
@@ -85,31 +91,52 @@ pub(crate) enum Converter {
         /// the struct is a `DLManagedTensorVersioned`.
         contract: Option<Box<PlainTensor>>,
     },
-    /// A handle, which has the size of a pointer.
+    /// A handle, which is a pointer unless its class has an `integer`.
     Object {
         class: String,
         /// Whether the function may change the object.
         is_mutable: bool,
-        /// The symbol of the `void (handle)` that closes it.
+        /// The symbol of the `void (handle)` that closes an output. It is empty if there is none.
         release: String,
+        /// Whether it changes owner. An output that does not is *borrowed*, and is never released.
+        ///
+        /// For such an input, `lend` refuses an object that is borrowed, that another holds, or that is
+        /// lent to any call, this one included (`invalid_value`). It then keeps all others from lending it.
+        /// `give` closes the object without releasing it. Without a `give`, `release` leaves it as it was.
+        #[serde(default)]
+        is_given: bool,
     },
     /// A `void *` with a GPU stream's handle, which is passed on as it is. It is only an input.
     /// If the caller leaves it out, C gets null, which is the default stream.
     Stream,
     /// A pointer to a cell: a list, a record, a tuple, an array, a path or a blob.
     ///
-    /// `lend` writes an input's cells, and `give` passes on each tensor in them that changes owner.
+    /// `lend` writes an input's cells, and `give` passes on all in them that changes owner.
     /// `take` reads an output's, and then passes the pointer to `release`, even if reading fails.
     Compound {
         /// Its index in the interface's `cells`.
         cell: usize,
-        /// The interface's `release_result`.
+        /// The symbol of a `void (void *)`. It is empty if the cell stays the library's.
         release: String,
     },
-    /// A pointer to the cell of a callback. It is only an input.
+    /// A callback. It is only an input.
     Callback {
         cell: usize,
+        /// With none, its C value is a pointer to the cell. With one, it is a pointer to such a function.
+        #[serde(default)]
+        signature: Option<CallbackSignature>,
     },
+    /// A raw pointer, which may be null and is never optional. Only interface files have this and the
+    /// next two.
+    Address,
+    /// A cell by value, which is never optional: a struct, or as a field also an array or a list.
+    Inline {
+        cell: usize,
+        /// The symbol of a `void (void *)` that gets an output's address after `take`, even if that fails.
+        release: Option<String>,
+    },
+    /// A pointer to a C array. It is only an output.
+    Array(Box<OutArray>),
 }
 
 /// One step of a call. `input` and `output` are indices in the plan's lists.
@@ -130,18 +157,30 @@ pub(crate) enum Step {
     Lend { input: usize },
     /// Fails as `overlap` if these two lent tensors share memory.
     CheckDisjoint { first: usize, second: usize },
+    /// Sets an output to the length of inputs.
+    Measure(Measure),
+    /// Sets an output to the C value of an input, which then goes by address. It cannot fail.
+    Store { input: usize, output: usize },
+    /// Sets an output to the address of zeroed memory, which lasts for the call: for an array's
+    /// `capacity`, or for a tensor's struct. It refuses an extent that is negative or too large.
+    Reserve { output: usize },
     /// Makes one object keep a lent input for as long as it lives. It cannot fail.
     Hold(Hold),
-    /// The library owns this lent tensor from here on, or each in this compound that changes owner. So
-    /// `release` leaves those alone. It cannot fail.
+    /// The library owns this lent tensor or object from here on, or each in this compound that changes
+    /// owner. So `release` leaves those alone. It cannot fail.
     Give { input: usize },
     /// Calls the function.
     Call {
         arguments: Vec<Passed>,
         returns: Return,
-        /// Whether the outputs are set to zero first, since the function may leave them as they are.
+        /// Whether the outputs start as zero, since the function may leave them as they are. What
+        /// earlier steps have set stays.
         zeroes_outputs: bool,
     },
+    /// In place of `bind` and `call`: sets output 0 to a field of the struct at input 0.
+    GetField(FieldAccess),
+    /// In place of `bind` and `call`: sets a field of the struct at input 0 to the C value of input 1.
+    SetField(FieldAccess),
     /// Fails if the C result says so. The outputs then hold nothing to release.
     TestFailure { when: Sign, report: Report },
     /// Makes a value of an output, and takes over what that owns.
@@ -152,7 +191,9 @@ pub(crate) enum Step {
         /// Whether a failure waits for `check_result`, so that the other outputs are taken too.
         defers_failure: bool,
     },
-    /// Fails if a `take` did, after releasing all that was taken.
+    /// If this callback has thrown, makes that exception the failure that `check_result` raises.
+    CheckCallback { input: usize },
+    /// Fails if a `take` or a `check_callback` did, after releasing all that was taken.
     CheckResult,
     /// Ends a loan. These steps stand together, in the reverse order of the `lend` steps, so a
     /// language can leave them to the end of a scope.
@@ -167,8 +208,15 @@ pub(crate) enum Step {
 pub(crate) enum Passed {
     /// The C value of an input.
     Input { index: usize },
+    /// The address of the first element of a tensor input, or of the first item of a list. It is null
+    /// if the input is absent, and never null otherwise, even with no elements.
+    Elements { index: usize },
+    /// The `void *` that the callback at this input wants back. It is the wrapper's to choose.
+    Context { index: usize },
     /// The address of one output.
     Output { index: usize },
+    /// The value of an output that a `measure` or a `reserve` step has set.
+    Prepared { index: usize },
     /// The address of the struct of all outputs.
     Outputs,
     /// A null pointer, in place of the address of no outputs.
@@ -198,6 +246,9 @@ pub(crate) enum Report {
     Failed {
         symbol: String,
         message: Option<Message>,
+        /// The inputs that are callbacks. If one has thrown, the wrapper throws that exception instead.
+        #[serde(default)]
+        callbacks: Vec<usize>,
     },
 }
 
@@ -222,6 +273,8 @@ impl Output {
     pub(crate) fn can_be_refused(&self) -> bool {
         match self.converter {
             Converter::Number { .. } | Converter::Stream | Converter::Callback { .. } => false,
+            Converter::Address => false,
+            Converter::Inline { .. } | Converter::Array(_) => true,
             Converter::Enum { .. } | Converter::Text { .. } | Converter::Object { .. } => {
                 self.needs_check
             }
@@ -231,19 +284,21 @@ impl Output {
 }
 
 impl Converter {
-    /// Whether its C type is a pointer, so that null can mean that there is none.
+    /// Whether an output may own something, and is null if there is none. So is a handle that is an
+    /// integer, but for the null.
     pub(crate) fn is_pointer(&self) -> bool {
         match self {
-            Self::Number { .. } | Self::Enum { .. } => false,
+            Self::Number { .. } | Self::Enum { .. } | Self::Address | Self::Inline { .. } => false,
             Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } | Self::Stream => true,
-            Self::Compound { .. } | Self::Callback { .. } => true,
+            Self::Compound { .. } | Self::Callback { .. } | Self::Array(_) => true,
         }
     }
 
     /// Whether an input has a `lend` and a `release` step, in place of a `check`.
     pub(super) fn is_lent(&self) -> bool {
         match self {
-            Self::Number { .. } | Self::Enum { .. } | Self::Stream => false,
+            Self::Number { .. } | Self::Enum { .. } | Self::Stream | Self::Address => false,
+            Self::Inline { .. } | Self::Array(_) => true,
             Self::Text { .. } | Self::Tensor { .. } | Self::Object { .. } => true,
             Self::Compound { .. } | Self::Callback { .. } => true,
         }

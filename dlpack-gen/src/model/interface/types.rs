@@ -23,7 +23,8 @@ pub(crate) enum Value {
     Enum {
         name: String,
     },
-    /// An object of the class `name`. It is `own` exactly where it is a result.
+    /// An object of the class `name`. It is `own` where it changes owner, as an exported
+    /// function's result does, and none of its arguments.
     Handle {
         name: String,
         access: Access,
@@ -61,6 +62,13 @@ pub(crate) enum Value {
     View {
         of: TensorType,
     },
+    /// A raw pointer, which may be null and is passed on unchecked. Only interface files have this
+    /// and the next two.
+    Address,
+    /// A `DLDevice`.
+    Device,
+    /// A `DLDataType`.
+    DataType,
 }
 
 /// A number or a truth value. `isize` is C's `ptrdiff_t`, and `usize` is `size_t`.
@@ -158,6 +166,7 @@ impl Value {
         match self {
             Self::Scalar { .. } | Self::Enum { .. } | Self::Text | Self::Stream => false,
             Self::Handle { .. } | Self::Tensor(_) | Self::View { .. } => false,
+            Self::Address | Self::Device | Self::DataType => false,
             Self::Path | Self::Blob | Self::List { .. } | Self::Array { .. } => true,
             Self::Record { .. } | Self::Callback { .. } => true,
             Self::Optional { of } => of.is_compound(),
@@ -176,6 +185,7 @@ impl Value {
             | Self::View { .. }
             | Self::Stream
             | Self::Record { .. } => vec![],
+            Self::Address | Self::Device | Self::DataType => vec![],
             Self::Optional { of } | Self::List { of } | Self::Array { of, .. } => vec![of],
             Self::Tuple { items } => items.iter_mut().collect(),
             Self::Callback {
@@ -190,6 +200,17 @@ impl Value {
 }
 
 impl Scalar {
+    pub(crate) fn is_integer(self) -> bool {
+        !matches!(self, Self::Bool | Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_signed_integer(self) -> bool {
+        matches!(
+            self,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Isize
+        )
+    }
+
     /// The size in bytes, unless it is that of a pointer.
     pub(crate) fn fixed_size(self) -> Option<u64> {
         match self {

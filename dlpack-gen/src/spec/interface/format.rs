@@ -1,12 +1,10 @@
 //! The keys of an interface file. The doc lines become its JSON Schema.
 
-use crate::base::document::{ArrayOr, Identifier, Spanned, choice, scalar, table};
-use crate::base::limits::NAME_BYTES;
+use super::answers::{
+    Answer, Array, CName, Count, Fails, Fallback, NoShape, Out, Owner, Strides, Symbol, Use,
+};
+use crate::base::document::{ArrayOr, Identifier, Spanned, scalar, table};
 
-/// What `sync` writes where a header does not tell.
-pub(crate) const OPEN: &str = "?";
-/// The answer that gives up a check of a tensor.
-pub(crate) const ANY: &str = "any";
 /// The format of new files. Unlike format 1, it has no defaults for what a function assumes of a
 /// tensor argument.
 pub(crate) const NEWEST_FORMAT: i64 = 2;
@@ -24,136 +22,6 @@ scalar!(Format, "1 or 2", { "enum": [1, NEWEST_FORMAT] }, |value| {
     number.filter(|it| (1..=NEWEST_FORMAT).contains(it)).map(Self)
 });
 
-/// A truth value that a draft may leave open.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Answer {
-    #[default]
-    Open,
-    Yes,
-    No,
-}
-
-scalar!(Answer, "true or false", { "enum": [true, false, OPEN] }, |value| {
-    match (value.as_bool(), value.as_str()) {
-        (Some(true), _) => Some(Self::Yes),
-        (Some(false), _) => Some(Self::No),
-        (_, Some(OPEN)) => Some(Self::Open),
-        _ => None,
-    }
-});
-
-/// The value of the `contiguous` key.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Strides {
-    #[default]
-    Open,
-    Contiguous,
-    Any,
-}
-
-scalar!(Strides, "true or \"any\"", { "enum": [true, false, ANY, OPEN] }, |value| {
-    match (value.as_bool(), value.as_str()) {
-        (Some(true), _) => Some(Self::Contiguous),
-        (Some(false), _) | (_, Some(ANY)) => Some(Self::Any),
-        (_, Some(OPEN)) => Some(Self::Open),
-        _ => None,
-    }
-});
-
-/// What stands for a `shape` that is not a list of extents.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum NoShape {
-    #[default]
-    Open,
-    Any,
-}
-
-scalar!(NoShape, "an array of extents, or \"any\"", { "enum": [ANY, OPEN] }, |value| {
-    match value.as_str() {
-        Some(ANY) => Some(Self::Any),
-        Some(OPEN) => Some(Self::Open),
-        _ => None,
-    }
-});
-
-/// A C identifier.
-#[derive(Default)]
-pub(crate) struct CName(pub(crate) String);
-
-impl CName {
-    pub(crate) fn accepts(text: &str) -> bool {
-        text.len() <= NAME_BYTES
-            && text.starts_with(|first: char| !first.is_ascii_digit())
-            && (text.bytes()).all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    }
-}
-
-scalar!(
-    CName,
-    "a C identifier",
-    { "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "maxLength": NAME_BYTES },
-    |value| value.as_str().filter(|text| Self::accepts(text)).map(|text| Self(text.into()))
-);
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Owner {
-    #[default]
-    Open,
-    Lent,
-    Given,
-    GivenOnSuccess,
-}
-
-choice!(
-    Owner,
-    [
-        ("lent", Owner::Lent),
-        ("given", Owner::Given),
-        ("given_on_success", Owner::GivenOnSuccess),
-        (OPEN, Owner::Open)
-    ]
-);
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Use {
-    #[default]
-    Open,
-    Read,
-    Write,
-}
-
-choice!(
-    Use,
-    [
-        ("read", Use::Read),
-        ("write", Use::Write),
-        (OPEN, Use::Open)
-    ]
-);
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Fails {
-    #[default]
-    Open,
-    Never,
-    Nonzero,
-    Zero,
-    Negative,
-    Null,
-}
-
-choice!(
-    Fails,
-    [
-        ("never", Fails::Never),
-        ("nonzero", Fails::Nonzero),
-        ("zero", Fails::Zero),
-        ("negative", Fails::Negative),
-        ("null", Fails::Null),
-        (OPEN, Fails::Open)
-    ]
-);
-
 table! {
     /// The functions of a C library.
     InterfaceFile {
@@ -167,12 +35,69 @@ table! {
         "doc" => doc: Option<Text>,
         /// The C name of the function that frees the strings that are `given` to the caller.
         "release_string" => release_string: Option<Spanned<CName>>,
+        /// What holds for the whole library, unless an entry says otherwise.
+        "conventions" => conventions: Option<ConventionsTable>,
         /// Closed sets of named `int` values.
         "enum" => enums: Vec<EnumTable>,
-        /// Opaque pointers. Each becomes a class.
+        /// Objects that live in the library. Each becomes a class.
         "handle" => handles: Vec<HandleTable>,
+        /// Structs that are copied to and from the library. Each becomes a record.
+        "struct" => structs: Vec<StructTable>,
+        /// The types of functions that callers pass.
+        "callback" => callbacks: Vec<CallbackTable>,
         /// The functions to wrap.
         "function" => functions: Vec<FunctionTable>,
+    }
+}
+
+table! {
+    /// What holds for the whole library, unless an entry says otherwise.
+    ConventionsTable {
+        /// The start of the library's C names, which `sync` drops. Defaults to the library's name.
+        "prefix" => prefix: Option<Text>,
+        /// The C names of the functions that `sync` leaves out.
+        "skip" => skip: Vec<Spanned<CName>>,
+        /// The `type` of the results that `fails` is about.
+        "status" => status: Option<Text>,
+        /// How each function that returns `status` fails.
+        "fails" => fails: Option<Spanned<Fails>>,
+        /// The function that gives an error's text, for each function that can give it its argument.
+        "message" => message: Option<Spanned<Symbol>>,
+        /// The name of each handle's `release`, with `{}` for the handle's C name without `_t`.
+        "release" => release: Option<Text>,
+        /// Keys for each argument that is a tensor.
+        "tensors" => tensors: Option<DefaultsTable>,
+        /// Keys for each argument that is a handle.
+        "handles" => handles: Option<DefaultsTable>,
+        /// Keys for each argument that is a string.
+        "strings" => strings: Option<DefaultsTable>,
+        /// Keys for each `*mut` pointer to a number, an enum or a pointer, in a function that has no
+        /// integer parameter.
+        "out_pointers" => out_pointers: Option<DefaultsTable>,
+    }
+}
+
+table! {
+    /// Keys that a parameter gets unless it has its own.
+    DefaultsTable {
+        /// As a parameter's.
+        "out" => out: Option<Spanned<Out>>,
+        /// As a parameter's.
+        "array" => array: Option<Spanned<Array>>,
+        /// As a parameter's. A `DLTensor` is always lent.
+        "ownership" => ownership: Option<Spanned<Owner>>,
+        /// As a parameter's.
+        "access" => access: Option<Spanned<Use>>,
+        /// As a parameter's.
+        "dtype" => dtype: Option<Text>,
+        /// As a parameter's.
+        "shape" => shape: Option<ArrayOr<Spanned<i64>, NoShape>>,
+        /// As a parameter's.
+        "device" => device: Option<Text>,
+        /// As a parameter's.
+        "contiguous" => contiguous: Option<Spanned<Strides>>,
+        /// As a parameter's.
+        "kept_by" => kept_by: Option<Text>,
     }
 }
 
@@ -205,16 +130,57 @@ table! {
 }
 
 table! {
-    /// An opaque pointer, which types spell `*mut NAME` or `*const NAME`.
+    /// An object in the library. Types spell it `*mut NAME` or `*const NAME`, and an `integer` `NAME`.
     HandleTable {
         /// Its name in this file and in wrappers, such as `Decoder`.
         "name" => name: Name,
-        /// The C type that it points to, `void`, or a typedef of the pointer. Defaults to `name`.
+        /// The C type that it points to, `void`, or a typedef of the handle. Defaults to `name`.
         "c_name" => c_name: Option<Spanned<CName>>,
-        /// The C name of the function that releases one. An integer that it returns is ignored.
-        "release" => release: Spanned<CName>,
+        /// Its type if it is no pointer, such as `usize`.
+        "integer" => integer: Option<Text>,
+        /// The C name of the function that releases one, or `nothing`. An integer that it returns is
+        /// ignored.
+        "release" => release: Option<Spanned<Symbol>>,
+        /// Whether that function takes the handle's address.
+        "release_by_address" => release_by_address: Flag,
+        /// The first or all fields of the struct that it points to. Each becomes a property.
+        "fields" => fields: Vec<ValueTable>,
+        /// Whether callers may set the fields that are no pointers. Defaults to false.
+        "settable" => settable: Option<Spanned<Answer>>,
         /// What it is.
         "doc" => doc: Option<Text>,
+    }
+}
+
+table! {
+    /// A struct that is copied to and from the library.
+    StructTable {
+        /// Its name in this file and in wrappers, such as `Options`.
+        "name" => name: Name,
+        /// Its name in C. Defaults to `name`.
+        "c_name" => c_name: Option<Spanned<CName>>,
+        /// What it is.
+        "doc" => doc: Option<Text>,
+        /// All of its fields, in C's order.
+        "fields" => fields: Vec<ValueTable>,
+    }
+}
+
+table! {
+    /// The type of a function that callers pass, and that the library calls only during that call.
+    CallbackTable {
+        /// Its name in this file, such as `Progress`.
+        "name" => name: Name,
+        /// The typedef of it in C, if there is one.
+        "c_name" => c_name: Option<Spanned<CName>>,
+        /// Its parameters, in C's order. All are lent.
+        "parameters" => parameters: Vec<ValueTable>,
+        /// The name of the parameter that gets the user data, which callers do not see.
+        "context" => context: Option<Name>,
+        /// Its result: a number, an enum or `*mut void`. Defaults to none.
+        "returns" => returns: Option<ValueTable>,
+        /// Its result if the caller's function throws. It should make the library stop.
+        "on_error" => on_error: Option<Spanned<Fallback>>,
     }
 }
 
@@ -233,23 +199,38 @@ table! {
         "returns" => returns: Option<ValueTable>,
         /// The results that are errors. Defaults to `null` for a pointer that is not optional.
         "fails" => fails: Option<Spanned<Fails>>,
-        /// The C name of a function here that gives an error's text, from nothing or the result.
-        "message" => message: Option<Spanned<CName>>,
+        /// The C name of a function here that gives an error's text, or `nothing`.
+        "message" => message: Option<Spanned<Symbol>>,
     }
 }
 
 table! {
-    /// A parameter or a result. An out-pointer's keys describe what is stored through it.
+    /// A parameter, a result or a field. An out-pointer's keys describe what is stored through it.
     ValueTable {
-        /// A parameter's name.
+        /// A parameter's or a field's name.
         "name" => name: Option<Name>,
+        /// A field's name in C. Defaults to `name`.
+        "c_name" => c_name: Option<Spanned<CName>>,
+        /// What a field is.
+        "doc" => doc: Option<Text>,
         /// The C type, such as `i32`, `*const c_char` or `*mut *mut DLManagedTensor`.
         "type" => ty: Text,
-        /// Whether it points to one value that the function only stores. Wrappers return that.
-        "out" => out: Flag,
-        /// Whether the function takes the pointer for an array, which cannot be wrapped. Format 2
+        /// Whether the function only stores through the pointer (true), only reads (false), or does
+        /// `both`. Wrappers return what it stores.
+        "out" => out: Option<Spanned<Out>>,
+        /// The length of the array that it points to, or false for one value or one string. Format 2
         /// requires it of an out-pointer if another parameter is an integer.
-        "array" => array: Option<Spanned<Answer>>,
+        "array" => array: Option<Spanned<Array>>,
+        /// What tells how much of an `out` array was filled: an out-pointer's name, or `return`.
+        "used" => used: Option<Text>,
+        /// For a callback, the name of the parameter that takes its user data.
+        "context" => context: Option<Name>,
+        /// Whether callers may set this field of a handle. Defaults to the handle's `settable`, and for
+        /// a pointer to false.
+        "settable" => settable: Option<Spanned<Answer>>,
+        /// The C name of the function that releases this result, or `nothing`. Defaults to the handle's
+        /// `release`, or to `release_string`.
+        "release" => release: Option<Spanned<Symbol>>,
         /// Whether the pointer may be null, which wrappers show as their language's none.
         "optional" => optional: Flag,
         /// Whether the side that receives the pointer must release it (`given`) or not (`lent`).
@@ -289,4 +270,39 @@ pub(crate) fn c_name(name: &Name, c_name: Option<&Spanned<CName>>) -> Text {
 
 pub(crate) fn is_set(flag: &Flag) -> bool {
     flag.as_ref().is_some_and(|it| it.value)
+}
+
+impl ValueTable {
+    pub(crate) fn name(&self) -> &str {
+        (self.name.as_ref()).map_or(super::answers::RETURN, |it| &it.value.0)
+    }
+
+    /// One for each axis, and none unless it is an array.
+    pub(crate) fn lengths(&self) -> &[Count] {
+        match self.array.as_ref().map(|it| &it.value) {
+            Some(Array::Lengths(lengths)) => lengths,
+            Some(Array::Open | Array::No) | None => &[],
+        }
+    }
+
+    /// Whether its `array` or its `used` has that name.
+    pub(super) fn names_length(&self, name: &str) -> bool {
+        self.lengths().contains(&Count::Named(name.into()))
+            || self.used.iter().any(|it| it.value == name)
+    }
+
+    pub(super) fn is_out(&self) -> bool {
+        self.out.as_ref().is_some_and(|it| it.value == Out::Yes)
+    }
+}
+
+impl InterfaceFile {
+    /// Each function that wrappers call to release something.
+    pub(crate) fn releases(&self) -> impl Iterator<Item = &str> {
+        let values = (self.functions.iter()).flat_map(|it| it.parameters.iter().chain(&it.returns));
+        let handles = self.handles.iter().map(|it| &it.release);
+        let symbols = handles.chain(values.map(|it| &it.release)).flatten();
+        (symbols.filter_map(|it| it.value.name()))
+            .chain(self.release_string.iter().map(|it| &*it.value.0))
+    }
 }

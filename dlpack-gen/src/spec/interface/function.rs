@@ -1,273 +1,229 @@
-//! A function's C signature, and how it fails.
+//! A function's entry, from its parameters to a [`Callable`].
 
-use std::collections::HashMap;
-
-use super::format::{Fails, FunctionTable, InterfaceFile, ValueTable, c_name, is_set};
-use super::relations::Relations;
-use super::value::{Typed, Types};
-use crate::base::error::{Problem, Problems};
+use super::answers::Owner;
+use super::failure::{Messages, sign, status_type};
+use super::format::{FunctionTable, ValueTable, c_name};
+use super::keys::check_entry;
+use super::passing::{Entry, Passing};
+use super::scope::Scope;
+use super::signature::Signature;
+use super::spelling::Kind;
+use super::value::Types;
+use crate::base::document::Spanned;
+use crate::base::error::Problem;
 use crate::base::limits::PARAMETERS;
 use crate::base::source::Place;
-use crate::base::text::{quoted, suggestion};
+use crate::base::text::quoted;
 use crate::model::Cased;
 use crate::model::interface::{
-    Argument, CFunction, CParameter, CType, Callable, CallableKind, Failure, Message, Ownership,
-    PlainCall, Plan, Return, Role, Scalar, Sign, Value,
+    Access, CFunction, Callable, CallableKind, Failure, FieldAccess, PlainCall, Plan, Return, Sign,
+    Value,
 };
 use crate::spec::prose::notes;
 
-pub(super) struct Functions<'a> {
-    types: Types<'a>,
-    by_symbol: HashMap<String, &'a FunctionTable>,
-    format: i64,
+/// What a plain function does besides passing its values.
+pub(super) struct Call {
+    pub(super) symbol: String,
+    pub(super) returns: Return,
+    pub(super) failure: Option<Failure>,
+    pub(super) field: Option<FieldAccess>,
 }
 
-impl<'a> Functions<'a> {
-    pub(super) fn new(file: &'a InterfaceFile, types: Types<'a>) -> Self {
-        let entry = |it: &'a FunctionTable| (c_name(&it.name, it.c_name.as_ref()).value, it);
-        Self {
-            types,
-            by_symbol: file.functions.iter().map(entry).collect(),
-            format: file.format.value.0,
-        }
-    }
-
-    /// The function and the class that it belongs to. None after a problem with a type.
-    pub(super) fn callable(
-        &self,
-        table: &FunctionTable,
-        problems: &mut Problems,
+impl<'a> Types<'a> {
+    /// The function and the class that it belongs to.
+    pub(super) fn function(
+        &mut self,
+        table: &'a FunctionTable,
+        messages: &Messages<'a>,
     ) -> Option<(Option<String>, Callable)> {
-        let count = check_parameter_count(table.parameters.len(), &table.name.place);
-        count.map_err(|it| problems.push(it)).ok()?;
-        let typed = |(index, it)| self.parameter(index, it, problems);
-        let all = Vec::from_iter(table.parameters.iter().enumerate().map(typed));
-        if self.format > 1 {
-            require_array_keys(table, &all, problems);
-        }
+        self.report(check_parameter_count(
+            table.parameters.len(),
+            &table.name.place,
+        ))?;
+        let mut scope = Scope::default();
+        let entries = Vec::from_iter(
+            (0..table.parameters.len()).map(|at| self.parameter(table, at, &mut scope)),
+        );
         let returned = match &table.returns {
-            Some(returns) => Some(self.result(returns, problems)?),
+            Some(returns) => Some(self.result(returns)?),
             None => None,
         };
-        let failure = self.failure(table, returned.as_ref());
-        let failure = failure.map_err(|it| problems.push(it)).ok()?;
+        let when = self.report(sign(table, returned.as_ref()));
+        let mut entries: Vec<_> = entries.into_iter().collect::<Option<_>>()?;
+        self.require_array_keys(table, &entries);
+        let when = when?;
 
-        let is_status = matches!(
-            failure,
-            Some(Failure {
-                when: Sign::Nonzero | Sign::Zero,
-                ..
-            })
-        );
-        let (returns, mut results) = match returned {
-            None => (Return::Void, Vec::new()),
-            Some(it) if is_status => (
-                Return::Status {
-                    ty: integer(&it.c)?,
-                },
-                Vec::new(),
-            ),
-            Some(it) => (Return::Field, vec![it]),
+        let status = returned.as_ref().and_then(status_type);
+        let returns = match (returned, status) {
+            (None, _) => Return::Void,
+            (_, Some(ty)) if matches!(when, Some(Sign::Nonzero | Sign::Zero)) => {
+                Return::Status { ty }
+            }
+            (Some(returned), _) => {
+                entries.insert(0, returned);
+                Return::Field
+            }
         };
-        let mut relations = Relations::default();
-        if let (Some(typed), Some(written)) = (results.first(), &table.returns) {
-            relations.add_field(written, &typed.c);
-        }
-        let (mut parameters, mut c_parameters) = (Vec::new(), Vec::new());
-        for (entry, written) in all.into_iter().zip(&table.parameters) {
-            let (name, typed) = entry?;
-            if is_set(&written.out) {
-                let (field, ty) = (results.len(), CType::Fields);
-                c_parameters.push(CParameter {
-                    role: Role::Out { field },
-                    ty,
-                });
-                relations.add_field(written, &typed.c);
-                results.push(typed);
-                continue;
+        let signature = self.signature(&entries)?;
+        let failure = match when {
+            Some(when) => {
+                let message = self.report(messages.of(table, status, &signature.arguments))?;
+                Some(Failure { when, message })
             }
-            if matches!(&typed.c, CType::PlainTensor(it) if it.ownership == Ownership::GivenOnSuccess)
-                && failure.is_none()
-            {
-                let message = "\"given_on_success\" needs `fails`, to tell what success is";
-                problems.push(Problem::at(&written.ty.place, message));
-            }
-            relations.add_argument(written, &typed.c);
-            let role = Role::Argument {
-                index: parameters.len(),
-            };
-            c_parameters.push(CParameter { role, ty: typed.c });
-            parameters.push(Argument {
-                cased: Cased::new(&name),
-                name,
-                ty: typed.value,
-                doc: Vec::new(),
-                default: None,
-            });
-        }
-
+            None => self.refuse_gifts_on_success(table),
+        };
         let symbol = c_name(&table.name, table.c_name.as_ref()).value;
-        let results = results.into_iter().map(|it| (it.value, it.c)).collect();
-        let call = PlainCall {
+        let call = Call {
+            symbol,
             returns,
             failure,
-            holds: relations.holds(problems),
-            disjoint: relations.disjoint(problems),
+            field: None,
         };
-        let (c, returns) = CFunction::plain(symbol, c_parameters, results, call);
-        let name = &table.name.value.0;
-        let receiver = parameters.first().filter(|it| it.name == "self");
-        let (kind, class) = match (receiver.map(|it| &it.ty), &returns) {
+        let mut callable = self.callable(&table.name.value.0, &table.doc, signature, call);
+        let receiver = callable.parameters.first().filter(|it| it.name == "self");
+        let (kind, class) = match (receiver.map(|it| &it.ty), &callable.returns) {
             (Some(Value::Handle { name, .. }), _) => (CallableKind::Method, Some(name.clone())),
-            (_, Some(Value::Handle { name: class, .. })) if name == "new" => {
-                (CallableKind::Constructor, Some(class.clone()))
-            }
+            (
+                _,
+                Some(Value::Handle {
+                    name,
+                    access: Access::Own,
+                }),
+            ) if callable.name == "new" => (CallableKind::Constructor, Some(name.clone())),
             _ => (CallableKind::Function, None),
         };
-        let callable = Callable {
-            name: name.clone(),
+        callable.kind = kind;
+        Some((class, callable))
+    }
+
+    pub(super) fn callable(
+        &mut self,
+        name: &str,
+        doc: &Option<Spanned<String>>,
+        signature: Signature<'a>,
+        call: Call,
+    ) -> Callable {
+        let plain = PlainCall {
+            returns: call.returns,
+            failure: call.failure,
+            holds: signature.relations.holds(self.problems),
+            disjoint: signature.relations.disjoint(self.problems),
+            measures: signature.measures,
+            field: call.field,
+        };
+        let (c, returns) = CFunction::plain(
+            call.symbol,
+            signature.parameters,
+            signature.fields,
+            plain,
+            &self.cells,
+        );
+        Callable {
+            name: name.into(),
             cased: Cased::new(name),
-            doc: notes(&table.doc).plain(),
-            notes: notes(&table.doc),
-            kind,
+            doc: notes(doc).plain(),
+            notes: notes(doc),
+            kind: CallableKind::Function,
             special: None,
             returns_doc: Vec::new(),
             throws: None,
-            parameters,
+            parameters: signature.arguments,
             returns,
             checksum: None,
             c,
             plan: Plan::default(),
-        };
-        Some((class, callable))
+        }
     }
 
     fn parameter(
-        &self,
-        index: usize,
-        table: &ValueTable,
-        problems: &mut Problems,
-    ) -> Option<(String, Typed)> {
-        let is_out = is_set(&table.out);
-        let typed = self.types.typed(table, is_out, problems);
+        &mut self,
+        function: &'a FunctionTable,
+        at: usize,
+        scope: &mut Scope,
+    ) -> Option<Entry<'a>> {
+        let table = &function.parameters[at];
         let Some(name) = &table.name else {
-            problems.push(Problem::at(&table.ty.place, "this parameter has no `name`"));
-            return None;
+            return self.fail(Problem::at(&table.ty.place, "this parameter has no `name`"));
         };
-        let typed = typed?;
-        let is_receiver = index == 0 && !is_out && matches!(typed.value, Value::Handle { .. });
+        scope.claim(name, self.problems);
+        let ty = self.spelled(table)?;
+        let contexts = || function.parameters.iter().flat_map(|it| &it.context);
+        let is_context = contexts().any(|it| it.value.0 == name.value.0);
+        let entry = match (ty.kind, ty.depth()) {
+            // User data needs no `array`, since it is the wrapper's own.
+            (Kind::Void, 0) if is_context && table.array.is_none() && table.out.is_none() => {
+                Entry {
+                    table,
+                    ty,
+                    passing: Passing::Value,
+                    is_result: false,
+                }
+            }
+            _ => self.report(Entry::parameter(table, ty))?,
+        };
+        check_entry(&entry, self.problems);
+        let is_receiver = at == 0
+            && matches!(entry.ty.kind, Kind::Handle(_))
+            && matches!(entry.passing, Passing::Value | Passing::ByAddress { .. })
+            && !entry.is_result
+            && !super::format::is_set(&table.optional);
         if name.value.0.eq_ignore_ascii_case("self") && !(is_receiver && name.value.0 == "self") {
             let message = "only a first parameter that is a required handle can be `self`";
-            problems.push(Problem::at(&name.place, message));
+            self.problems.push(Problem::at(&name.place, message));
         }
-        Some((name.value.0.clone(), typed))
+        Some(entry)
     }
 
-    fn result(&self, table: &ValueTable, problems: &mut Problems) -> Option<Typed> {
+    fn result(&mut self, table: &'a ValueTable) -> Option<Entry<'a>> {
         if table.name.is_some() || table.out.is_some() {
-            let message = "`name` and `out` are only for parameters";
-            problems.push(Problem::at(&table.ty.place, message));
-            return None;
+            return self.fail(Problem::at(
+                &table.ty.place,
+                "`name` and `out` are only for parameters",
+            ));
         }
-        self.types.typed(table, true, problems)
+        let ty = self.spelled(table)?;
+        let entry = self.report(Entry::result(table, ty))?;
+        check_entry(&entry, self.problems);
+        Some(entry)
     }
 
-    fn failure(
-        &self,
-        table: &FunctionTable,
-        returned: Option<&Typed>,
-    ) -> Result<Option<Failure>, Problem> {
-        use Scalar::{I8, I16, I32, I64, Isize};
-        let is_required =
-            |it: &Typed| it.c.is_pointer() && !matches!(it.value, Value::Optional { .. });
-        let is_pointer = returned.is_some_and(is_required);
-        let status = returned.and_then(|it| integer(&it.c));
-        let (fails, place) = match &table.fails {
-            Some(stated) => (stated.value, &stated.place),
-            None if is_pointer => (Fails::Null, &table.name.place),
-            None => (Fails::Never, &table.name.place),
-        };
-        let (when, fits, needed) = match fails {
-            Fails::Open => {
-                let message = format!("how `{}` fails is left open", table.name.value.0);
-                let help = "expected \"never\", \"nonzero\", \"zero\", \"negative\" or \"null\"";
-                return Err(Problem::at(place, message).help(help));
+    /// A pointer to one value next to an integer may be an array and its length, so the file has to say.
+    fn require_array_keys(&mut self, function: &FunctionTable, entries: &[Entry<'a>]) {
+        for (at, entry) in entries.iter().enumerate() {
+            let may_be_array = match entry.passing {
+                Passing::Value => entry.is_result && self.file.format.value.0 > 1,
+                Passing::Pointer | Passing::ByAddress { .. } | Passing::Filled => true,
+                Passing::Array | Passing::LibraryArray | Passing::Reserved => false,
+            };
+            let mut others = entries[..at].iter().chain(&entries[at + 1..]);
+            let is_length =
+                |it: &&Entry<'_>| it.ty.integer().is_some() && it.table.lengths().is_empty();
+            let mut values = function.parameters.iter().chain(&function.returns);
+            let is_a_length = values.any(|it| it.names_length(entry.table.name()));
+            if may_be_array
+                && !is_a_length
+                && entry.table.array.is_none()
+                && let Some(length) = others.find(is_length)
+            {
+                let (ty, length) = (quoted(&entry.table.ty.value), length.table.name());
+                let message = format!("{ty} may be an array whose length is `{length}`");
+                let help =
+                    "add `array` with its length, or `array = false` if it is exactly one value";
+                self.problems
+                    .push(Problem::at(&entry.table.ty.place, message).help(help));
             }
-            Fails::Never => {
-                let refuse = |it: &crate::base::document::Spanned<_>| {
-                    Err(Problem::at(
-                        &it.place,
-                        "a `message` needs `fails`, to tell when to ask",
-                    ))
-                };
-                return table.message.as_ref().map_or(Ok(None), refuse);
-            }
-            Fails::Nonzero => (Sign::Nonzero, status.is_some(), "an integer or an enum"),
-            Fails::Zero => (Sign::Zero, status.is_some(), "an integer or an enum"),
-            Fails::Negative => {
-                let is_signed = |it: &Typed| {
-                    matches!(
-                        it.c,
-                        CType::Scalar {
-                            name: I8 | I16 | I32 | I64 | Isize
-                        }
-                    )
-                };
-                (
-                    Sign::Negative,
-                    returned.is_some_and(is_signed),
-                    "a signed integer",
-                )
-            }
-            Fails::Null => (Sign::Null, is_pointer, "a pointer that is not optional"),
-        };
-        if !fits {
-            let found = (table.returns.as_ref()).map_or("none".into(), |it| quoted(&it.ty.value));
-            let message = format!("to fail so, a function returns {needed}; found {found}");
-            return Err(Problem::at(place, message));
         }
-        let message = self.message(table, status)?;
-        Ok(Some(Failure { when, message }))
     }
 
-    /// `status` is the type of the result that tells of the failure, unless that is a pointer.
-    fn message(
-        &self,
-        table: &FunctionTable,
-        status: Option<Scalar>,
-    ) -> Result<Option<Message>, Problem> {
-        let Some(named) = &table.message else {
-            return Ok(None);
+    fn refuse_gifts_on_success(&mut self, table: &FunctionTable) -> Option<Failure> {
+        let is_conditional = |it: &&ValueTable| {
+            it.ownership
+                .iter()
+                .any(|it| it.value == Owner::GivenOnSuccess)
         };
-        let symbol = named.value.0.clone();
-        let Some(function) = self.by_symbol.get(&symbol) else {
-            let mut known = Vec::from_iter(self.by_symbol.keys().map(String::as_str));
-            known.sort_unstable();
-            let message = format!("no [[function]] has the C name `{symbol}`");
-            return Err(Problem::at(&named.place, message).help(suggestion(&symbol, known)));
-        };
-        // Its own entry reports the problems with its types.
-        let c_type =
-            |it, is_result| Some(self.types.typed(it, is_result, &mut Problems::default())?.c);
-        let gives_text = (function.returns.as_ref()).and_then(|it| c_type(it, true))
-            == Some(CType::Text { owned: false });
-        let takes_status =
-            |it| status.is_some() && c_type(it, false).and_then(|it| integer(&it)) == status;
-        let status = match &function.parameters[..] {
-            [] if gives_text => None,
-            [only] if gives_text && takes_status(only) => status,
-            _ => {
-                let message = format!(
-                    "expected a function that returns a lent string, and takes nothing or the \
-                     result of `{}`",
-                    table.name.value.0
-                );
-                return Err(
-                    Problem::at(&named.place, message).label(&function.name.place, "found this")
-                );
-            }
-        };
-        Ok(Some(Message { symbol, status }))
+        let message = "\"given_on_success\" needs `fails`, to tell what success is";
+        let conditional = table.parameters.iter().find(is_conditional)?;
+        self.fail(Problem::at(&conditional.ty.place, message))
     }
 }
 
@@ -277,43 +233,4 @@ pub(crate) fn check_parameter_count(count: usize, place: &Place) -> Result<(), P
     }
     let message = format!("this function has {count} parameters, past the limit of {PARAMETERS}");
     Err(Problem::at(place, message))
-}
-
-/// An out-pointer next to an integer may be an array and its length, so the file has to say.
-fn require_array_keys(
-    table: &FunctionTable,
-    parameters: &[Option<(String, Typed)>],
-    problems: &mut Problems,
-) {
-    let is_integer = |typed: &Typed| {
-        matches!(typed.c, CType::Scalar { name } if name != Scalar::Bool)
-            && integer(&typed.c).is_some()
-    };
-    for (at, (written, typed)) in table.parameters.iter().zip(parameters).enumerate() {
-        if typed.is_none() || !is_set(&written.out) || written.array.is_some() {
-            continue;
-        }
-        let mut others = parameters[..at]
-            .iter()
-            .chain(&parameters[at + 1..])
-            .flatten();
-        if let Some((length, _)) = others.find(|(_, it)| is_integer(it)) {
-            let ty = quoted(&written.ty.value);
-            let message = format!("{ty} may be an array whose length is `{length}`");
-            let help = "if the function stores exactly one value there, add `array = false`";
-            problems.push(Problem::at(&written.ty.place, message).help(help));
-        }
-    }
-}
-
-/// The type of an integer, a `bool` or an enum.
-fn integer(ty: &CType) -> Option<Scalar> {
-    match ty {
-        CType::Scalar {
-            name: Scalar::F32 | Scalar::F64,
-        } => None,
-        CType::Scalar { name } => Some(*name),
-        CType::Enum { .. } => Some(Scalar::I32),
-        _ => None,
-    }
 }

@@ -1,12 +1,13 @@
 //! What a wrapper checks of a tensor.
 
-use super::format::{ANY, NoShape, OPEN, Strides, Use, ValueTable};
+use super::answers::{ANY, Count, NoShape, OPEN, Strides, Use};
+use super::format::ValueTable;
 use crate::base::document::{ArrayOr, Spanned};
 use crate::base::error::{Problem, Problems};
 use crate::base::source::Place;
 use crate::base::text::{joined, quoted, suggestion};
 use crate::model::Model;
-use crate::model::interface::{DeviceType, Dtype, Ownership, PlainTensor, TensorStruct};
+use crate::model::interface::{DeviceType, Dtype, Ownership, PlainTensor, Scalar, TensorStruct};
 
 /// What it means if `dtype`, `device` or `contiguous` is left out.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +49,7 @@ pub(super) fn resolve(
     let mut tensor = PlainTensor {
         form,
         ownership,
+        is_filled: false,
         writable: access == Use::Write,
         shape: keys.shape(problems),
         device: device.flatten(),
@@ -58,6 +60,47 @@ pub(super) fn resolve(
     };
     tensor.expected = expected(&tensor);
     tensor
+}
+
+/// What a C array goes in as. Without a dtype, it is a buffer of any tensor's bytes.
+pub(super) fn of_array(
+    table: &ValueTable,
+    dtype: Option<Dtype>,
+    writable: bool,
+    model: &Model,
+) -> Result<PlainTensor, Problem> {
+    let extent = |count: &Count| match count {
+        Count::Fixed(count) => Some(*count),
+        Count::Named(_) => None,
+    };
+    let unstated = Unstated::ContiguousOnCpu;
+    let mut tensor = PlainTensor {
+        form: TensorStruct::Borrowed,
+        ownership: Ownership::Lent,
+        is_filled: false,
+        writable,
+        shape: (dtype.as_ref()).map(|_| table.lengths().iter().map(extent).collect()),
+        device: Keys { table, unstated }.device(model)?,
+        contiguous: true,
+        alignment: dtype.as_ref().map_or(1, alignment),
+        dtype,
+        expected: String::new(),
+    };
+    tensor.expected = expected(&tensor);
+    Ok(tensor)
+}
+
+/// The dtype of a number that has one size on every target.
+pub(super) fn dtype_of(scalar: Scalar, place: &Place, model: &Model) -> Result<Dtype, Problem> {
+    let bits = 8 * scalar.fixed_size().unwrap_or_default();
+    let value = match scalar {
+        Scalar::Bool => "bool".into(),
+        _ if !scalar.is_integer() => format!("float{bits}"),
+        _ if scalar.is_signed_integer() => format!("int{bits}"),
+        _ => format!("uint{bits}"),
+    };
+    let place = place.clone();
+    dtype(&Spanned { value, place }, model)
 }
 
 /// Reads the keys that say what a function assumes of a tensor. `None` stands for any.

@@ -1,47 +1,36 @@
-//! The types of parameters and results, and who owns what they point to.
+//! The types of parameters and results that are no arrays.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::format::{Answer, InterfaceFile, Owner, ValueTable, is_set};
+use super::answers::Symbol;
+use super::format::{InterfaceFile, ValueTable, is_set};
+use super::keys::ownership;
+use super::passing::{Entry, Passing, refuse};
+use super::spelling::{Kind, Names, Spelled};
 use super::tensor::{self, Unstated};
+use crate::base::document::Spanned;
 use crate::base::error::{Problem, Problems};
-use crate::base::text::{closest, quoted};
 use crate::model::Model;
-use crate::model::interface::{Access, CType, Ownership, Scalar, TensorStruct, Value};
-use crate::spec::type_syntax::TypeSyntax;
+use crate::model::interface::{
+    Access, CType, CallbackSignature, Cells, Direction, Ownership, PlainTensor, Record,
+    TensorStruct, Value,
+};
 
-const SCALARS: [(&str, Scalar); 14] = [
-    ("bool", Scalar::Bool),
-    ("i8", Scalar::I8),
-    ("i16", Scalar::I16),
-    ("i32", Scalar::I32),
-    ("i64", Scalar::I64),
-    ("isize", Scalar::Isize),
-    ("u8", Scalar::U8),
-    ("u16", Scalar::U16),
-    ("u32", Scalar::U32),
-    ("u64", Scalar::U64),
-    ("usize", Scalar::Usize),
-    ("f32", Scalar::F32),
-    ("f64", Scalar::F64),
-    ("c_int", Scalar::I32),
-];
-const SUPPORTED: &str = "expected `bool`, a number such as `i32`, `usize` or `f64`, an [[enum]], \
-    `*const c_char`, or a pointer to a [[handle]], DLTensor, DLManagedTensor or \
-    DLManagedTensorVersioned";
-
-pub(crate) fn scalar_named(name: &str) -> Option<Scalar> {
-    SCALARS.iter().find(|it| it.0 == name).map(|it| it.1)
-}
-
-/// What a type's name can refer to.
+/// Lowers a file's types. A method that returns `None` has reported why.
 pub(super) struct Types<'a> {
-    model: &'a Model,
-    enums: HashSet<&'a str>,
-    handles: HashSet<&'a str>,
-    releases_strings: bool,
-    /// What it means if a tensor argument lacks a key.
-    unstated: Unstated,
+    pub(super) file: &'a InterfaceFile,
+    pub(super) model: &'a Model,
+    pub(super) problems: &'a mut Problems,
+    pub(super) names: Names<'a>,
+    pub(super) cells: Cells<'static>,
+    /// The structs that have been lowered, with `None` for one that has a problem.
+    pub(super) records: HashMap<&'a str, Option<Record>>,
+    /// The structs that are being lowered, each inside the one before it.
+    pub(super) open_structs: Vec<&'a str>,
+    /// The cell and the signature of each callback that has no problem.
+    pub(super) callbacks: HashMap<&'a str, (usize, CallbackSignature)>,
+    /// The classes whose objects some function takes over.
+    pub(super) given_classes: HashSet<&'a str>,
 }
 
 /// A parameter or a result, as callers see it and as C does.
@@ -50,260 +39,228 @@ pub(super) struct Typed {
     pub(super) c: CType,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Scalar(Scalar),
-    Enum,
-    Text,
-    Handle,
-    Tensor(TensorStruct),
-}
-
 impl<'a> Types<'a> {
-    pub(super) fn new(file: &'a InterfaceFile, model: &'a Model) -> Self {
+    pub(super) fn new(
+        file: &'a InterfaceFile,
+        model: &'a Model,
+        problems: &'a mut Problems,
+    ) -> Self {
         Self {
+            file,
             model,
-            enums: file.enums.iter().map(|it| &*it.name.value.0).collect(),
-            handles: file.handles.iter().map(|it| &*it.name.value.0).collect(),
-            releases_strings: file.release_string.is_some(),
-            unstated: match file.format.value.0 {
-                1 => Unstated::ContiguousOnCpu,
-                _ => Unstated::Refused,
-            },
+            problems,
+            names: Names::new(file),
+            cells: Cells::plain(),
+            records: HashMap::new(),
+            open_structs: Vec::new(),
+            callbacks: HashMap::new(),
+            given_classes: HashSet::new(),
         }
     }
 
-    /// For an out-pointer, it is the type that is stored. None after a problem with the type.
-    pub(super) fn typed(
-        &self,
-        table: &ValueTable,
-        is_result: bool,
-        problems: &mut Problems,
-    ) -> Option<Typed> {
-        refuse_array(table).map_err(|it| problems.push(it)).ok()?;
-        let parsed = self.parse(table, is_result);
-        let (kind, name, mutable) = parsed.map_err(|it| problems.push(it)).ok()?;
-        refuse_stray_keys(table, kind, is_result, problems);
-        let name = name.to_owned();
-        let (value, c) = match kind {
+    pub(super) fn fail<T>(&mut self, problem: Problem) -> Option<T> {
+        self.problems.push(problem);
+        None
+    }
+
+    pub(super) fn report<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_or_else(|problem| self.fail(problem), Some)
+    }
+
+    pub(super) fn spelled(&mut self, table: &ValueTable) -> Option<Spelled<'a>> {
+        self.report(self.names.spelled(table))
+    }
+
+    /// For an out-pointer, it is the type that is stored.
+    pub(super) fn single(&mut self, entry: &Entry<'a>) -> Option<Typed> {
+        let name = entry.ty.name.to_owned();
+        let (value, c) = match entry.ty.kind {
             Kind::Scalar(name) => (Value::Scalar { name }, CType::Scalar { name }),
-            Kind::Enum => (Value::Enum { name: name.clone() }, CType::Enum { name }),
-            Kind::Text => {
-                let owned = ownership(table, kind, is_result, problems) == Ownership::Given;
-                if owned && !self.releases_strings {
-                    let problem = Problem::at(&table.ty.place, "nothing releases this string");
-                    problems.push(problem.help("set `release_string` at the top of the file"));
-                }
-                (Value::Text, CType::Text { owned })
+            Kind::Enum(_) => (Value::Enum { name: name.clone() }, CType::Enum { name }),
+            Kind::Char => (Value::Text, self.text(entry)?),
+            Kind::Void => {
+                ownership(entry, self.problems);
+                let (value, c) = (Value::Address, CType::Address);
+                return Some(Typed { value, c });
             }
-            Kind::Handle => {
-                ownership(table, kind, is_result, problems);
-                let access = match (is_result, mutable) {
-                    (true, _) => Access::Own,
-                    (false, true) => Access::Write,
-                    (false, false) => Access::Read,
-                };
-                let c = CType::Handle {
-                    name: name.clone(),
-                    mutable,
-                };
-                (Value::Handle { name, access }, c)
-            }
+            Kind::Handle(_) => self.handle(entry)?,
             Kind::Tensor(form) => {
-                let passing = (form, ownership(table, kind, is_result, problems));
-                let unstated = if is_result {
-                    Unstated::Any
-                } else {
-                    self.unstated
-                };
-                let tensor =
-                    tensor::resolve(table, passing, is_result, unstated, self.model, problems);
-                let shown = Value::Tensor(tensor.shown(is_result));
+                let mut tensor = self.tensor(entry, form);
+                tensor.is_filled = entry.passing == Passing::Filled;
+                let shown = Value::Tensor(tensor.shown(entry.is_result));
                 (shown, CType::PlainTensor(tensor.into()))
             }
+            Kind::Device | Kind::DataType | Kind::Struct(_) => self.structure(entry)?,
+            Kind::Callback(_) => self.callback_argument(entry)?,
         };
-        let value = match is_set(&table.optional) {
-            true => Value::Optional { of: value.into() },
-            false => value,
+        let c = match entry.passing {
+            Passing::Pointer if entry.ty.kind.is_number() => CType::Nullable { to: c.into() },
+            _ => c,
         };
+        let value = optional_if_set(entry.table, value);
         Some(Typed { value, c })
     }
 
-    /// The kind, its name, and whether a pointer to it is `*mut`.
-    fn parse<'t>(
-        &self,
-        table: &'t ValueTable,
+    /// The function that a result's `release` names. It is empty for "nothing".
+    pub(super) fn stated_release(&mut self, table: &ValueTable) -> Option<Option<String>> {
+        match &table.release {
+            None => Some(None),
+            Some(stated) => self.report(release_symbol(stated)).map(Some),
+        }
+    }
+
+    /// The function that gets a result in the library's memory, if that is given.
+    pub(super) fn release_of_memory(
+        &mut self,
+        entry: &Entry<'a>,
+        owner: Ownership,
+    ) -> Option<Option<String>> {
+        let is_of_handles = matches!(entry.ty.kind, Kind::Handle(_));
+        match (owner, self.stated_release(entry.table)?) {
+            (Ownership::Given, None) => {
+                let help = "add `release` with the function that frees its memory, or \"nothing\"";
+                self.fail(refuse(entry.table, "given, and nothing releases it").help(help))
+            }
+            (Ownership::Lent, Some(_)) if !is_of_handles => self.refuse_lent_release(entry),
+            (_, release) => Some(release.filter(|it| !it.is_empty())),
+        }
+    }
+
+    fn refuse_lent_release<T>(&mut self, entry: &Entry<'a>) -> Option<T> {
+        let is_given = |it: &Spanned<_>| it.value != super::answers::Owner::Lent;
+        // An open or wrong `ownership` has its own problem.
+        if !entry.table.ownership.as_ref().is_some_and(is_given) {
+            self.problems
+                .push(refuse(entry.table, "lent, so it has no `release`"));
+        }
+        None
+    }
+
+    fn text(&mut self, entry: &Entry<'a>) -> Option<CType> {
+        let owned = ownership(entry, self.problems) == Ownership::Given;
+        let release = self.stated_release(entry.table)?;
+        match (owned, release.as_deref()) {
+            (false, Some(_)) => self.refuse_lent_release(entry),
+            (true, None) if self.file.release_string.is_none() => {
+                let problem = Problem::at(&entry.table.ty.place, "nothing releases this string");
+                self.fail(
+                    problem.help("add `release`, or set `release_string` at the top of the file"),
+                )
+            }
+            (_, Some("")) => Some(CType::Text {
+                owned: false,
+                release: None,
+            }),
+            _ => Some(CType::Text { owned, release }),
+        }
+    }
+
+    fn handle(&mut self, entry: &Entry<'a>) -> Option<(Value, CType)> {
+        let owner = ownership(entry, self.problems);
+        let release = match (owner, self.stated_release(entry.table)?) {
+            (Ownership::Lent, Some(_)) => return self.refuse_lent_release(entry),
+            (Ownership::Lent, None) if entry.is_result => Some(String::new()),
+            (_, release) => release,
+        };
+        let access = self.access_to_handle(entry, owner);
+        let name = entry.ty.name.to_owned();
+        let c = CType::Handle {
+            name: name.clone(),
+            mutable: is_mutable_handle(&entry.ty),
+            ownership: owner,
+            release,
+        };
+        Some((Value::Handle { name, access }, c))
+    }
+
+    pub(super) fn access_to_handle(&mut self, entry: &Entry<'a>, owner: Ownership) -> Access {
+        if owner != Ownership::Lent && !entry.is_result {
+            self.given_classes.insert(entry.ty.name);
+        }
+        match (owner, is_mutable_handle(&entry.ty)) {
+            (Ownership::Lent, true) => Access::Write,
+            (Ownership::Lent, false) => Access::Read,
+            (Ownership::Given | Ownership::GivenOnSuccess, _) => Access::Own,
+        }
+    }
+
+    fn tensor(&mut self, entry: &Entry<'a>, form: TensorStruct) -> PlainTensor {
+        let owner = ownership(entry, self.problems);
+        self.contract(entry.table, (form, owner), entry.is_result)
+    }
+
+    pub(super) fn contract(
+        &mut self,
+        table: &ValueTable,
+        passing: (TensorStruct, Ownership),
         is_result: bool,
-    ) -> Result<(Kind, &'t str, bool), Problem> {
-        let (text, place) = (&table.ty.value, &table.ty.place);
-        let refuse = |what: &str| {
-            let message = format!("{} is {what}, which an interface cannot hold", quoted(text));
-            Problem::at(place, message)
+    ) -> PlainTensor {
+        let unstated = match (is_result, self.file.format.value.0) {
+            (true, _) => Unstated::Any,
+            (false, 1) => Unstated::ContiguousOnCpu,
+            (false, _) => Unstated::Refused,
         };
-        if text.contains('(') {
-            return Err(refuse("a callback").help(SUPPORTED));
+        tensor::resolve(
+            table,
+            passing,
+            is_result,
+            unstated,
+            self.model,
+            self.problems,
+        )
+    }
+
+    fn structure(&mut self, entry: &Entry<'a>) -> Option<(Value, CType)> {
+        let cell = self.item_cell(entry, Ownership::Lent)?;
+        if !entry.is_result {
+            self.mark(entry.table, cell, Direction::In)?;
         }
-        let syntax = TypeSyntax::parse(text).map_err(|why| Problem::at(place, why))?;
-        if syntax.array_length.is_some() {
-            return Err(refuse("an array").help(SUPPORTED));
+        if entry.is_result || entry.passing == (Passing::ByAddress { is_changed: true }) {
+            self.mark(entry.table, cell, Direction::Out)?;
         }
-        let kind = self.kind(syntax.name).ok_or_else(|| {
-            let built_in = SCALARS.iter().map(|it| it.0);
-            let known = (built_in.chain(TensorStruct::NAMED.map(|it| it.0)))
-                .chain(self.enums.iter().chain(&self.handles).copied());
-            let help = closest(syntax.name, std::collections::BTreeSet::from_iter(known))
-                .map_or(SUPPORTED.into(), |near| format!("did you mean `{near}`?"));
-            match syntax.name {
-                "void" if syntax.pointers.is_empty() => {
-                    refuse("no value").help("for no result, leave `returns` out")
+        let c = match entry.passing {
+            Passing::Pointer => {
+                let mut release = None;
+                if entry.is_result {
+                    let owner = ownership(entry, self.problems);
+                    release = self.release_of_memory(entry, owner)?;
                 }
-                "void" => refuse("an untyped pointer")
-                    .help("if it is a handle, add a [[handle]] with `c_name = \"void\"`"),
-                name => Problem::at(place, format!("unknown type `{name}`")).help(help),
+                let ownership = Ownership::Lent;
+                CType::PlainCell {
+                    cell,
+                    ownership,
+                    release,
+                }
             }
-        })?;
-        let pointers = match (is_set(&table.out), &syntax.pointers[..]) {
-            (true, [true, stored @ ..]) => stored,
-            (true, _) => {
-                let message = format!("expected `*mut T` for `out`, found {}", quoted(text));
-                return Err(Problem::at(place, message));
+            _ => {
+                let release = self
+                    .stated_release(entry.table)?
+                    .filter(|it| !it.is_empty());
+                CType::Inline { cell, release }
             }
-            (false, all) => match &table.out {
-                // Its own problem is reported, and this one would only follow from it.
-                Some(out) if out.place.already_faulted => return Err(Problem::at(&out.place, "")),
-                _ => all,
-            },
         };
-        let is_number = matches!(kind, Kind::Scalar(_) | Kind::Enum);
-        match pointers {
-            [] if is_number => Ok((kind, syntax.name, false)),
-            [] if kind == Kind::Text => Err(refuse("a single character or a buffer")),
-            [] => Err(refuse(match is_set(&table.out) {
-                true => "a struct that is filled in place",
-                false => "a struct by value",
-            })
-            .help(SUPPORTED)),
-            [true] if kind == Kind::Text && !is_result => Err(refuse("a buffer for text")
-                .help("a string that the function only reads is `*const c_char`")),
-            [mutable] if !is_number => Ok((kind, syntax.name, *mutable)),
-            [true, ..] if !is_result => Err(refuse("an array or a value that is changed in place")
-                .help("if the function only stores one value there, add `out = true`")),
-            _ => Err(refuse("a pointer to an array").help("pass arrays as tensors")),
-        }
-    }
-
-    fn kind(&self, name: &str) -> Option<Kind> {
-        let tensor = TensorStruct::NAMED.iter().find(|it| it.0 == name);
-        (scalar_named(name).map(Kind::Scalar))
-            .or(tensor.map(|it| Kind::Tensor(it.1)))
-            .or((name == "c_char").then_some(Kind::Text))
-            .or(self.enums.contains(name).then_some(Kind::Enum))
-            .or(self.handles.contains(name).then_some(Kind::Handle))
+        Some((self.cells.get(cell).ty.clone(), c))
     }
 }
 
-/// A wrapper passes room for one value, which a function that expects an array would overrun.
-fn refuse_array(table: &ValueTable) -> Result<(), Problem> {
-    let Some(stated) = &table.array else {
-        return Ok(());
-    };
-    let ty = quoted(&table.ty.value);
-    let (message, help) = match stated.value {
-        Answer::No => return Ok(()),
-        Answer::Open => (
-            format!("whether {ty} is an `array` is left open"),
-            "expected false if the function uses exactly one value or one zero-terminated string \
-             there, and otherwise true",
-        ),
-        Answer::Yes => (
-            format!("{ty} is an array, which an interface cannot hold"),
-            "remove this function, or describe a C function of your own that takes the array as \
-             a DLTensor and calls it",
-        ),
-    };
-    Err(Problem::at(&stated.place, message).help(help))
-}
-
-fn refuse_stray_keys(table: &ValueTable, kind: Kind, is_result: bool, problems: &mut Problems) {
-    let is_pointer = !matches!(kind, Kind::Scalar(_) | Kind::Enum);
-    let is_tensor = matches!(kind, Kind::Tensor(_));
-    let pointer = (is_pointer, "a pointer");
-    let any_pointer = (is_pointer || is_set(&table.out), "a pointer");
-    let tensor = (is_tensor, "a tensor");
-    let tensor_argument = (is_tensor && !is_result, "a tensor argument");
-    let pointer_argument = (
-        is_pointer && !is_result,
-        "a tensor, handle or string argument",
-    );
-    let returned_object = (
-        is_result && (is_tensor || kind == Kind::Handle),
-        "a returned handle or tensor",
-    );
-    for (key, is_present, (fits, holder)) in [
-        ("array", table.array.is_some(), any_pointer),
-        ("optional", table.optional.is_some(), pointer),
-        ("ownership", table.ownership.is_some(), pointer),
-        ("access", table.access.is_some(), tensor),
-        ("dtype", table.dtype.is_some(), tensor),
-        ("shape", table.shape.is_some(), tensor),
-        ("device", table.device.is_some(), tensor),
-        ("contiguous", table.contiguous.is_some(), tensor),
-        (
-            "may_overlap",
-            !table.may_overlap.is_empty(),
-            tensor_argument,
-        ),
-        ("kept_by", table.kept_by.is_some(), pointer_argument),
-        ("independent", table.independent.is_some(), returned_object),
-    ] {
-        if is_present && !fits {
-            let found = quoted(&table.ty.value);
-            let message = format!("`{key}` is only for {holder}, found it on {found}");
-            problems.push(Problem::at(&table.ty.place, message));
-        }
+/// It is empty for "nothing".
+pub(super) fn release_symbol(stated: &Spanned<Symbol>) -> Result<String, Problem> {
+    match &stated.value {
+        Symbol::Named(name) => Ok(name.clone()),
+        Symbol::Nothing => Ok(String::new()),
+        Symbol::Open => Err(Problem::at(&stated.place, "`release` is left open")
+            .help("expected the C name of the function that releases it, or \"nothing\"")),
     }
 }
 
-/// The key may be left out only for an argument that cannot be given.
-fn ownership(
-    table: &ValueTable,
-    kind: Kind,
-    is_result: bool,
-    problems: &mut Problems,
-) -> Ownership {
-    use Owner::{Given, GivenOnSuccess, Lent};
-    let (what, allowed, words): (_, &[_], _) = match (kind, is_result) {
-        (Kind::Tensor(TensorStruct::Borrowed), _) => {
-            ("a DLTensor, which has no deleter,", &[Lent], "\"lent\"")
-        }
-        (Kind::Tensor(_), false) => (
-            "a managed tensor",
-            &[Lent, Given, GivenOnSuccess],
-            "\"lent\", \"given\" or \"given_on_success\"",
-        ),
-        (Kind::Handle, true) => ("a returned handle", &[Given], "\"given\""),
-        (Kind::Handle, false) => ("a handle as an argument", &[Lent], "\"lent\""),
-        (_, true) => ("a result", &[Lent, Given], "\"lent\" or \"given\""),
-        (_, false) => ("a string as an argument", &[Lent], "\"lent\""),
-    };
-    let (owner, place) = match &table.ownership {
-        Some(stated) => (stated.value, &stated.place),
-        None if allowed == [Lent] => (Lent, &table.ty.place),
-        None => (Owner::Open, &table.ty.place),
-    };
-    if owner == Owner::Open {
-        let message = format!(
-            "the `ownership` of {} is left open",
-            quoted(&table.ty.value)
-        );
-        let help = format!("the library's docs say who releases it; expected {words}");
-        problems.push(Problem::at(place, message).help(help));
-    } else if !allowed.contains(&owner) {
-        problems.push(Problem::at(place, format!("{what} can only be {words}")));
+pub(super) fn optional_if_set(table: &ValueTable, value: Value) -> Value {
+    match is_set(&table.optional) {
+        true => Value::Optional { of: value.into() },
+        false => value,
     }
-    match owner {
-        Given if allowed.contains(&owner) => Ownership::Given,
-        GivenOnSuccess if allowed.contains(&owner) => Ownership::GivenOnSuccess,
-        _ => Ownership::Lent,
-    }
+}
+
+/// A handle that is an integer has no `const`.
+fn is_mutable_handle(ty: &Spelled<'_>) -> bool {
+    !ty.kind.is_pointer() || ty.pointers.last() == Some(&true)
 }

@@ -116,6 +116,7 @@ fn has_its_form(function: &Callable, makes_owner: bool) -> bool {
         && match function.special {
             None => true,
             Some(Special::Property) => is_accessor && returns.is_some(),
+            Some(Special::Setter) => false,
             Some(Special::Len) => gives(Value::Scalar {
                 name: Scalar::Usize,
             }),

@@ -166,6 +166,9 @@ fn class(checker: &mut Checker<'_>, item: &Item) -> Class {
         doc: notes.plain(),
         notes,
         release: checker.symbol(symbol_prefix!(close), item),
+        releases_by_address: false,
+        integer: None,
+        is_ever_given: false,
         functions: Vec::new(),
     }
 }

@@ -62,7 +62,7 @@ pub(super) struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub(super) fn new(job: &'a Job) -> Result<Self, String> {
-        let extra = job.functions.iter().flat_map(|_| LIBRARY_HEADERS);
+        let extra = LIBRARY_HEADERS.into_iter().filter(|_| job.reads_functions);
         for (name, text) in STANDARD_HEADERS.into_iter().chain(extra) {
             write(job, name, text)?;
         }
@@ -134,10 +134,7 @@ impl<'a> Compiler<'a> {
         let folders = std::iter::once(&scratch).chain(&self.job.include_dirs);
         let listener = Listener::default();
         let mut wanted = bindgen::CodegenConfig::TYPES | bindgen::CodegenConfig::VARS;
-        wanted.set(
-            bindgen::CodegenConfig::FUNCTIONS,
-            self.job.functions.is_some(),
-        );
+        wanted.set(bindgen::CodegenConfig::FUNCTIONS, self.job.reads_functions);
         let bindings = bindgen::builder()
             .header(&self.job.header)
             .header(write(self.job, "dlpack-gen-probes.h", &probes)?)
@@ -151,7 +148,7 @@ impl<'a> Compiler<'a> {
             .formatter(bindgen::Formatter::None)
             .generate_comments(false)
             // So that a library's `int64_t ids[4]` is not taken for a pointer to one number.
-            .array_pointers_in_arguments(self.job.functions.is_some())
+            .array_pointers_in_arguments(self.job.reads_functions)
             .prepend_enum_name(false)
             .disable_name_namespacing()
             .with_codegen_config(wanted)

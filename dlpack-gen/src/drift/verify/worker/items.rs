@@ -9,14 +9,13 @@ use super::clang::{PROBE, Translation};
 use super::types::{c_type, declared_function, integer, last_name};
 use crate::base::limits::HEADER_DECLARATIONS;
 use crate::drift::verify::declarations::{
-    Aggregate, CType, Declarations, Definition, Job, Kind, Location, Value,
+    Aggregate, CType, Declarations, Definition, Kind, Location, Value,
 };
 use crate::model::Target;
 
 pub(super) fn declarations(
     translation: &Translation,
     target: &Target,
-    job: &Job,
 ) -> Result<Declarations, String> {
     let file = syn::parse_file(&translation.rust)
         .map_err(|cause| format!("bindgen's output for it is not Rust: {cause}"))?;
@@ -41,9 +40,7 @@ pub(super) fn declarations(
             .iter()
             .filter_map(|it| reader.definition(it))
             .collect(),
-        functions: (file.items.iter().flat_map(|it| reader.functions(it)))
-            .filter(|(name, ..)| job.functions.iter().any(|wanted| wanted.contains(name)))
-            .collect(),
+        functions: (file.items.iter().flat_map(|it| reader.functions(it))).collect(),
         pointer_size: target.pointer_size,
     };
     if declarations.values.len() + reader.measures.len() > HEADER_DECLARATIONS {

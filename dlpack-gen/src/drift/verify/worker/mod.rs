@@ -67,7 +67,7 @@ fn read(job: &Job) -> Reply {
     }
     let read_all = || {
         let mut compiler = clang::Compiler::new(job)?;
-        let each = |pass| items::declarations(&compiler.translate(pass)?, &pass.target, job);
+        let each = |pass| items::declarations(&compiler.translate(pass)?, &pass.target);
         job.passes.iter().map(each).collect()
     };
     let all: Result<Vec<_>, String> = read_all();

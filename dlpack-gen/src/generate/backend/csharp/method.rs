@@ -77,7 +77,9 @@ impl Method<'_> {
     fn is_property(&self) -> bool {
         let is_property = match self.scope.function.special {
             Some(Special::Property | Special::Len) => true,
-            Some(Special::Display | Special::Save | Special::Load) | None => false,
+            Some(Special::Display | Special::Save | Special::Load | Special::Setter) | None => {
+                false
+            }
         };
         is_property && !self.overrides_to_string()
     }

@@ -136,7 +136,7 @@ impl<'a> Names<'a> {
         let cells = &self.interface.cells;
         for function in self.interface.callables() {
             for (input, parameter) in function.plan.inputs.iter().zip(&function.parameters) {
-                let Converter::Callback { cell } = input.converter else {
+                let Converter::Callback { cell, .. } = input.converter else {
                     continue;
                 };
                 let Form::Callback { parameters, .. } = &cells[cell].form else {

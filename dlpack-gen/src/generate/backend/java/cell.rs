@@ -116,6 +116,12 @@ impl Cell<'_> {
             Form::Array { length, .. } => format!("an array of length {length}"),
             Form::Tuple { .. } => "a tuple".into(),
             Form::Record { .. } => "a record".into(),
+            Form::CString
+            | Form::Chars { .. }
+            | Form::PlainTensor(_)
+            | Form::Address
+            | Form::Device
+            | Form::DataType => "TODO".into(),
             Form::Callback { .. } => "a callback, which runs on this thread".into(),
         }
     }

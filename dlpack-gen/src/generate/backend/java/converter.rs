@@ -179,7 +179,7 @@ impl<'a> Argument<'a> {
 
     /// A callback's parameters, and the cell of its result.
     fn signature(&self) -> Option<(&'a [Member], Option<usize>)> {
-        let Converter::Callback { cell } = self.input.converter else {
+        let Converter::Callback { cell, .. } = self.input.converter else {
             return None;
         };
         match &self.names.interface.cells[cell].form {

@@ -94,6 +94,7 @@ pub(super) fn has_tensors(interface: &Interface, ty: &Value) -> bool {
         Value::Scalar { .. } | Value::Enum { .. } | Value::Array { .. } | Value::Handle { .. } => {
             false
         }
+        Value::Address | Value::Device | Value::DataType => false,
         Value::Text | Value::Path | Value::Blob | Value::Stream | Value::Callback { .. } => false,
     }
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::arrays::{Arrays, Leader, leader_of};
+use super::converter::takes_sequences;
 use super::docstring::{self, LINE_WIDTH};
 use super::names::{Scope, identifier};
 use super::value::{Part, string_literal};
@@ -104,6 +105,10 @@ impl<'a> Definition<'a> {
             true => self
                 .scope
                 .spell(ty.required(), Part::ArgumentType, self.arrays),
+            false if takes_sequences(&self.function.plan, input) => {
+                let ty = self.scope.spell(ty, Part::ArgumentType, Arrays::Any);
+                format!("_types.SequenceOf[float] | {ty}")
+            }
             false => self.scope.spell(ty, Part::ArgumentType, Arrays::Any),
         }
     }
@@ -121,7 +126,8 @@ impl<'a> Definition<'a> {
                 self.scope.literal(&parameter(input).ty, it)
             })
         };
-        rest.all(has_default).then(literal)
+        let is_setter = self.function.special == Some(Special::Setter);
+        (rest.all(has_default) && !is_setter).then(literal)
     }
 
     fn parameter(&self, input: &Input) -> String {

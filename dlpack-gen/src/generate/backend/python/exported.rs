@@ -34,8 +34,11 @@ impl<'a> ExportedPlan<'a> {
                 access: Access::Own,
             },
             Converter::Stream => Value::Stream,
-            Converter::Compound { cell, .. } | Converter::Callback { cell } => {
+            Converter::Compound { cell, .. } | Converter::Callback { cell, .. } => {
                 self.scope.interface.cells[cell].ty.clone()
+            }
+            Converter::Address | Converter::Inline { .. } | Converter::Array(_) => {
+                unreachable!("only interface files have these")
             }
         }
     }

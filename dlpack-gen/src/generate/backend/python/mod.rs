@@ -2,6 +2,7 @@
 
 mod arrays;
 mod call;
+mod cell;
 mod converter;
 mod definition;
 mod distribution;
@@ -49,7 +50,11 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "_arrays.py",
     "_backing.py",
     "_buffers.py",
+    "_c_arrays.py",
+    "_c_callbacks.py",
     "_calls.py",
+    "_cells.py",
+    "_claims.py",
     "_consumers.py",
     "_converters.py",
     "_cpython.py",
@@ -62,6 +67,7 @@ const HELPERS: &[(&str, &str)] = helpers! {
     "_errors.py",
     "_exported.py",
     "_exports.py",
+    "_handles.py",
     "_holding.py",
     "_imports.py",
     "_lending.py",

@@ -4,6 +4,8 @@ use askama::Template;
 
 use super::arrays::{Arrays, Leader, leader_of};
 use super::call::Call;
+use super::cell::CellSpelling;
+use super::converter::ObjectKind;
 use super::definition::{Definition, name_of};
 use super::docstring::{self, LINE_WIDTH};
 use super::exported::ExportedPlan;
@@ -105,13 +107,21 @@ impl<'a> Module<'a> {
                     .map(|it| (name_of(it, false), &it.notes)),
             );
         let (hidden, shown): (Vec<_>, Vec<_>) = items.partition(|it| it.1.is_hidden);
-        let helpers = HELPER_TYPES.map(|it| self.scope.helper(it));
-        (!hidden.is_empty()).then(|| {
-            helpers
-                .into_iter()
-                .chain(shown.into_iter().map(|it| it.0))
-                .collect()
-        })
+        let helpers = self
+            .helper_types()
+            .into_iter()
+            .map(|it| self.scope.helper(it));
+        (!hidden.is_empty()).then(|| helpers.chain(shown.into_iter().map(|it| it.0)).collect())
+    }
+
+    /// What the module takes from the helpers.
+    fn helper_types(&self) -> Vec<&'static str> {
+        let has = |form| self.interface.cells.iter().any(|it| it.form == form);
+        let structs = [(Form::DataType, "DType"), (Form::Device, "Device")];
+        let structs = structs
+            .into_iter()
+            .filter_map(|(form, name)| has(form).then_some(name));
+        structs.chain(["Error", "Tensor", "TensorLike"]).collect()
     }
 
     /// Each after those inside it.
@@ -146,9 +156,6 @@ impl<'a> Module<'a> {
         )
     }
 }
-
-/// What each module takes from the helpers.
-const HELPER_TYPES: [&str; 3] = ["Error", "Tensor", "TensorLike"];
 
 /// Whether it is the first field that needs a keyword, since it has no default and an earlier one has.
 fn starts_keywords(record: &Record, field: &Field) -> bool {

@@ -1,39 +1,37 @@
 //! Compares an interface file with its library's header.
 
-use std::collections::{BTreeMap, HashMap};
+mod structs;
+mod types;
 
+use std::collections::BTreeMap;
+
+use self::types::{is_bool, is_char};
 use crate::base::document::Spanned;
 use crate::base::text::joined;
-use crate::drift::observed::{Api, Prototype, Slot, Ty, Width};
+use crate::drift::observed::{Api, Prototype, Slot, Ty};
 use crate::drift::report::{Finding, Rule};
-use crate::model::Target;
-use crate::model::interface::Scalar;
-use crate::spec::interface::format::{EnumTable, FunctionTable, InterfaceFile, ValueTable, c_name};
-use crate::spec::interface::scalar_named;
-use crate::spec::type_syntax::TypeSyntax;
+use crate::model::{Model, Target};
+use crate::spec::interface::answers::Symbol;
+use crate::spec::interface::format::{
+    CallbackTable, EnumTable, FunctionTable, HandleTable, InterfaceFile, ValueTable, c_name, is_set,
+};
+use crate::spec::interface::spelling::{Kind, Names};
 
 /// Each difference once. It names its targets, unless it holds on all.
 pub(crate) fn compare_interface(
     file: &InterfaceFile,
     apis: &[Api],
     targets: &[Target],
+    model: &Model,
 ) -> Vec<Finding> {
-    let enums = file
-        .enums
-        .iter()
-        .map(|it| (&*it.name.value.0, c_name(&it.name, it.c_name.as_ref())));
-    let handles = file
-        .handles
-        .iter()
-        .map(|it| (&*it.name.value.0, c_name(&it.name, it.c_name.as_ref())));
-    let (enums, handles) = (&enums.collect(), &handles.collect());
+    let names = &Names::new(file);
     let mut merged = BTreeMap::new();
     for (api, target) in apis.iter().zip(targets) {
         let mut comparison = Comparison {
             api,
             target,
-            enums,
-            handles,
+            model,
+            names,
             findings: Vec::new(),
         };
         comparison.file(file);
@@ -57,9 +55,8 @@ pub(crate) fn compare_interface(
 struct Comparison<'a> {
     api: &'a Api,
     target: &'a Target,
-    /// From the file's name to C's.
-    enums: &'a HashMap<&'a str, Spanned<String>>,
-    handles: &'a HashMap<&'a str, Spanned<String>>,
+    model: &'a Model,
+    names: &'a Names<'a>,
     findings: Vec<Finding>,
 }
 
@@ -67,17 +64,37 @@ impl<'a> Comparison<'a> {
     fn file(&mut self, file: &InterfaceFile) {
         file.enums.iter().for_each(|it| self.enumeration(it));
         file.functions.iter().for_each(|it| self.function(it));
-        for handle in &file.handles {
-            let name = c_name(&handle.name, handle.c_name.as_ref());
-            let Some(pointee) = self.api.pointee(&name.value) else {
-                self.missing("type", &name);
-                continue;
-            };
-            let release = c_name(&handle.name, Some(&handle.release));
-            self.release(&release, &handle.name.value.0, |it| it == pointee);
-        }
+        file.handles.iter().for_each(|it| self.handle(it));
+        file.structs.iter().for_each(|it| self.structure(it));
+        file.callbacks.iter().for_each(|it| self.callback_type(it));
         if let Some(release) = &file.release_string {
-            self.release(&c_name(&file.name, Some(release)), "c_char", is_char);
+            self.release_of_memory(&c_name(&file.name, Some(release)), "c_char", is_char);
+        }
+    }
+
+    fn handle(&mut self, handle: &HandleTable) {
+        let name = c_name(&handle.name, handle.c_name.as_ref());
+        let Some(pointee) = self.api.pointee(&name.value) else {
+            // An integer need not have a typedef.
+            if handle.integer.is_none() || handle.c_name.is_some() {
+                return self.missing("type", &name);
+            }
+            return self.release_of_handle(handle, handle.release.as_ref());
+        };
+        if let Some(integer) = &handle.integer
+            && !self.is_handle(handle, &self.api.types[&name.value])
+        {
+            let found = &self.api.types[&name.value];
+            let message = format!(
+                "`{}` is `{found}`, expected `{}`",
+                name.value, integer.value
+            );
+            let finding = Finding::new(Rule::WrongSignature, &integer.place, &name.value, message);
+            return self.findings.push(finding.sides(&integer.value, found));
+        }
+        self.release_of_handle(handle, handle.release.as_ref());
+        if !handle.fields.is_empty() {
+            self.fields(&name, &handle.fields, pointee, false);
         }
     }
 
@@ -139,22 +156,80 @@ impl<'a> Comparison<'a> {
         found
     }
 
-    fn release(&mut self, name: &Spanned<String>, pointee: &str, fits: impl Fn(&Ty) -> bool) {
+    fn release_of_handle(&mut self, handle: &HandleTable, release: Option<&Spanned<Symbol>>) {
+        let Some(name) = release.and_then(named) else {
+            return;
+        };
+        let by_address = is_set(&handle.release_by_address);
+        let stars = usize::from(by_address) + usize::from(handle.integer.is_none());
+        let expected = "*mut ".repeat(stars) + &handle.name.value.0;
+        self.release(&name, &expected, |comparison, ty| match (by_address, ty) {
+            (true, Ty::Pointer { to, .. }) => comparison.is_handle(handle, to),
+            (false, Ty::Pointer { to, .. }) if handle.integer.is_none() && **to == Ty::Void => true,
+            _ => !by_address && comparison.is_handle(handle, ty),
+        });
+    }
+
+    /// Of what a result's own `release` names.
+    fn release_of_result(&mut self, table: &ValueTable, theirs: &Ty) {
+        let (Some(name), Ok(ours)) = (
+            table.release.as_ref().and_then(named),
+            self.names.spelled(table),
+        ) else {
+            return;
+        };
+        match ours.kind {
+            Kind::Handle(handle) if table.lengths().is_empty() => {
+                self.release_of_handle(handle, table.release.as_ref());
+            }
+            _ => {
+                let elements = Api::peel(theirs).1;
+                self.release_of_memory(&name, ours.name, |it| Api::peel(it).1 == elements);
+            }
+        }
+    }
+
+    fn release_of_memory(
+        &mut self,
+        name: &Spanned<String>,
+        pointee: &str,
+        fits: impl Fn(&Ty) -> bool,
+    ) {
+        self.release(
+            name,
+            &format!("*mut {pointee}"),
+            |_, ty| matches!(ty, Ty::Pointer { to, .. } if **to == Ty::Void || fits(to)),
+        );
+    }
+
+    fn release(
+        &mut self,
+        name: &Spanned<String>,
+        expected: &str,
+        fits: impl Fn(&Self, &Ty) -> bool,
+    ) {
         let Some(found) = self.prototype(name) else {
             return;
         };
-        let takes_it = matches!(&found.parameters[..], [Slot { ty: Ty::Pointer { to, .. }, .. }]
-            if **to == Ty::Void || fits(to));
+        let takes_it = matches!(&found.parameters[..], [only] if fits(self, &only.ty));
         let is_ignorable = matches!(
             found.returns.ty,
             Ty::Void | Ty::Int { .. } | Ty::Enum { .. }
         ) || is_bool(&found.returns.ty);
         if !takes_it || !is_ignorable || found.oddity.is_some() {
             let sides = (
-                format!("fn(*mut {pointee})"),
+                format!("fn({expected})"),
                 signature(found, |it| it.ty.to_string()),
             );
             self.differs(Rule::WrongSignature, &found.returns, &name.value, sides);
+        }
+    }
+
+    /// Each function that takes the callback is compared with it, so its typedef need only exist.
+    fn callback_type(&mut self, table: &CallbackTable) {
+        let name = c_name(&table.name, table.c_name.as_ref());
+        if table.c_name.is_some() && !self.api.types.contains_key(&name.value) {
+            self.missing("type", &name);
         }
     }
 
@@ -191,70 +266,28 @@ impl<'a> Comparison<'a> {
         let all = (parameters.zip(&found.parameters))
             .chain([(("returns", table.returns.as_ref()), &found.returns)]);
         for ((part, ours), theirs) in all {
-            if !ours.map_or(theirs.ty == Ty::Void, |it| self.agrees(it, &theirs.ty)) {
-                let expected = ours.map_or("void", |it| &it.ty.value);
-                let (item, sides) = (
-                    format!("{}.{part}", name.value),
-                    (expected.into(), theirs.ty.to_string()),
+            if ours.map_or(theirs.ty == Ty::Void, |it| self.agrees(it, &theirs.ty)) {
+                ours.into_iter()
+                    .for_each(|it| self.release_of_result(it, &theirs.ty));
+            } else {
+                let expected = ours.map_or("void".into(), |it| self.shown(it));
+                let sides = (expected, types::shown_with_signature(&theirs.ty));
+                self.differs(
+                    Rule::WrongSignature,
+                    theirs,
+                    &format!("{}.{part}", name.value),
+                    sides,
                 );
-                self.differs(Rule::WrongSignature, theirs, &item, sides);
             }
         }
     }
-
-    fn agrees(&self, ours: &ValueTable, theirs: &Ty) -> bool {
-        let (pointers, theirs) = Api::peel(theirs);
-        let Some(ours) = TypeSyntax::parse(&ours.ty.value)
-            .ok()
-            .filter(|it| it.pointers == pointers)
-        else {
-            return false;
-        };
-        if let Some(scalar) = scalar_named(ours.name) {
-            self.is_scalar(scalar, theirs)
-        } else if let Some(name) = self.handles.get(ours.name) {
-            // A type that is missing has a finding of its own.
-            self.api.pointee(&name.value).is_none_or(|it| it == theirs)
-        } else if let Some(name) = self.enums.get(ours.name) {
-            let declared = self.api.types.get(&name.value);
-            let is_other =
-                matches!(theirs, Ty::Enum { .. }) && declared.is_some_and(|it| it != theirs);
-            !is_other
-                && [Scalar::I32, Scalar::U32]
-                    .iter()
-                    .any(|it| self.is_scalar(*it, theirs))
-        } else if let Ty::Struct { item, .. } = theirs {
-            item.as_deref() == Some(ours.name)
-        } else {
-            ours.name == "c_char" && is_char(theirs)
-        }
-    }
-
-    fn is_scalar(&self, ours: Scalar, theirs: &Ty) -> bool {
-        let size = ours.fixed_size().unwrap_or(self.target.pointer_size);
-        let (bytes, signed) = match (ours, theirs) {
-            (Scalar::Bool, _) => return is_bool(theirs),
-            (Scalar::F32 | Scalar::F64, _) => return *theirs == Ty::Float { bytes: size },
-            (_, Ty::Int { width, signed }) => (Some(width.on(self.target)), signed),
-            (_, Ty::Enum { bytes, signed, .. }) => (*bytes, signed),
-            _ => return false,
-        };
-        bytes == Some(size) && signed.is_none_or(|it| it == ours.to_string().starts_with('i'))
-    }
 }
 
-fn is_bool(ty: &Ty) -> bool {
-    matches!(ty, Ty::Other(name) if name == "bool")
-}
-
-fn is_char(ty: &Ty) -> bool {
-    matches!(
-        ty,
-        Ty::Int {
-            width: Width::Bytes(1),
-            signed: None
-        }
-    )
+fn named(symbol: &Spanned<Symbol>) -> Option<Spanned<String>> {
+    Some(Spanned {
+        value: symbol.value.name()?.into(),
+        place: symbol.place.clone(),
+    })
 }
 
 fn signature(function: &Prototype, part: impl Fn(&Slot) -> String) -> String {
