@@ -1,36 +1,60 @@
 # shellcheck shell=bash
 # Plain C libraries from C# and Java, through their interface files: ours, and libtvm_ffi.
+# The argument `csharp` or `java` runs one language alone.
 . tests/lib/export.sh
 . tests/lib/dotnet.sh
 . tests/lib/managed.sh
 need_c
 need_headers
-need_dotnet
-need_java
 out=$EXPORT/plain-managed
 fresh_folder "$out"
 
-for source in examples/wav/wav.c tests/export/plain/{edge,holding}.c tests/export/managed/odd.c; do
-    cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -I "$DLPACK_HEADERS/1.4" "$source" \
+for source in examples/wav/wav.c tests/export/plain/{edge,holding,kinds}.c tests/export/managed/odd.c; do
+    cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -pthread -I "$DLPACK_HEADERS/1.4" "$source" \
         -o "$out/lib$(basename "$source" .c).so"
 done
 cp "$TOOLS/dlpack-1.4/tvm_ffi/lib/libtvm_ffi.so" "$out"
-for interface in examples/{wav/wav,tvm-ffi/tvm_ffi}.toml tests/export/{plain/edge,plain/holding,managed/odd}.toml; do
-    dlpack_gen --interface "$interface" --lang csharp --lang java --out "$out" >/dev/null
-done
 # Two frames of two channels at 8,000 Hz: 0.5 and -0.25, then 0 and -0.75.
 printf 'RIFF,\0\0\0WAVEfmt \20\0\0\0\1\0\2\0@\37\0\0\0}\0\0\4\0\20\0data\10\0\0\0\0@\0\340\0\0\0\240' >"$out/été.wav"
 
-# The native libraries are beside the program, where .NET looks for them.
-csharp_build "$out/DLPack.dll" --library -checked "$out"/csharp/*.cs
-csharp_wrapper_build "$out/Wrappers.dll" "$out/DLPack.dll" "$out"/csharp/*/*.cs
-dotnet format whitespace "$out/csharp" --folder --verify-no-changes
-csharp_build "$out/Tests.dll" "-reference:$out/"{DLPack,Wrappers}.dll \
-    tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/managed/*.cs
-DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
+generate_wrappers() {
+    local interface
+    for interface in examples/{wav/wav,tvm-ffi/tvm_ffi}.toml tests/export/{plain/{edge,holding,kinds},managed/odd}.toml; do
+        dlpack_gen --interface "$interface" --lang "$1" --out "$out" >/dev/null
+    done
+}
 
-java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \
-    tests/languages/java/{Check,Careless}.java tests/export/managed/*.java
-LC_ALL=C.UTF-8 SOUND=$out/été.wav java_run "$out/classes" "-Djava.library.path=$out" PlainTests
-# In a JVM of its own, because libtvm_ffi takes over SIGSEGV, which a busy JVM uses itself.
-java_run "$out/classes" "-Djava.library.path=$out" HoldingTests
+test_csharp() {
+    need_dotnet
+    generate_wrappers csharp
+    # The native libraries are beside the program, where .NET looks for them.
+    csharp_build "$out/DLPack.dll" --library -checked "$out"/csharp/*.cs
+    csharp_wrapper_build "$out/Wrappers.dll" "$out/DLPack.dll" "$out"/csharp/*/*.cs
+    dotnet format whitespace "$out/csharp" --folder --verify-no-changes
+    csharp_build "$out/Tests.dll" "-reference:$out/"{DLPack,Wrappers}.dll \
+        tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/managed/*.cs
+    DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
+}
+
+test_java() {
+    need_java
+    generate_wrappers java
+    java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \
+        tests/languages/java/{Check,Careless}.java tests/export/managed/*.java
+    LC_ALL=C.UTF-8 SOUND=$out/été.wav java_run "$out/classes" "-Djava.library.path=$out" PlainTests
+    # In a JVM of its own, because libtvm_ffi takes over SIGSEGV, which a busy JVM uses itself.
+    java_run "$out/classes" "-Djava.library.path=$out" HoldingTests
+}
+
+case ${1:-both} in
+    csharp) test_csharp ;;
+    java) test_java ;;
+    both)
+        test_csharp
+        test_java
+        ;;
+    *)
+        echo "expected csharp or java, got $1" >&2
+        exit 2
+        ;;
+esac
