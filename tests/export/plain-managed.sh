@@ -9,7 +9,7 @@ need_headers
 out=$EXPORT/plain-managed
 fresh_folder "$out"
 
-for source in examples/wav/wav.c tests/export/plain/{edge,holding,kinds}.c tests/export/managed/odd.c; do
+for source in examples/wav/wav.c tests/export/plain/{edge,holding,kinds}.c tests/export/managed/{odd,corners}.c; do
     cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -pthread -I "$DLPACK_HEADERS/1.4" "$source" \
         -o "$out/lib$(basename "$source" .c).so"
 done
@@ -27,13 +27,19 @@ generate_wrappers() {
 test_csharp() {
     need_dotnet
     generate_wrappers csharp
+    dlpack_gen --interface tests/export/managed/corners.toml --lang csharp --out "$out" >/dev/null
     # The native libraries are beside the program, where .NET looks for them.
     csharp_build "$out/DLPack.dll" --library -checked "$out"/csharp/*.cs
     csharp_wrapper_build "$out/Wrappers.dll" "$out/DLPack.dll" "$out"/csharp/*/*.cs
     dotnet format whitespace "$out/csharp" --folder --verify-no-changes
     csharp_build "$out/Tests.dll" "-reference:$out/"{DLPack,Wrappers}.dll \
-        tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/managed/*.cs
+        tests/languages/csharp/{Careless,Check,TestRunner}.cs tests/export/csharp/AheadOfTimeTests.cs \
+        tests/export/managed/*.cs
     DOTNET_TieredCompilation=0 SOUND=$out/été.wav dotnet "$out/Tests.dll"
+
+    csharp_build "$out/DLPack.dll" --standard -checked "$out"/csharp/*.cs
+    csharp_build "$out/Wrappers.dll" --standard -checked "-reference:$out/DLPack.dll" "$out"/csharp/*/*.cs
+    DOTNET_TieredCompilation=0 dotnet "$out/Tests.dll" standard
 }
 
 test_java() {

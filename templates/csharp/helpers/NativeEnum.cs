@@ -31,6 +31,6 @@ public static class NativeEnum
     public static T Take<T>(T result) where T : struct, Enum =>
         Portable.IsDefined(result) ? result : throw Unknown(result).InResult();
 
-    private static TensorException Unknown<T>(T value) where T : struct, Enum =>
+    internal static TensorException Unknown<T>(T value) where T : struct, Enum =>
         new(TensorErrorKind.InvalidValue, $"expected a value of {typeof(T).Name}, got {value:D}");
 }

@@ -11,7 +11,7 @@ namespace DLPack;
 [EditorBrowsable(EditorBrowsableState.Never)]
 public readonly unsafe ref struct NativeHold
 {
-    private readonly TensorOwner? _owner;
+    private readonly NativeObject? _claimed;
 
     /// <summary>Holds an object, or nothing for null.</summary>
     public NativeHold(NativeObject? instance)
@@ -19,39 +19,89 @@ public readonly unsafe ref struct NativeHold
     {
     }
 
+    /// <summary>Holds an object, or nothing for null.</summary>
+    /// <param name="instance">The argument.</param>
+    /// <param name="name">What messages call it.</param>
+    /// <param name="toGive">Whether the function may take it over, so that nothing else may use it.</param>
+    public NativeHold(NativeObject? instance, string name, bool toGive = false)
+    {
+        if (instance is not null)
+        {
+            Owner = NativeUse.TryBegin(instance, toGive)
+                ?? throw NativeUse.Refusal(instance, toGive, $"argument `{name}`");
+            Handle = NativeObject.HandleOf(instance);
+            Number = instance.HandleBits;
+            _claimed = toGive ? instance : null;
+        }
+    }
+
     /// <summary>Takes over one use of the owner.</summary>
     internal NativeHold(void* pointer, TensorOwner? owner)
     {
         Handle = pointer;
-        _owner = owner;
+        Owner = owner;
     }
 
     /// <summary>What the function takes, or null for null.</summary>
     public void* Handle { get; }
 
+    /// <summary>The same for a handle that is an integer.</summary>
+    public long Number { get; }
+
+    internal TensorOwner? Owner { get; }
+
     /// <summary>Keeps this argument until another has been released.</summary>
     public void KeepFor(in NativeHold holder)
     {
-        if (_owner is not null)
+        if (Owner is not null && holder.Owner is not null)
         {
-            holder._owner?.Hold(_owner);
+            BorrowedOwner.Keep(Owner, holder.Owner);
         }
     }
 
     /// <summary>Keeps this argument until an object in the result has been released.</summary>
-    public void KeepFor(NativeObject? holder)
-    {
-        using var result = new NativeHold(holder);
-        KeepFor(result);
-    }
+    public void KeepFor(NativeObject? holder) => KeepForResult(holder?.Acquire());
 
     /// <summary>Keeps this argument until a tensor in the result has been released.</summary>
-    public void KeepFor(Tensor? holder)
+    public void KeepFor(Tensor? holder) => KeepForResult(holder?.Acquire());
+
+    /// <summary>Keeps this argument until each object in a struct or a list of the result has been released.</summary>
+    public void KeepFor(NativeReader holders)
     {
-        using var result = new NativeHold(null, holder?.Acquire());
-        KeepFor(result);
+        foreach (NativeObject holder in holders.Objects)
+        {
+            KeepFor(holder);
+        }
+    }
+
+    /// <summary>Closes an object that the function takes over, without releasing it.</summary>
+    public void Complete()
+    {
+        if (_claimed is not null)
+        {
+            NativeUse.Give(_claimed, Owner!);
+        }
     }
 
     /// <summary>Ends the call's hold. Call it exactly once.</summary>
-    public void Dispose() => _owner?.Release();
+    public void Dispose()
+    {
+        if (_claimed is not null)
+        {
+            Owner!.Unclaim();
+        }
+
+        Owner?.Release();
+    }
+
+    /// <summary>Takes over one use of the result.</summary>
+    private void KeepForResult(TensorOwner? result)
+    {
+        if (Owner is not null)
+        {
+            result?.Hold(Owner);
+        }
+
+        result?.Release();
+    }
 }

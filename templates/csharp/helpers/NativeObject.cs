@@ -13,14 +13,22 @@ namespace DLPack;
 /// </summary>
 public abstract unsafe class NativeObject : IDisposable
 {
-    private readonly void* _handle;
+    private readonly long _handle;
     private TensorOwner? _owner;
 
     /// <summary>Takes over a handle, which goes to <paramref name="release"/> once unless it is null.</summary>
     protected NativeObject(void* handle, NativeFunction release)
     {
-        _handle = handle;
+        _handle = unchecked((long)handle);
         _owner = new TensorOwner(handle is null ? null : () => release.Release(handle));
+        MemoryWatch.Made(_owner, bytes: 0);
+    }
+
+    /// <summary>Takes over or borrows a handle of an interface file.</summary>
+    protected NativeObject(NativeHandle handle)
+    {
+        _handle = handle.Bits;
+        _owner = handle.Owner;
         MemoryWatch.Made(_owner, bytes: 0);
     }
 
@@ -40,12 +48,16 @@ public abstract unsafe class NativeObject : IDisposable
         Dispose();
     }
 
+    internal long HandleBits => _handle;
+
+    internal TensorOwner? OwnerWhileOpen => Volatile.Read(ref _owner);
+
     /// <summary>
     /// An object's handle, or null for null, for a library that tracks which handles are open. Keep the object alive
     /// until the call has returned.
     /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
-    public static void* HandleOf(NativeObject? instance) => instance is null ? null : instance._handle;
+    public static void* HandleOf(NativeObject? instance) => instance is null ? null : unchecked((void*)instance._handle);
 
     /// <summary>Releases the object, as soon as no call is using it and no other object points to it.</summary>
     public void Dispose()

@@ -12,11 +12,12 @@ namespace DLPack;
 /// the tensors and objects that it had taken. Generated wrappers use it.
 /// </summary>
 [EditorBrowsable(EditorBrowsableState.Never)]
-public sealed unsafe class NativeReader
+public sealed unsafe partial class NativeReader
 {
     private List<IDisposable>? _taken;
 
-    internal NativeReader()
+    /// <summary>For one result, or for the arguments of a callback.</summary>
+    public NativeReader()
     {
     }
 
@@ -62,8 +63,7 @@ public sealed unsafe class NativeReader
     }
 
     /// <summary>Copies text.</summary>
-    public static string Text(void* cell) =>
-        Encoding.UTF8.GetString(((NativeSlice*)cell)->First, ((NativeSlice*)cell)->Length);
+    public static string Text(void* cell) => Encoding.UTF8.GetString(((NativeSlice*)cell)->Bytes);
 
     /// <summary>Copies a path.</summary>
     /// <exception cref="TensorException">It is no UTF-8, so a string would name another file.</exception>
@@ -81,8 +81,7 @@ public sealed unsafe class NativeReader
     }
 
     /// <summary>Copies bytes.</summary>
-    public static byte[] Blob(void* cell) =>
-        new ReadOnlySpan<byte>(((NativeSlice*)cell)->First, ((NativeSlice*)cell)->Length).ToArray();
+    public static byte[] Blob(void* cell) => ((NativeSlice*)cell)->Bytes.ToArray();
 
     /// <summary>Opens a tensor that is lent to a callback.</summary>
     public static LentView View(void* cell) => new(*(DLManagedTensorVersioned**)cell);
@@ -120,7 +119,7 @@ public sealed unsafe class NativeReader
     public void Complete() => _taken = null;
 
     /// <summary>Disposes of what has been taken since <see cref="Complete"/>.</summary>
-    internal void Abandon()
+    public void Abandon()
     {
         _taken?.ForEach(static taken => taken.Dispose());
         _taken = null;

@@ -2,6 +2,7 @@
 
 using System;
 using System.ComponentModel;
+using System.Runtime.InteropServices;
 
 namespace DLPack;
 
@@ -44,6 +45,9 @@ public enum NativeTraits
 public sealed unsafe class NativeTensor(
     string? name, string expected, string? dtype, long[]? shape, string? device, uint alignment, NativeTraits traits)
 {
+    // Where an array without elements points, since C functions often refuse null.
+    private static readonly nint NoElements = unchecked((nint)NativeMemory.AllocZeroed(1, sizeof(long)));
+
     private readonly DLDataType? _dtype = dtype is null ? null : DLDataType.Parse(dtype);
     private readonly DLDeviceType? _device = device is null ? null : DLDevice.Parse(device).DeviceType;
 
@@ -81,6 +85,15 @@ public sealed unsafe class NativeTensor(
         }
 
         return Has(NativeTraits.Versioned) ? managed : tensor;
+    }
+
+    /// <summary>The address of the first element of a lent <see cref="DLTensor"/>. It is null only for null.</summary>
+    public static void* ElementsOf(void* tensor)
+    {
+        var lent = (DLTensor*)tensor;
+        return lent is null ? null
+            : lent->Data is null ? unchecked((void*)NoElements)
+            : (byte*)lent->Data + lent->ByteOffset;
     }
 
     /// <summary>Checks a tensor, and exports it for the function to keep.</summary>
@@ -149,6 +162,21 @@ public sealed unsafe class NativeTensor(
             tensor?.Dispose();
             throw error.InResult();
         }
+    }
+
+    /// <summary>Makes the struct that the function fills in.</summary>
+    public NativeRoom Reserve() => new(
+        Has(NativeTraits.Versioned) ? sizeof(DLManagedTensorVersioned)
+            : Has(NativeTraits.Legacy) ? sizeof(DLManagedTensor)
+            : sizeof(DLTensor),
+        [1]);
+
+    /// <summary>Takes over a struct that has been filled in, which then lasts until its deleter has run.</summary>
+    public Tensor TakeFilled(NativeRoom filled)
+    {
+        Tensor tensor = Take(filled.Address);
+        filled.KeepFor(tensor);
+        return tensor;
     }
 
     /// <summary>Checks and copies a result that the library keeps.</summary>

@@ -93,6 +93,9 @@ public readonly unsafe ref struct NativeText
     internal static TensorException LoneSurrogate(EncoderFallbackException cause) =>
         new(TensorErrorKind.InvalidValue, $"expected Unicode text, got a lone surrogate at index {cause.Index}");
 
+    internal static TensorException Zero(int offset) =>
+        new(TensorErrorKind.InvalidValue, $"expected text without U+0000, got one at byte {offset}");
+
     /// <summary>Writes that many bytes, and then a zero.</summary>
     internal static void Encode(string text, byte* target, int length)
     {
@@ -118,9 +121,6 @@ public readonly unsafe ref struct NativeText
         int zero = text.IndexOf('\0');
         return zero < 0 ? length : throw Zero(Strict.GetByteCount(text.AsSpan(0, zero))).InArgument(name);
     }
-
-    private static TensorException Zero(int offset) =>
-        new(TensorErrorKind.InvalidValue, $"expected text without U+0000, got one at byte {offset}");
 
     /// <summary>Room on the stack for short text.</summary>
     [StructLayout(LayoutKind.Sequential, Size = StorageBytes)]

@@ -15,7 +15,7 @@ namespace DLPack;
 /// of. Generated wrappers use it.
 /// </summary>
 [EditorBrowsable(EditorBrowsableState.Never)]
-public sealed unsafe class NativeWriter : IDisposable
+public sealed unsafe partial class NativeWriter : IDisposable
 {
     private readonly string _name;
     private readonly bool _isCallback;
@@ -191,17 +191,22 @@ public sealed unsafe class NativeWriter : IDisposable
     /// <summary>Comes out of a record or a tuple.</summary>
     public void Leave() => _depth--;
 
-    /// <summary>Leaves the exported tensors to the library, which must release them.</summary>
-    public void Complete() => _given = null;
+    /// <summary>Leaves the exported tensors and claimed objects to the library, which must release them.</summary>
+    public void Complete()
+    {
+        _given = null;
+        _claimed?.ForEach(static claim => NativeUse.Give(claim.Instance, claim.Owner));
+    }
 
     /// <summary>Releases all that it holds. It can then write another value.</summary>
     public void Dispose()
     {
         _given?.ForEach(static managed => TensorExports.Delete((void*)managed));
+        _claimed?.ForEach(static claim => claim.Owner.Unclaim());
         _lent?.ForEach(static owner => owner.Release());
         _pins?.ForEach(static pin => pin.Free());
         _arena.Free();
-        (_given, _lent, _pins, _objects, _depth) = (null, null, null, null, 0);
+        (_given, _claimed, _lent, _pins, _objects, _depth) = (null, null, null, null, null, 0);
     }
 
     private void WriteItems<T, TCell>(
@@ -225,7 +230,7 @@ public sealed unsafe class NativeWriter : IDisposable
     private ObjectDisposedException Disposed() =>
         new(objectName: null, $"{Place()}: expected a tensor, got one that is disposed of");
 
-    private TensorException Here(TensorException error) => new(error.Kind, $"{Place()}: {error.Message}");
+    private TensorException Here(TensorException error) => error.MovedTo(Place());
 
     /// <summary>As the library words it.</summary>
     private string Place()

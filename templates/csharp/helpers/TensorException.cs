@@ -7,6 +7,9 @@ namespace DLPack;
 /// <summary>Why a tensor was refused or a call failed. The message says what came and what was expected.</summary>
 public class TensorException : Exception
 {
+    // The message without its place, if it has one.
+    private string? _reason;
+
     internal TensorException(TensorErrorKind kind, string message)
         : base(message)
     {
@@ -22,7 +25,11 @@ public class TensorException : Exception
     /// <summary>The class of this error.</summary>
     public TensorErrorKind Kind { get; }
 
-    internal TensorException InArgument(string name) => new(Kind, $"argument `{name}`: {Message}");
+    internal TensorException InArgument(string name) => new(Kind, $"argument `{name}`: {Message}") { _reason = Message };
 
-    internal TensorException InResult() => new(Kind, $"the result: {Message}");
+    internal TensorException InResult() => new(Kind, $"the result: {Message}") { _reason = Message };
+
+    /// <summary>The same refusal, for a caller that knows better where the value is.</summary>
+    internal TensorException MovedTo(string place) =>
+        new(Kind, $"{place}: {_reason ?? Message}") { _reason = _reason ?? Message };
 }

@@ -18,12 +18,16 @@ internal class TensorOwner(Action? release) : TensorHold
 {
     private const int MaxDepth = 32;
 
+    // The bit of _users that keeps new users out, while a call takes an object over and ever after.
+    private const long Claimed = long.MinValue;
+
     // One object, because each use of a thread's static is a call into the runtime.
     [ThreadStatic]
     private static Releases? t_releases;
 
     private Action? _release = release;
     private long _users = 1;
+    private bool _isGivenAway;
     private HashSet<TensorOwner>? _held;
     private SpanGuard.Region? _spanned;
 
@@ -33,7 +37,7 @@ internal class TensorOwner(Action? release) : TensorHold
     /// <summary>The bytes that <see cref="MemoryWatch"/> counts until the release.</summary>
     public long WatchedBytes { get; set; }
 
-    /// <summary>Adds a user, unless the last one has gone.</summary>
+    /// <summary>Adds a user, unless the last one has gone or it is claimed.</summary>
     public bool TryAcquire()
     {
         for (long seen = Volatile.Read(ref _users); seen > 0; seen = Volatile.Read(ref _users))
@@ -50,9 +54,25 @@ internal class TensorOwner(Action? release) : TensorHold
     /// <summary>Removes a user.</summary>
     public sealed override void Release()
     {
-        if (Interlocked.Decrement(ref _users) == 0)
+        if ((Interlocked.Decrement(ref _users) & ~Claimed) == 0)
         {
             Finish();
+        }
+    }
+
+    /// <summary>Keeps new users out, if there is just one besides the caller.</summary>
+    public bool TryClaim() => Interlocked.CompareExchange(ref _users, 2 | Claimed, 2) == 2;
+
+    /// <summary>Leaves the release to the library. The caller has claimed it, and what it holds stays held.</summary>
+    public void GiveAway() => (_release, _isGivenAway) = (null, true);
+
+    /// <summary>Ends the caller's claim, unless it has been given away.</summary>
+    public void Unclaim()
+    {
+        if (!_isGivenAway)
+        {
+            // The sum wraps around, which clears the bit.
+            Interlocked.Add(ref _users, Claimed);
         }
     }
 
@@ -65,6 +85,15 @@ internal class TensorOwner(Action? release) : TensorHold
             {
                 Interlocked.Increment(ref other._users);
             }
+        }
+    }
+
+    /// <summary>What it holds now. The caller is a user of it.</summary>
+    public List<TensorOwner> Held()
+    {
+        lock (this)
+        {
+            return _held is null ? [] : new(_held);
         }
     }
 

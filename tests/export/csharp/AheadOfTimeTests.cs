@@ -7,7 +7,6 @@ using System.Reflection;
 using System.Reflection.Metadata;
 using System.Reflection.Metadata.Ecma335;
 using System.Reflection.PortableExecutable;
-using DLPack;
 using static Check;
 
 /// <summary>
@@ -25,8 +24,10 @@ static class AheadOfTimeTests
 
     public static void NothingNeedsCodeAtRunTime()
     {
-        Items([], DemandingCalls(typeof(Tensor).Assembly));
-        Items([], DemandingCalls(typeof(Fixture).Assembly));
+        AssemblyName[] used = typeof(AheadOfTimeTests).Assembly.GetReferencedAssemblies();
+        var helpersAndWrappers = used.Where(it => !it.Name!.StartsWith("System.")).Select(Assembly.Load).ToList();
+        Equal(2, helpersAndWrappers.Count);
+        Items([], helpersAndWrappers.SelectMany(DemandingCalls));
     }
 
     public static void SuchACallIsFound()

@@ -6,7 +6,9 @@ using DLPack;
 using static Check;
 using static DLPack.TensorErrorKind;
 
-return TestRunner.Run("C# plain libraries");
+return args is ["standard"]
+    ? TestRunner.Run("C# plain libraries on .NET Standard", [typeof(KindsTests), typeof(CornersTests)])
+    : TestRunner.Run("C# plain libraries");
 
 /// <summary>Calls through the wrappers of interface files, and through loans.</summary>
 static unsafe class PlainTests

@@ -5,10 +5,10 @@ using System.Reflection;
 
 static class TestRunner
 {
-    /// <summary>Runs each public static method of the classes named *Tests. Returns the exit status.</summary>
-    public static int Run(string title)
+    /// <summary>Runs each public static method of these classes, or of all named *Tests. Returns the exit status.</summary>
+    public static int Run(string title, Type[]? classes = null)
     {
-        var tests = typeof(TestRunner).Assembly.GetTypes()
+        var tests = (classes ?? typeof(TestRunner).Assembly.GetTypes())
             .Where(type => type.Name.EndsWith("Tests"))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))
             .ToList();

@@ -4,8 +4,9 @@
 
 use askama::Template;
 
+use super::callbacks::raw_name;
 use super::names::{Names, c_scalar_type, scalar_type};
-use crate::model::interface::{Access, Cell, Field, Form, Member, Scalar};
+use crate::model::interface::{Access, CallbackParameter, Cell, Field, Form, Member, Scalar};
 
 /// A piece of C# about a cell. A converter leaves empty those that its form does not need.
 #[derive(Clone, Copy)]
@@ -49,6 +50,21 @@ impl Names<'_> {
             wanted,
         };
         Ok(conversion.render()?.trim().into())
+    }
+
+    /// A cell's blittable type, outside the class of cells.
+    pub(super) fn c_type_outside(&self, index: &usize) -> askama::Result<String> {
+        let c_type = self.cell(index, CellPart::CType)?;
+        let is_declared = c_type == self.layout(index);
+        Ok(match is_declared {
+            true => format!("{}.{c_type}", self.cells),
+            false => c_type,
+        })
+    }
+
+    /// The struct that a cell's converter may declare.
+    fn layout(&self, index: &usize) -> String {
+        format!("Cell_{}", self.interface.cells[*index].name)
     }
 
     /// The type of a callback's parameter or an error's field. As in a result, a count is a `nuint`.

@@ -8,7 +8,7 @@ use super::cells::CellPart;
 use super::names::{c_scalar_type, scalar_type};
 use super::scope::Scope;
 use crate::model::interface::{
-    Access, Converter, Input, Output, Scalar, TensorStruct, TensorType, Value,
+    Access, Converter, Elements, Input, Output, Scalar, TensorType, Value,
 };
 
 /// A piece of C# about an argument. A converter leaves empty those that its kind does not need.
@@ -46,6 +46,8 @@ pub(super) enum OutputPart {
     CType,
     /// A field of the class of native methods, for what all calls share.
     StaticField,
+    /// The expression of the `NativeRoom` that a `reserve` step makes.
+    Reserve,
     /// The expression of a `take` step. To refuse the value, it releases it and throws.
     Take,
     /// The statements that release a taken value, which may be null, because another was refused.
@@ -102,6 +104,18 @@ impl Scope<'_> {
         let inputs = (self.inputs().iter()).map(|it| self.input(it, InputPart::StaticField));
         let outputs = (self.outputs().iter()).map(|it| self.output(it, OutputPart::StaticField));
         non_empty(inputs.chain(outputs))
+    }
+}
+
+/// Whether an output's `take` needs a `NativeReader` in a local, which then knows each object in it.
+pub(super) fn has_reader(output: &Output) -> bool {
+    match &output.converter {
+        Converter::Compound { .. } => output.needs_check,
+        Converter::Inline { .. } => true,
+        Converter::Array(array) => matches!(array.of, Elements::List { .. }),
+        Converter::Number { .. } | Converter::Enum { .. } | Converter::Address => false,
+        Converter::Text { .. } | Converter::Tensor { .. } | Converter::Object { .. } => false,
+        Converter::Stream | Converter::Callback { .. } => false,
     }
 }
 

@@ -10,7 +10,8 @@ use super::names::{Names, scalar_type, unused, verbatim};
 use super::parameters::{Omitted, Parameter, Parameters};
 use super::scope::Scope;
 use crate::model::interface::{
-    Callable, Class, Constant, Enumeration, ErrorType, ErrorVariant, Field, Notes, Record, Value,
+    Callable, Class, Constant, Enumeration, ErrorType, ErrorVariant, Field, Notes, Record, Special,
+    Value,
 };
 
 #[derive(Clone, Copy)]

@@ -2,12 +2,11 @@
 
 use askama::Template;
 
-use super::converter::{InputPart, non_empty};
+use super::converter::InputPart;
 use super::docs::{self, Comment};
-use super::names::symbol_of;
+use super::names::{is_accessor, symbol_of};
 use super::parameters::{Omitted, Parameter, Parameters};
 use super::scope::Scope;
-use super::steps::Steps;
 use crate::model::interface::{CallableKind, Input, Literal, Special, Value};
 
 /// It is rendered without its margin.
@@ -22,7 +21,10 @@ impl Method<'_> {
         let Scope {
             names, function, ..
         } = self.scope;
-        let fallback = format!("Calls `{}`.", symbol_of(function));
+        let fallback = match is_accessor(function) {
+            true => format!("The field `{}`.", function.name),
+            false => format!("Calls `{}`.", symbol_of(function)),
+        };
         let mut comment = Comment::of(&function.notes, &fallback);
 
         let arguments = self.scope.arguments();
@@ -87,16 +89,8 @@ impl Method<'_> {
     fn overrides_to_string(&self) -> bool {
         let function = self.scope.function;
         function.cased.pascal == "ToString"
+            && !is_accessor(function)
             && function.arguments().is_empty()
             && function.returns == Some(Value::Text)
-    }
-
-    fn pins(&self) -> askama::Result<Vec<String>> {
-        let inputs = self.scope.inputs().iter();
-        non_empty(inputs.map(|it| self.scope.input(it, InputPart::Pin)))
-    }
-
-    fn steps(&self) -> askama::Result<String> {
-        Ok(Steps { scope: self.scope }.render()?.trim().into())
     }
 }

@@ -1,8 +1,12 @@
 //! C#: blittable structs and cdecl function pointers, in C# 9.
 
+mod arrays;
+mod callbacks;
 mod cells;
+mod contract;
 mod converter;
 mod docs;
+mod handles;
 mod items;
 mod literal;
 mod method;
@@ -41,6 +45,7 @@ pub(super) const LANGUAGE: Language = Language {
 /// Hand-written files that go beside the ABI, by name.
 const HELPERS: &[(&str, &str)] = helpers!(
     "csharp":
+    "BorrowedOwner.cs",
     "DLDataType.cs",
     "DLDevice.cs",
     "ElementLayout.cs",
@@ -49,19 +54,27 @@ const HELPERS: &[(&str, &str)] = helpers!(
     "MemoryWatch.cs",
     "NativeArena.cs",
     "NativeCallback.cs",
+    "NativeClosure.cs",
+    "NativeElements.cs",
     "NativeEnum.cs",
     "NativeError.cs",
     "NativeFunction.cs",
+    "NativeHandle.cs",
     "NativeHold.cs",
+    "NativeLength.cs",
     "NativeLoan.cs",
     "NativeObject.cs",
+    "NativeReader.Plain.cs",
     "NativeReader.cs",
     "NativeRequired.cs",
     "NativeResources.cs",
+    "NativeRoom.cs",
     "NativeSlice.cs",
     "NativeTensor.cs",
     "NativeText.cs",
     "NativeTransfer.cs",
+    "NativeUse.cs",
+    "NativeWriter.Plain.cs",
     "NativeWriter.cs",
     "NetStandard.cs",
     "Portable.cs",
@@ -111,27 +124,28 @@ const RESERVED: &str =
 /// The types without type parameters that the helpers declare or use, but for exceptions, and
 /// their keywords that a type would override.
 const HELPER_TYPES: &str = "Action AppContext AppDomain Array Assembly Attribute AttributeTargets \
-    AttributeUsageAttribute BindingFlags Buffer CallConvCdecl CallingConvention CharSet Complex \
-    Console CriticalFinalizerObject CultureInfo Delegate DllImportAttribute DllImportSearchPath \
-    DoesNotReturnIfAttribute DynamicallyAccessedMemberTypes DynamicallyAccessedMembersAttribute \
-    EditorBrowsableAttribute EditorBrowsableState ElementLayout Encoding Enum Enumerable \
-    Environment EventArgs ExceptionDispatchInfo FieldOffsetAttribute File \
-    FixedBufferAttribute FlagsAttribute FormattableString GC GCHandle GCHandleType GCLatencyMode \
-    GCSettings Guard Half HashCode IDisposable IEnumerable IEnumerator IFormatProvider \
-    IFormattable IPinnable ITensorMemory ITuple ImmutableArray InlineArrayAttribute Int128 IntPtr \
-    Interlocked LentView ManualResetEventSlim Marshal Math MemoryHandle MemoryMarshal MemoryWatch \
-    MethodImplAttribute MethodImplOptions MonoPInvokeCallbackAttribute NativeArena NativeCallback \
-    NativeConvention NativeEnum NativeError NativeFunction NativeHold NativeLibrary NativeLoan \
-    NativeMemory NativeObject NativeReader NativeRequired NativeResources NativeSlice \
-    NativeStorage NativeTensor NativeText NativeTraits NativeTransfer NativeWriter \
-    NotNullAttribute NotNullIfNotNullAttribute NumberStyles OSPlatform OperatingSystem Path \
-    Portable ReadOnlyStructsArgument ReadOnlyTensorArgument RuntimeInformation SpanGuard SpinWait \
-    Stopwatch StringComparison StructsArgument Tensor TensorAccess TensorArgument TensorAxes \
-    TensorElement TensorErrorKind TensorExports TensorHold TensorLending TensorLoan TensorMetadata \
-    TensorOwner TensorRegion TensorShaping TensorSource TensorText Thread Type USize UTF8Encoding \
-    UnconditionalSuppressMessageAttribute UnmanagedCallersOnlyAttribute \
-    UnmanagedFunctionPointerAttribute Unsafe Vector2 Vector3 Vector4 Volatile nameof nint \
-    unmanaged";
+    AttributeUsageAttribute BindingFlags BorrowedOwner Buffer CallConvCdecl CallingConvention \
+    CharSet Complex Console CriticalFinalizerObject CultureInfo Delegate DllImportAttribute \
+    DllImportSearchPath DoesNotReturnIfAttribute DynamicallyAccessedMemberTypes \
+    DynamicallyAccessedMembersAttribute EditorBrowsableAttribute EditorBrowsableState \
+    ElementLayout Encoding Enum Enumerable Environment EventArgs ExceptionDispatchInfo \
+    FieldOffsetAttribute File FixedBufferAttribute FlagsAttribute FormattableString GC GCHandle \
+    GCHandleType GCLatencyMode GCSettings Guard Half HashCode IConvertible IDisposable IEnumerable \
+    IEnumerator IFormatProvider IFormattable IPinnable ITensorMemory ITuple ImmutableArray \
+    InlineArrayAttribute Int128 IntPtr Interlocked LentView ManualResetEventSlim Marshal Math \
+    MemoryHandle MemoryMarshal MemoryWatch MethodImplAttribute MethodImplOptions \
+    MonoPInvokeCallbackAttribute NativeArena NativeCallback NativeClosure NativeConvention \
+    NativeElements NativeEnum NativeError NativeFunction NativeHandle NativeHold NativeLength \
+    NativeLibrary NativeLoan NativeMemory NativeObject NativeReader NativeRequired NativeResources \
+    NativeRoom NativeSlice NativeStorage NativeTensor NativeText NativeTraits NativeTransfer \
+    NativeUse NativeWriter NotNullAttribute NotNullIfNotNullAttribute NumberStyles OSPlatform \
+    OperatingSystem Path Portable ReadOnlyStructsArgument ReadOnlyTensorArgument \
+    RuntimeInformation SpanGuard SpinWait Stopwatch StringComparison StructsArgument Tensor \
+    TensorAccess TensorArgument TensorAxes TensorElement TensorErrorKind TensorExports TensorHold \
+    TensorLending TensorLoan TensorMetadata TensorOwner TensorRegion TensorShaping TensorSource \
+    TensorText Thread Type USize UTF8Encoding UnconditionalSuppressMessageAttribute \
+    UnmanagedCallersOnlyAttribute UnmanagedFunctionPointerAttribute Unsafe Vector2 Vector3 Vector4 \
+    Volatile nameof nint unmanaged";
 /// What the helpers add to the struct of element types.
 const HELPER_DTYPE_MEMBERS: &str = "Alignment Of Parse TensorElement TryParse TryParseNumber \
     Width";

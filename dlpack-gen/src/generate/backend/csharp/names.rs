@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::callbacks::{Signatures, signatures};
 use super::{HELPER_TYPES, KEYWORDS};
 use crate::generate::backend::clash::is_among;
 use crate::model::Cased;
 use crate::model::interface::{
-    Callable, Class, Converter, ErrorType, ErrorVariant, Field, Form, Input, Interface, Output,
-    Record, Scalar, Special, Step, TensorType,
+    Callable, Class, Converter, Dtype, ErrorType, ErrorVariant, Field, Form, Input, Interface,
+    Output, Record, Scalar, Special, TensorType,
 };
 
 /// What every class inherits.
@@ -49,6 +50,7 @@ pub(super) struct Names<'a> {
     instance_members: HashSet<String>,
     /// The callbacks that no `Func` can describe, by their cells.
     delegates: HashMap<usize, String>,
+    pub(super) signatures: Signatures<'a>,
     symbols: HashSet<&'a str>,
 }
 
@@ -88,6 +90,7 @@ impl<'a> Names<'a> {
             types: HashSet::new(),
             instance_members: HashSet::new(),
             delegates: HashMap::new(),
+            signatures: signatures(interface),
             symbols: HashSet::from_iter(symbols(interface)),
         };
         // Each of these gives way to those before it.
@@ -326,7 +329,11 @@ impl<'a> Names<'a> {
 
     /// The .NET type of a tensor's elements, if its dtype is known and has one.
     pub(super) fn of_element(&self, tensor: &TensorType) -> Option<String> {
-        Some(match tensor.dtype.as_ref()?.name.as_str() {
+        self.of_dtype(tensor.dtype.as_ref()?)
+    }
+
+    pub(super) fn of_dtype(&self, dtype: &Dtype) -> Option<String> {
+        Some(match dtype.name.as_str() {
             "bool" => "bool".into(),
             "int8" => "sbyte".into(),
             "int16" => "short".into(),
@@ -386,11 +393,9 @@ fn symbols(interface: &Interface) -> impl Iterator<Item = &str> {
     functions.chain(support_symbols(interface))
 }
 
+/// That of a field's getter or setter is only a name that no other function has.
 pub(super) fn symbol_of(function: &Callable) -> &str {
-    let Some(Step::Bind { symbol, .. }) = function.plan.steps.first() else {
-        unreachable!("a plan starts by finding its function");
-    };
-    symbol
+    &function.c.symbol
 }
 
 /// The functions that release results and that give an error's message.
@@ -401,12 +406,29 @@ pub(super) fn support_symbols(interface: &Interface) -> BTreeSet<&str> {
         &*interface.release_result,
         &*interface.whole_message,
     ];
-    let mut symbols = BTreeSet::from_iter(classes.chain(others));
+    let outputs = interface.callables().flat_map(|it| &it.plan.outputs);
+    let of_outputs = outputs.filter_map(|it| release_of(&it.converter));
+    let mut symbols = BTreeSet::from_iter(classes.chain(others).chain(of_outputs));
     symbols.remove("");
-    for function in interface.callables() {
+    for function in interface.callables().filter(|it| !is_accessor(it)) {
         symbols.remove(symbol_of(function));
     }
     symbols
+}
+
+/// Whether it reads or writes a field, and calls nothing.
+pub(super) fn is_accessor(function: &Callable) -> bool {
+    (function.c.plain.iter()).any(|it| it.field.is_some())
+}
+
+fn release_of(converter: &Converter) -> Option<&str> {
+    match converter {
+        Converter::Text { release, .. } | Converter::Inline { release, .. } => release.as_deref(),
+        Converter::Object { release, .. } | Converter::Compound { release, .. } => Some(release),
+        Converter::Array(array) => array.release.as_deref(),
+        Converter::Number { .. } | Converter::Enum { .. } | Converter::Address => None,
+        Converter::Tensor { .. } | Converter::Stream | Converter::Callback { .. } => None,
+    }
 }
 
 /// A `bool` is not blittable.

@@ -35,18 +35,27 @@ impl<'a> Scope<'a> {
         Some(reading)
     }
 
-    pub(super) fn is_first_take(&self, step: &Step) -> bool {
-        let mut steps = self.function.plan.steps.iter();
-        steps.find(|it| matches!(it, Step::Take { .. })) == Some(step)
+    pub(super) fn steps(&self) -> &'a [Step] {
+        &self.function.plan.steps
+    }
+
+    /// The scope of the setter that belongs to this property.
+    pub(super) fn setter(&self) -> Option<Self> {
+        let is_it =
+            |it: &&Callable| it.special == Some(Special::Setter) && it.name == self.function.name;
+        let function = self.class?.functions.iter().find(is_it)?;
+        Some(Self { function, ..*self })
     }
 
     /// Whether the steps end in a bare handle for a constructor, which saves making a second
-    /// object. A handle cannot hold arguments, so a constructor that needs that gets an object.
+    /// object. A handle can neither hold arguments nor be discarded, so a constructor that needs
+    /// that gets an object.
     pub(super) fn returns_handle(&self) -> bool {
         let is_held_by_result = |hold: &Hold| matches!(hold.by, Holder::Field { .. });
         let mut steps = self.function.plan.steps.iter();
         self.function.kind == CallableKind::Constructor
             && !steps.any(|step| matches!(step, Step::Hold(hold) if is_held_by_result(hold)))
+            && !self.steps().contains(&Step::CheckResult)
     }
 
     /// The parameters at the end may be left out, if each is optional, a stream or has a default.
@@ -110,5 +119,15 @@ impl<'a> Scope<'a> {
     /// The local with the value that was taken from an output.
     pub(super) fn taken(&self, output: &Output) -> String {
         self.local(&output.name)
+    }
+
+    /// The local with the `NativeReader` of an output.
+    pub(super) fn reader(&self, output: &Output) -> String {
+        self.local(&[&output.name, "Reader"].concat())
+    }
+
+    /// The local with the memory that was reserved for an output.
+    pub(super) fn room(&self, output: &Output) -> String {
+        self.local(&[&output.name, "Room"].concat())
     }
 }

@@ -6,7 +6,7 @@ use super::cells::{CellPart, members};
 use super::converter::OutputPart;
 use super::docs::Comment;
 use super::items::Items;
-use super::names::{Names, field_name, support_symbols, symbol_of};
+use super::names::{Names, field_name, is_accessor, support_symbols, symbol_of};
 use super::scope::Scope;
 use super::{helper_namespace, namespace_part, visibility};
 use crate::base::error::Result;
