@@ -45,11 +45,15 @@ test_csharp() {
 test_java() {
     need_java
     generate_wrappers java
+    cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -I "$DLPACK_HEADERS/1.4" tests/export/managed/jvm.c \
+        -o "$out/libjvm_cases.so"
+    dlpack_gen --interface tests/export/managed/jvm.toml --lang java --out "$out" >/dev/null
     java_build "$out/classes" -Xdoclint:all/protected -Xdoclint/package:-dlpack "$out"/java/*/*.java \
         tests/languages/java/{Check,Careless}.java tests/export/managed/*.java
     LC_ALL=C.UTF-8 SOUND=$out/été.wav java_run "$out/classes" "-Djava.library.path=$out" PlainTests
     # In a JVM of its own, because libtvm_ffi takes over SIGSEGV, which a busy JVM uses itself.
     java_run "$out/classes" "-Djava.library.path=$out" HoldingTests
+    java_run "$out/classes" "-Djava.library.path=$out" KindsTests
 }
 
 case ${1:-both} in

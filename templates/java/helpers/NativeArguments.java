@@ -1,5 +1,7 @@
 package dlpack;
 
+import java.lang.foreign.MemorySegment;
+
 /** For generated wrappers: the checks of arguments that the library does not make. */
 public final class NativeArguments {
   private NativeArguments() {}
@@ -24,6 +26,42 @@ public final class NativeArguments {
     }
   }
 
+  /** The same for a buffer of bytes, which may hold anything. */
+  public static TensorLike bytes(Object source) {
+    return source == null ? null : TensorView.ofBytes(source);
+  }
+
+  /** Returns a raw pointer, or a null pointer for null. */
+  public static MemorySegment address(NativeCall call, String name, MemorySegment pointer) {
+    try {
+      return address(call, pointer);
+    } catch (NativeRefusal refusal) {
+      throw refusal.ofArgument(name);
+    }
+  }
+
+  /** Returns the first element of a lent {@code DLTensor}. Only a null pointer gives null. */
+  public static MemorySegment elements(String name, MemorySegment tensor) {
+    long struct = tensor.address();
+    if (struct == 0) {
+      return MemorySegment.NULL;
+    }
+    long offset = TensorNative.longAt(struct + DLTensorLayout.BYTE_OFFSET_OFFSET);
+    if (offset != 0) {
+      throw TensorException.Kind.UNSUPPORTED.error(
+          "argument `%s`: expected an address, got a handle with the byte offset %d", name, offset);
+    }
+    long data = TensorNative.longAt(struct + DLTensorLayout.DATA_OFFSET);
+    // With no elements any address will do, and C functions often refuse null.
+    return data == 0 ? tensor : TensorNative.guarding(tensor.scope(), data);
+  }
+
+  /** Returns the first item in the cell of a list. Only a null pointer gives null. */
+  public static MemorySegment items(MemorySegment list) {
+    long cell = list.address();
+    return cell == 0 ? MemorySegment.NULL : MemorySegment.ofAddress(TensorNative.longAt(cell));
+  }
+
   /** Refuses two tensors that may share memory, where a function writes to one. Null passes. */
   public static void disjoint(String firstName, TensorLike first, String name, TensorLike second) {
     if (first != null && second != null && TensorOverlap.between(first, second)) {
@@ -31,6 +69,23 @@ public final class NativeArguments {
           "argument `%s`: may share memory with `%s`, and the function can change one of them",
           name, firstName);
     }
+  }
+
+  /** An automatic arena stays until the call is closed. */
+  static MemorySegment address(NativeCall call, MemorySegment pointer) {
+    if (pointer == null) {
+      return MemorySegment.NULL;
+    }
+    if (!pointer.isNative()) {
+      throw new NativeRefusal(
+          TensorException.Kind.UNSUPPORTED.error(
+              "expected a native segment, got one of the heap, which has no address"));
+    }
+    if (!pointer.scope().isAlive()) {
+      throw new NativeRefusal(new IllegalStateException("the segment's arena is closed"));
+    }
+    call.hold(pointer);
+    return pointer;
   }
 
   static TensorException named(String name, TensorException refusal) {

@@ -4,6 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.lang.ref.Reference;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * For generated wrappers: one call of a native function, on one thread. It makes the pointers that
@@ -20,10 +21,19 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   /** Once the frame is full, small values share blocks of this size. */
   private static final long BLOCK_SIZE = 32 << 10;
 
+  /** What {@code malloc} gives on a 64-bit system, and so what C functions may rely on. */
+  private static final long MALLOC_ALIGNMENT = 16;
+
   /** The downcall of an exported function. */
   public interface Invocation {
     /** Returns the function's status. */
     int run() throws Throwable;
+  }
+
+  /** The downcall of a function with any other result. */
+  public interface Computation<T> {
+    /** Returns the function's result. */
+    T run() throws Throwable;
   }
 
   /** Memory for the error's message, a pointer to a thrown error, and then whatever fits. */
@@ -64,7 +74,7 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
   private NativeResult results;
   private NativeHolds holds;
   private ArenaGuard arenas;
-  private Throwable callbackFailure;
+  private volatile Throwable callbackFailure;
   private boolean givesAll;
   private boolean hasRun;
 
@@ -204,6 +214,17 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return arenas == null ? invocation.run() : arenas.around(invocation);
   }
 
+  /** The same for a result of any type. */
+  public <T> T guardedValue(Computation<T> computation) throws Throwable {
+    AtomicReference<T> value = new AtomicReference<>();
+    guarded(
+        () -> {
+          value.setPlain(computation.run());
+          return 0;
+        });
+    return value.getPlain();
+  }
+
   /** Returns a {@code dlpack_error*}, with room for a pointer after it. */
   public MemorySegment error() {
     return MemorySegment.ofAddress(frame.start);
@@ -221,9 +242,7 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
    * @param wholeMessage the library's function that gives an error's text without a cut
    */
   public RuntimeException failure(int status, MemorySegment wholeMessage) {
-    if (callbackFailure != null) {
-      throw unchecked(callbackFailure);
-    }
+    checkCallbacks();
     return TensorException.ofStatus(status, TensorNative.message(wholeMessage, frame.start));
   }
 
@@ -243,6 +262,20 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       return failure(status, wholeMessage);
     } finally {
       TensorNative.delete(release, thrown);
+    }
+  }
+
+  /** Throws what a callback has thrown, if any has. */
+  public void checkCallbacks() {
+    if (callbackFailure != null) {
+      throw unchecked(callbackFailure);
+    }
+  }
+
+  /** The same, but it leaves that to {@link NativeResult#check}, which closes the results. */
+  public void checkCallbacksLater() {
+    if (callbackFailure != null) {
+      results().failWith(callbackFailure);
     }
   }
 
@@ -306,6 +339,16 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
     return reserveInNewBlock(size, alignment);
   }
 
+  /** Like {@link #allocate}, but the memory is cleared. */
+  MemorySegment allocateZeroed(long size) {
+    if (size < FRAME_SIZE) {
+      return allocate(size, MALLOC_ALIGNMENT).fill((byte) 0);
+    }
+    MemorySegment block = TensorNative.allocateZeroed(size);
+    hold(new Block(block.address()));
+    return block;
+  }
+
   private long reserveInNewBlock(long size, long alignment) {
     long needed = Math.addExact(size, alignment);
     boolean isShared = size >= 0 && needed < FRAME_SIZE;
@@ -366,6 +409,10 @@ public final class NativeCall implements SegmentAllocator, AutoCloseable {
       TensorExports.delete(MemorySegment.ofAddress(it.struct));
     } else if (object instanceof TensorUpcall callback) {
       callback.close();
+    } else if (object instanceof NativeUpcall<?>.Loan callback) {
+      callback.close();
+    } else if (object instanceof NativeHandle.Claim claim) {
+      claim.end(hasRun);
     }
     Reference.reachabilityFence(object);
   }

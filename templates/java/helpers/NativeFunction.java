@@ -1,9 +1,11 @@
 package dlpack;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.Arrays;
 import java.util.function.Supplier;
 
 /**
@@ -30,11 +32,32 @@ public record NativeFunction(MethodHandle handle, Supplier<Throwable> whyMissing
    */
   public static TensorException failure(String symbol, Long returned, NativeFunction message)
       throws Throwable {
-    long text = message == null ? 0 : message.describe(returned).address();
-    String reason = text == 0 ? "" : TensorNative.MEMORY.getString(text);
+    MemorySegment text = message == null ? MemorySegment.NULL : message.describe(returned);
+    return failureWithText(symbol, returned, text);
+  }
+
+  /** The same, from a C string that may be null. */
+  public static TensorException failureWithText(String symbol, Long returned, MemorySegment text) {
+    String reason = text.address() == 0 ? "" : TensorNative.MEMORY.getString(text.address());
     return reason.isEmpty()
         ? TensorException.Kind.FAILED.error("%s returned %d", symbol, returned)
         : TensorException.Kind.FAILED.error("%s", reason);
+  }
+
+  /** Calls this as a function that gives the text of an object's failure. */
+  public MemorySegment textOf(Object object) throws Throwable {
+    check();
+    return (MemorySegment) handle.invoke(object);
+  }
+
+  /** Calls this as a function that stores pointers, of which the first is a failure's text. */
+  public MemorySegment storedText(NativeCall call) throws Throwable {
+    check();
+    Object[] pointers = new Object[handle.type().parameterCount()];
+    MemorySegment stored = call.allocateZeroed((long) pointers.length * Long.BYTES);
+    Arrays.setAll(pointers, at -> stored.asSlice((long) at * Long.BYTES));
+    handle.invokeWithArguments(pointers);
+    return stored.get(ValueLayout.ADDRESS, 0);
   }
 
   /** Calls this as a function that gives a failure's text, and may take the failed result. */

@@ -1,10 +1,12 @@
 package dlpack;
 
 import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.GroupLayout;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.Optional;
 
@@ -18,6 +20,12 @@ import java.util.Optional;
 public final class NativeLibrary {
   /** A {@code uint8_t} argument. The JDK would extend the sign of a {@code JAVA_BYTE}. */
   public static final ValueLayout UINT8 = ValueLayout.JAVA_INT.withName("uint8_t");
+
+  /** A {@code DLDevice} by value. */
+  public static final MemoryLayout DEVICE = DLDeviceLayout.LAYOUT;
+
+  /** A {@code DLDataType} by value. */
+  public static final MemoryLayout DATA_TYPE = DLDataTypeLayout.LAYOUT;
 
   private static final int APPLE_INTEGER_REGISTERS = 8;
 
@@ -52,7 +60,7 @@ public final class NativeLibrary {
   }
 
   /**
-   * Finds a function.
+   * Finds a function. If it returns a struct, its handle takes the {@link NativeCall} first.
    *
    * @param returns null for {@code void}
    */
@@ -61,8 +69,17 @@ public final class NativeLibrary {
     if (address.address() == 0) {
       return missing(symbol + " is not in the library " + name);
     }
-    var downcall = TensorNative.downcall(address, describe(returns, packed(parameters)));
+    MethodHandle downcall;
+    try {
+      downcall = TensorNative.downcall(address, describe(returns, packed(parameters)));
+    } catch (IllegalArgumentException tooLarge) {
+      String reason = "the JVM cannot call " + symbol + ": " + tooLarge.getMessage();
+      return new NativeFunction(null, () -> TensorException.Kind.UNSUPPORTED.error("%s", reason));
+    }
     var type = describe(returns, parameters).toMethodType();
+    if (returns instanceof GroupLayout) {
+      type = type.insertParameterTypes(0, NativeCall.class);
+    }
     return new NativeFunction(MethodHandles.explicitCastArguments(downcall, type), null);
   }
 
@@ -106,7 +123,7 @@ public final class NativeLibrary {
         : new NativeFunction(null, () -> new UnsatisfiedLinkError(whyMissing));
   }
 
-  private static FunctionDescriptor describe(MemoryLayout returns, MemoryLayout[] parameters) {
+  static FunctionDescriptor describe(MemoryLayout returns, MemoryLayout[] parameters) {
     return returns == null
         ? FunctionDescriptor.ofVoid(parameters)
         : FunctionDescriptor.of(returns, parameters);

@@ -33,4 +33,19 @@ public final class NativeNumber {
       default -> call.allocateFrom(ValueLayout.JAVA_DOUBLE, (Double) value);
     };
   }
+
+  /** Stores a boxed primitive at an address. */
+  static void store(long at, Object value) {
+    MemorySegment memory = TensorNative.MEMORY;
+    switch (value) {
+      case Boolean it -> memory.set(ValueLayout.JAVA_BOOLEAN, at, it);
+      case Byte it -> memory.set(ValueLayout.JAVA_BYTE, at, it);
+      case Short it -> memory.set(ValueLayout.JAVA_SHORT, at, it);
+      case Character it -> memory.set(ValueLayout.JAVA_CHAR, at, it);
+      case Integer it -> memory.set(ValueLayout.JAVA_INT, at, it);
+      case Long it -> memory.set(ValueLayout.JAVA_LONG, at, it);
+      case Float it -> memory.set(ValueLayout.JAVA_FLOAT, at, it);
+      default -> memory.set(ValueLayout.JAVA_DOUBLE, at, (Double) value);
+    }
+  }
 }

@@ -7,10 +7,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * For generated wrappers: reads cells, as {@link NativeWriter} describes them. It takes each tensor
- * and object by leaving null in its place, and the library releases the rest.
+ * and object of an exported function by leaving null in its place, and the library releases the
+ * rest. It never writes to a plain C library's cells, and throws {@link NativeRefusal} for a value
+ * that it refuses there.
  */
 public final class NativeReader {
   /** Reads one type of cell. */
@@ -58,6 +61,52 @@ public final class NativeReader {
         (in, at) -> variants.read(in, fields, TensorNative.intAt(at), failure));
   }
 
+  /**
+   * Reads a plain C library's whole result.
+   *
+   * @param output its index, for {@link NativeHolds#keepInEach}
+   * @param release the function that then gets it, or null
+   */
+  public static <T> T copy(
+      NativeCall call, int output, MemorySegment result, MemorySegment release, Cell<T> cell) {
+    NativeResult.checkNotNull(result);
+    return read(call, output, result.address(), release, cell);
+  }
+
+  /** The same at an address, which may be null. */
+  static <T> T read(NativeCall call, int output, long at, MemorySegment release, Cell<T> cell) {
+    if (release != null) {
+      NativeResult.checkCanRelease(release);
+    }
+    NativeReader in = new NativeReader();
+    try {
+      T value = cell.read(in, at);
+      for (AutoCloseable part : in.taken) {
+        if (part instanceof NativeHandle object) {
+          call.holds().addResult(output, object);
+        }
+      }
+      in.handOver();
+      return value;
+    } catch (NativeRefusal refusal) {
+      throw refusal.ofResult();
+    } finally {
+      in.close();
+      if (release != null && at != 0) {
+        TensorNative.delete(release, at);
+      }
+    }
+  }
+
+  /** Reads an argument of a plain C library's callback, which messages call {@code name}. */
+  public <T> T argument(String name, long at, Cell<T> cell) {
+    try {
+      return cell.read(this, at);
+    } catch (NativeRefusal refusal) {
+      throw refusal.ofCallbackArgument(name);
+    }
+  }
+
   /** Returns all memory, by address. */
   public MemorySegment memory() {
     return TensorNative.MEMORY;
@@ -65,7 +114,48 @@ public final class NativeReader {
 
   /** Copies text. */
   public String text(long at) {
-    return NativeText.decode(TensorNative.longAt(at), TensorNative.longAt(at + Long.BYTES));
+    return NativeText.decode(TensorNative.longAt(at), lengthOf(at));
+  }
+
+  /** Copies a C string. */
+  public String string(long at) {
+    return TensorNative.MEMORY.getString(pointer(at));
+  }
+
+  /** Copies the text in an array of so many bytes, up to a zero byte if it has one. */
+  public String chars(long at, long size) {
+    long length = 0;
+    while (length < size && TensorNative.byteAt(at + length) != 0) {
+      length++;
+    }
+    return NativeText.decode(at, length);
+  }
+
+  /** Returns the constant for a number, unless there is none. */
+  public <E extends Enum<E>> E constant(long at, IntFunction<E> fromValue) {
+    try {
+      return fromValue.apply(TensorNative.intAt(at));
+    } catch (IllegalArgumentException unknown) {
+      throw new NativeRefusal(TensorException.Kind.INVALID_VALUE.error("%s", unknown.getMessage()));
+    }
+  }
+
+  /** Reads a device. */
+  public DLDevice device(long at) {
+    return TensorMetadata.readDevice(at);
+  }
+
+  /** Reads a dtype. */
+  public DLDataType dtype(long at) {
+    return TensorMetadata.readDtype(at);
+  }
+
+  /** Reads a pointer, unless it is null. */
+  public long pointer(long at) {
+    if (!isPresent(at)) {
+      throw nullRefusal();
+    }
+    return content(at);
   }
 
   /** Copies a file's path. */
@@ -75,7 +165,7 @@ public final class NativeReader {
 
   /** Copies bytes. */
   public byte[] blob(long at) {
-    return NativeResult.bytes(TensorNative.longAt(at), TensorNative.longAt(at + Long.BYTES));
+    return NativeResult.bytes(TensorNative.longAt(at), lengthOf(at));
   }
 
   /** Returns whether an optional value is there. */
@@ -95,20 +185,51 @@ public final class NativeReader {
     return tensor;
   }
 
-  /** Takes an object, which the function {@code release} closes. */
-  public NativeHandle object(long at, MemorySegment release) {
-    NativeHandle handle = NativeHandle.take(takePointer(at), release);
+  /** Checks a tensor that the library keeps, and copies it. */
+  public Tensor tensorCopy(long at, NativeTensor contract) {
+    try {
+      Tensor copy = contract.checkedCopy(MemorySegment.ofAddress(pointer(at)));
+      taken.add(copy);
+      return copy;
+    } catch (TensorException refusal) {
+      throw new NativeRefusal(refusal);
+    }
+  }
+
+  /** Returns a plain C library's object, which is closed if reading fails later. */
+  public NativeHandle object(NativeHandle handle) {
     taken.add(handle);
     return handle;
   }
 
+  /** Takes an object, which the function {@code release} closes. */
+  public NativeHandle object(long at, MemorySegment release) {
+    return object(NativeHandle.take(takePointer(at), release));
+  }
+
   /** Reads a list of cells that each have so many bytes. It may have nulls. */
   public <T> List<T> list(long at, long size, Cell<T> cell) {
-    long first = TensorNative.longAt(at);
-    int count = Math.toIntExact(TensorNative.longAt(at + Long.BYTES));
-    List<T> items = new ArrayList<>(count);
+    return items(TensorNative.longAt(at), lengthOf(at), size, cell);
+  }
+
+  /** It reads on after an item that is refused, because later ones may need a release. */
+  <T> List<T> items(long first, long count, long size, Cell<T> cell) {
+    if (count > TensorArrays.MAX_LENGTH) {
+      throw new NativeRefusal(
+          TensorException.Kind.TOO_LARGE.error(
+              "expected at most %d items, got %d", TensorArrays.MAX_LENGTH, count));
+    }
+    List<T> items = new ArrayList<>((int) count);
+    NativeRefusal firstRefusal = null;
     for (int index = 0; index < count; index++) {
-      items.add(cell.read(this, first + index * size));
+      try {
+        items.add(cell.read(this, first + index * size));
+      } catch (NativeRefusal refusal) {
+        firstRefusal = firstRefusal == null ? refusal.inside(index) : firstRefusal;
+      }
+    }
+    if (firstRefusal != null) {
+      throw firstRefusal;
     }
     return Collections.unmodifiableList(items);
   }
@@ -145,6 +266,34 @@ public final class NativeReader {
       loans.close();
     }
     taken.forEach(NativeRecords::close);
+  }
+
+  static NativeRefusal nullRefusal() {
+    return new NativeRefusal(TensorException.Kind.MALFORMED.error("expected a value, got null"));
+  }
+
+  static void checkLength(long length) {
+    if (length < 0) {
+      throw new NativeRefusal(
+          TensorException.Kind.INVALID_VALUE.error(
+              "expected a length of 0 or more, got %d", length));
+    }
+  }
+
+  static void checkArray(long first, long length) {
+    checkLength(length);
+    if (first == 0 && length != 0) {
+      throw new NativeRefusal(
+          TensorException.Kind.INVALID_VALUE.error(
+              "expected the address of %d elements, got null", length));
+    }
+  }
+
+  /** Returns the length in the cell of a list, of bytes or of text. */
+  private static long lengthOf(long at) {
+    long length = TensorNative.longAt(at + Long.BYTES);
+    checkArray(TensorNative.longAt(at), length);
+    return length;
   }
 
   private static MemorySegment takePointer(long at) {

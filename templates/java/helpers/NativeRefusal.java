@@ -34,9 +34,20 @@ public final class NativeRefusal extends RuntimeException {
     return exception("argument `" + name + path + "`");
   }
 
+  RuntimeException ofResult() {
+    return exception(placeInResult());
+  }
+
+  RuntimeException ofCallbackArgument(String name) {
+    return exception("the callback's argument `" + name + path + "`");
+  }
+
   RuntimeException ofCallbackResult(String name) {
-    String place = path.isEmpty() ? "the result" : "`result" + path + "`";
-    return exception("the callback `" + name + "`: " + place);
+    return exception("the callback `" + name + "`: " + placeInResult());
+  }
+
+  private String placeInResult() {
+    return path.isEmpty() ? "the result" : "`result" + path + "`";
   }
 
   private RuntimeException exception(String place) {

@@ -11,8 +11,8 @@ import java.util.function.Supplier;
  * taken, so that they can be released.
  */
 public final class NativeResult {
-  private final List<AutoCloseable> taken = new ArrayList<>();
-  private RuntimeException firstFailure;
+  private final List<Object> taken = new ArrayList<>();
+  private Throwable firstFailure;
 
   NativeResult() {}
 
@@ -20,11 +20,9 @@ public final class NativeResult {
   public <T> T attempt(Supplier<T> take) {
     try {
       T part = take.get();
-      if (part instanceof AutoCloseable closeable) {
-        taken.add(closeable);
-      }
+      taken.add(part);
       return part;
-    } catch (RuntimeException failure) {
+    } catch (RuntimeException | OutOfMemoryError failure) {
       if (firstFailure == null) {
         firstFailure = failure;
       }
@@ -35,11 +33,14 @@ public final class NativeResult {
   /** If a part was refused, closes the others and throws. */
   public void check() throws Exception {
     if (firstFailure != null) {
-      for (AutoCloseable part : taken) {
-        part.close();
-      }
-      throw firstFailure;
+      NativeRecords.close(taken);
+      throw NativeCall.unchecked(firstFailure);
     }
+  }
+
+  /** Makes {@link #check} throw this, whatever was refused. */
+  void failWith(Throwable failure) {
+    firstFailure = failure;
   }
 
   /** Returns the error for a part that is refused. */

@@ -40,7 +40,7 @@ public final class NativeTensor {
   /**
    * Describes a parameter or a result.
    *
-   * @param name what messages call the argument, or null for a result
+   * @param name what messages call the argument, or null for a result or a cell
    * @param expected the other parameters in words
    * @param dtype a name, or null for any
    * @param shape with -1 for any extent, or null for any shape
@@ -115,46 +115,74 @@ public final class NativeTensor {
   public Tensor copy(MemorySegment result) {
     NativeResult.checkNotNull(result);
     try {
-      TensorData data = TensorExchange.readLent(form, result);
-      check(data.metadata());
-      return TensorSources.compactCopy(data);
+      return checkedCopy(result);
     } catch (TensorException refusal) {
       throw NativeResult.refusal(refusal.kind(), refusal.getMessage());
     }
   }
 
-  private boolean has(Trait trait) {
+  /**
+   * Returns a zeroed struct for the library to fill in.
+   *
+   * @param index what {@link NativeHolds} knows it by, which no argument has
+   */
+  public MemorySegment reserve(NativeCall call, int index) {
+    return call.holds().allocate(index, form.layout().byteSize()).fill((byte) 0);
+  }
+
+  /** Like {@link #take}, for such a struct. That lasts until its deleter has run. */
+  public Tensor takeFilled(NativeCall call, int index, MemorySegment struct) {
+    Tensor tensor = take(struct);
+    call.holds().keep(index, tensor);
+    return tensor;
+  }
+
+  Tensor checkedCopy(MemorySegment struct) {
+    TensorData data = TensorExchange.readLent(form, struct);
+    check(data.metadata());
+    return TensorSources.compactCopy(data);
+  }
+
+  TensorExchange.Form form() {
+    return form;
+  }
+
+  boolean has(Trait trait) {
     return traits.contains(trait);
   }
 
   private void checkArgument(TensorLike tensor, boolean isLent) {
     try {
-      if (tensor == null) {
-        if (!has(Trait.OPTIONAL)) {
-          throw TensorException.Kind.MALFORMED.error("expected %s, got null", expected);
-        }
-        return;
-      }
-      TensorMetadata metadata = tensor.metadata();
-      check(metadata);
-      if (has(Trait.WRITABLE) && NativeArguments.isReadOnly(tensor)) {
-        throw TensorException.Kind.READ_ONLY.error(
-            "expected a writable tensor, got read-only %s", metadata);
-      }
-      if (has(Trait.WRITABLE) && !has(Trait.CONTIGUOUS) && TensorOverlap.within(metadata)) {
-        throw TensorException.Kind.OVERLAP.error(
-            "expected a writable tensor, got %s with strides %s, which may reach an element twice",
-            metadata, Arrays.toString(metadata.strides()));
-      }
-      if (!has(Trait.VERSIONED)) {
-        NativeArguments.checkNotPadded(metadata);
-      }
-      // A view that is given is copied, and a copy is aligned.
-      if (isLent || tensor instanceof Tensor) {
-        NativeArguments.checkAligned(tensor, alignment);
-      }
+      checkValue(tensor, isLent);
     } catch (TensorException refusal) {
       throw NativeArguments.named(name, refusal);
+    }
+  }
+
+  void checkValue(TensorLike tensor, boolean isLent) {
+    if (tensor == null) {
+      if (!has(Trait.OPTIONAL)) {
+        throw TensorException.Kind.MALFORMED.error("expected %s, got null", expected);
+      }
+      return;
+    }
+    TensorMetadata metadata = tensor.metadata();
+    check(metadata);
+    if (has(Trait.WRITABLE) && NativeArguments.isReadOnly(tensor)) {
+      throw TensorException.Kind.READ_ONLY.error(
+          "expected a writable tensor, got read-only %s", metadata);
+    }
+    if (has(Trait.WRITABLE) && !has(Trait.CONTIGUOUS) && TensorOverlap.within(metadata)) {
+      throw TensorException.Kind.OVERLAP.error(
+          "expected a writable tensor, got %s with strides %s, which may reach an element twice",
+          metadata, Arrays.toString(metadata.strides()));
+    }
+    if (!has(Trait.VERSIONED)) {
+      NativeArguments.checkNotPadded(metadata);
+    }
+    // A view that is given is copied, and a copy is aligned.
+    if (isLent || tensor instanceof Tensor) {
+      NativeArguments.checkAligned(tensor, alignment);
     }
   }
 

@@ -79,7 +79,7 @@ public final class NativeText {
   }
 
   /** C would cut text at a zero. */
-  private static void checkNoZero(String text) {
+  static void checkNoZero(String text) {
     int zero = text.indexOf(0);
     if (zero >= 0) {
       int bytes = text.substring(0, zero).getBytes(StandardCharsets.UTF_8).length;

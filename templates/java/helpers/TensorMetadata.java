@@ -319,14 +319,14 @@ public final class TensorMetadata {
     return values;
   }
 
-  private static DLDataType readDtype(long address) {
+  static DLDataType readDtype(long address) {
     return new DLDataType(
         Byte.toUnsignedInt(TensorNative.byteAt(address + DLDataTypeLayout.CODE_OFFSET)),
         Byte.toUnsignedInt(TensorNative.byteAt(address + DLDataTypeLayout.BITS_OFFSET)),
         Short.toUnsignedInt(TensorNative.shortAt(address + DLDataTypeLayout.LANES_OFFSET)));
   }
 
-  private static DLDevice readDevice(long address) {
+  static DLDevice readDevice(long address) {
     return new DLDevice(
         TensorNative.intAt(address + DLDeviceLayout.DEVICE_TYPE_OFFSET),
         TensorNative.intAt(address + DLDeviceLayout.DEVICE_ID_OFFSET));

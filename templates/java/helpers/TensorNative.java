@@ -14,6 +14,7 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 
 /** Every use of a restricted method: what the JVM cannot check. */
@@ -47,6 +48,15 @@ final class TensorNative {
     public void close() {
       throw new UnsupportedOperationException();
     }
+  }
+
+  /** Few programs need it, so it is bound at its first use. */
+  private static final class Calloc {
+    static final MethodHandle HANDLE =
+        downcall(
+            LINKER.defaultLookup().find("calloc").orElseThrow(),
+            FunctionDescriptor.of(
+                ValueLayout.ADDRESS, ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG));
   }
 
   private TensorNative() {}
@@ -130,6 +140,20 @@ final class TensorNative {
     return block.reinterpret(size);
   }
 
+  /** Returns zeroed memory for {@link #free}. Pages that nobody touches cost nothing. */
+  static MemorySegment allocateZeroed(long size) {
+    MemorySegment block;
+    try {
+      block = (MemorySegment) Calloc.HANDLE.invokeExact(size, 1L);
+    } catch (Throwable failure) {
+      throw new IllegalStateException("calloc could not be called", failure);
+    }
+    if (block.address() == 0) {
+      throw TensorException.Kind.OUT_OF_MEMORY.error("cannot allocate an array of %d bytes", size);
+    }
+    return block.reinterpret(size);
+  }
+
   static void free(long address) {
     delete(FREE, address);
   }
@@ -194,6 +218,14 @@ final class TensorNative {
         weakly(action, ToIntFunction.class, "applyAsInt", int.class)
             .asCollector(long[].class, type.argumentLayouts().size());
     return LINKER.upcallStub(target, type, Arena.global());
+  }
+
+  /** Returns a C function of any type. Its action must stay reachable for as long as it does. */
+  static MemorySegment functionFor(Function<Object[], Object> action, FunctionDescriptor type) {
+    MethodHandle target =
+        weakly(action, Function.class, "apply", Object.class)
+            .asCollector(Object[].class, type.argumentLayouts().size());
+    return LINKER.upcallStub(target.asType(type.toMethodType()), type, Arena.ofAuto());
   }
 
   /**

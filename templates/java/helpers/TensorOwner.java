@@ -6,6 +6,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -104,6 +105,20 @@ final class TensorOwner {
     if (other != this && held.add(other)) {
       USERS.getAndAdd(other, 1L);
     }
+  }
+
+  /** Returns what this one holds. The caller is a user. */
+  synchronized List<TensorOwner> held() {
+    return held == null ? List.of() : List.copyOf(held);
+  }
+
+  long users() {
+    return (long) USERS.getVolatile(this);
+  }
+
+  /** Leaves the release to another. The caller is a user. */
+  void cancelRelease() {
+    release = null;
   }
 
   /** Removes a user. It never throws, because that would end the JVM under a native caller. */

@@ -25,11 +25,16 @@ abstract class TensorUpcall {
   private final int context = open.size();
 
   TensorUpcall() {
-    if (context == MAX_OPEN) {
+    checkRoom(context);
+    open.add(this);
+  }
+
+  /** Refuses another callback on a thread that has so many open. */
+  static void checkRoom(int open) {
+    if (open == MAX_OPEN) {
       throw TensorException.Kind.TOO_LARGE.error(
           "expected at most %d callbacks inside each other, got more", MAX_OPEN);
     }
-    open.add(this);
   }
 
   /** It never throws, because that would end the JVM. */

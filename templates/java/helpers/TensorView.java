@@ -210,6 +210,17 @@ public final class TensorView implements TensorLike {
     return filled(TensorSources.segmentOfArray(source), dtype, shape);
   }
 
+  /** Views the bytes of a segment, a buffer or a primitive array, whatever its type. */
+  static TensorView ofBytes(Object source) {
+    MemorySegment bytes =
+        switch (source) {
+          case MemorySegment segment -> segment;
+          case Buffer buffer -> MemorySegment.ofBuffer(buffer);
+          default -> TensorSources.segmentOfArray(source);
+        };
+    return filled(bytes, DLDataType.of(DLDataTypeScalar.UINT8), ONE_AXIS);
+  }
+
   /** Views memory from the lowest element to the end of the highest. */
   static TensorView reaching(MemorySegment memory, TensorMetadata metadata) {
     return new TensorView(memory, null, metadata, metadata.bytesBelow());

@@ -21,6 +21,8 @@ import tvm_ffi.TensorObject;
 import tvm_ffi.TvmFfi;
 import wav.Measure;
 import wav.Meter;
+import wav.Peak;
+import wav.Range;
 import wav.Wav;
 
 /** Calls through the wrappers of interface files, and through loans. */
@@ -44,6 +46,15 @@ final class PlainTests extends Check {
     float[] flat = {0.25f, 0.5f};
     Wav.amplify(TensorView.of(flat, 1, 2), 2);
     equal(new float[] {0.5f, 1}, flat);
+  }
+
+  public static void aSoundIsMeasuredWithStructsAndArrays() {
+    TensorView frame = TensorView.of(new float[] {0.25f, -0.5f}, 1, 2);
+    equal(new Peak(1, 0, 0.5f), Wav.findPeak(frame, new Range(0, 1)));
+    Wav.balance(frame, new float[] {3, 1});
+    try (Tensor bins = Wav.envelope(frame, 1)) {
+      equal(new float[] {0.75f}, bins.toArray(float[].class));
+    }
   }
 
   public static void eachKindOfFailureThrows() {

@@ -9,6 +9,7 @@ use super::javadoc::Doc;
 use super::literal::is_huge_size;
 use super::names::{Names, boxed, component, component_name, release_of};
 use super::number::Number;
+use super::tensor::Contract;
 use crate::model::interface::{self, Access, Direction, Field, Form, Scalar};
 
 /// What a kind's template in `cells` says about it.
@@ -37,6 +38,13 @@ struct Dispatch<'a> {
     aspect: Aspect,
 }
 
+#[derive(Template)]
+#[template(path = "java/wrapper/CellLayout.java.j2", escape = "none")]
+struct Layout<'a> {
+    names: &'a Names<'a>,
+    cell: Cell<'a>,
+}
+
 /// The class with a reader and a writer for each cell, and a reader for each error.
 #[derive(Template)]
 #[template(path = "java/wrapper/Cells.java.j2", escape = "none")]
@@ -53,7 +61,7 @@ impl<'a> Names<'a> {
     }
 }
 
-impl Cell<'_> {
+impl<'a> Cell<'a> {
     fn spell(&self, aspect: Aspect) -> String {
         trimmed(Dispatch {
             names: self.names,
@@ -108,7 +116,7 @@ impl Cell<'_> {
             Form::Text => "text".into(),
             Form::Path => "a path".into(),
             Form::Blob => "bytes".into(),
-            Form::Tensor(_) => "a tensor".into(),
+            Form::Tensor(_) | Form::PlainTensor(_) => "a tensor".into(),
             Form::View(_) => "a view, which lasts until the callback returns".into(),
             Form::Object { .. } => "an object".into(),
             Form::Optional { of, .. } => format!("null, or {}", self.names.cell(of).noun()),
@@ -116,14 +124,62 @@ impl Cell<'_> {
             Form::Array { length, .. } => format!("an array of length {length}"),
             Form::Tuple { .. } => "a tuple".into(),
             Form::Record { .. } => "a record".into(),
-            Form::CString
-            | Form::Chars { .. }
-            | Form::PlainTensor(_)
-            | Form::Address
-            | Form::Device
-            | Form::DataType => "TODO".into(),
+            Form::CString => "text without U+0000".into(),
+            Form::Chars { length } => format!("text of fewer than {length} bytes"),
+            Form::Address => "an address, which may be null".into(),
+            Form::Device => "a device".into(),
+            Form::DataType => "a dtype".into(),
+            Form::Callback { .. } if self.names.interface.is_plain() => {
+                "a callback, which any thread may run until this call returns".into()
+            }
             Form::Callback { .. } => "a callback, which runs on this thread".into(),
         }
+    }
+
+    pub(super) fn result_noun(&self) -> String {
+        match self.model.has_resources {
+            true => self.noun() + ", whose tensors and objects the caller should close",
+            false => self.noun(),
+        }
+    }
+
+    /// What a list holds. Any other cell stands for itself.
+    pub(super) fn item(&self) -> Self {
+        match &self.model.form {
+            Form::List { of } => self.names.cell(of),
+            _ => *self,
+        }
+    }
+
+    /// The expression for its `MemoryLayout`.
+    pub(super) fn layout(&self) -> String {
+        trimmed(Layout {
+            names: self.names,
+            cell: *self,
+        })
+    }
+
+    /// The fields of an interface file's struct, each with the bytes of padding after it.
+    fn padded_members(&self) -> Option<Vec<(Self, u64)>> {
+        let interface = self.names.interface;
+        let (Form::Record { name }, true) = (&self.model.form, interface.is_plain()) else {
+            return None;
+        };
+        let members = interface.record(name).fields.iter().map(|it| it.member);
+        let ends = (members.clone().skip(1).map(|it| it.offset)).chain([self.model.size]);
+        let padded = members.zip(ends).map(|(member, end)| {
+            let cell = self.names.cell(&member.cell);
+            (cell, end - member.offset - cell.model.size)
+        });
+        Some(padded.collect())
+    }
+
+    fn layout_method(&self) -> String {
+        format!("layoutOf{}", self.names.cell_names[self.model.index])
+    }
+
+    fn contract_name(&self) -> String {
+        format!("CONTRACT_{}", self.model.index)
     }
 
     /// Whether `equals` would compare an array in it by its identity.
@@ -143,9 +199,25 @@ impl Cell<'_> {
 impl Cells<'_> {
     /// A callback has neither a reader nor a writer. Each parameter that is one has its own code.
     fn values(&self) -> impl Iterator<Item = Cell<'_>> {
-        let cells = self.names.interface.cells.iter();
+        let cells = (self.names.interface.cells.iter()).filter(|it| it.goes_in || it.comes_out);
         let values = cells.filter(|it| !matches!(it.form, Form::Callback { .. }));
         values.map(|it| self.names.cell(&it.index))
+    }
+
+    /// The constants that check an interface file's tensors.
+    fn contracts(&self) -> Vec<String> {
+        let declaration = |cell: Cell<'_>| {
+            let Form::PlainTensor(contract) = &cell.model.form else {
+                return None;
+            };
+            let contract = Contract {
+                constant: &cell.contract_name(),
+                contract,
+                argument: None,
+            };
+            Some(contract.to_string())
+        };
+        self.values().filter_map(declaration).collect()
     }
 }
 

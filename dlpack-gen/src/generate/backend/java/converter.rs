@@ -1,18 +1,20 @@
-//! Arguments and result fields, whose Java comes from the template of their kind of type.
+//! The converters, whose Java comes from the template of their kind of type, and the arguments of a call.
 
 use askama::Template;
 
+use super::callback::Body;
+use super::field::Field;
 use super::items::Callback;
 use super::literal::{self, is_huge_size};
-use super::names::{self, Names, boxed, component_name, release_of};
+use super::names::{self, Names, boxed, release_of};
 use super::number::Number;
-use super::tensor::{describe_tensor, extents};
+use super::tensor::{Contract, describe_tensor};
 use crate::model::interface::{
-    self, Callable, Converter, Form, Input, Member, Output, Scalar, TensorStruct, Value,
+    self, Callable, Converter, Elements, Extent, Form, Input, PlainTensor, Scalar, Step, Value,
 };
 
 /// What a kind's template in `converters` says about it.
-enum Aspect<'a> {
+pub(super) enum Aspect<'a> {
     /// The Java type that a downcall returns it as.
     Carrier,
     /// Its `ValueLayout` as a field or a C result.
@@ -42,10 +44,20 @@ enum Aspect<'a> {
     CloseMethod,
 }
 
-struct Constant<'a> {
-    name: &'a str,
+pub(super) struct Constant<'a> {
+    pub(super) name: &'a str,
     /// None for a field.
-    argument: Option<&'a Argument<'a>>,
+    pub(super) argument: Option<&'a Argument<'a>>,
+}
+
+impl Constant<'_> {
+    fn of_tensor<'s>(&'s self, contract: &'s PlainTensor) -> Contract<'s> {
+        Contract {
+            constant: self.name,
+            contract,
+            argument: self.argument,
+        }
+    }
 }
 
 #[derive(Template)]
@@ -56,7 +68,7 @@ struct Dispatch<'a> {
     aspect: Aspect<'a>,
 }
 
-fn spell(names: &Names<'_>, converter: &Converter, aspect: Aspect<'_>) -> String {
+pub(super) fn spell(names: &Names<'_>, converter: &Converter, aspect: Aspect<'_>) -> String {
     trimmed(Dispatch {
         names,
         converter,
@@ -69,7 +81,7 @@ pub(super) fn trimmed(template: impl Template) -> String {
     template.to_string().trim().into()
 }
 
-fn unless_empty(text: String) -> Option<String> {
+pub(super) fn unless_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
@@ -88,7 +100,7 @@ pub(super) struct Argument<'a> {
     pub(super) variable: String,
     /// The variable for its C value.
     pub(super) local: String,
-    constant_name: String,
+    pub(super) constant_name: String,
 }
 
 impl<'a> Argument<'a> {
@@ -138,6 +150,29 @@ impl<'a> Argument<'a> {
         self.spell(Aspect::Holder(self))
     }
 
+    /// Its `ValueLayout` in memory, where a byte is not widened.
+    pub(super) fn stored_layout(&self) -> String {
+        self.spell(Aspect::Layout)
+    }
+
+    pub(super) fn is_widened_byte(&self) -> bool {
+        self.layout() == Number::of(&Scalar::U8).parameter_layout()
+    }
+
+    pub(super) fn is_tensor(&self) -> bool {
+        matches!(self.input.converter, Converter::Tensor { .. })
+    }
+
+    pub(super) fn is_inline(&self) -> bool {
+        matches!(self.input.converter, Converter::Inline { .. })
+    }
+
+    pub(super) fn is_measured_in_bytes(&self) -> bool {
+        let input = self.input.index;
+        let mut steps = self.function.plan.steps.iter();
+        steps.any(|it| matches!(it, Step::Measure(it) if it.of.contains(&Extent::Bytes { input })))
+    }
+
     pub(super) fn is_passed_as_is(&self) -> bool {
         self.prepare() == self.variable
     }
@@ -161,7 +196,11 @@ impl<'a> Argument<'a> {
 
     /// The declaration of a callback's interface.
     pub(super) fn interface(&self, method: &str) -> Option<String> {
-        let (names, (parameters, result)) = (self.names, self.signature()?);
+        let Body {
+            names,
+            parameters,
+            result,
+        } = self.callback_body()?;
         let callback = Callback {
             names,
             name: self.interface_name(),
@@ -173,25 +212,43 @@ impl<'a> Argument<'a> {
         Some(callback.to_string())
     }
 
-    fn interface_name(&self) -> &'a str {
+    pub(super) fn interface_name(&self) -> &'a str {
         self.names.of_callback(self.function, self.input.index)
     }
 
-    /// A callback's parameters, and the cell of its result.
-    fn signature(&self) -> Option<(&'a [Member], Option<usize>)> {
+    fn callback_body(&self) -> Option<Body<'a>> {
         let Converter::Callback { cell, .. } = self.input.converter else {
             return None;
         };
         match &self.names.interface.cells[cell].form {
-            Form::Callback { parameters, result } => Some((parameters, *result)),
+            Form::Callback { parameters, result } => Some(Body {
+                names: self.names,
+                parameters,
+                result: *result,
+            }),
             _ => None,
         }
     }
 
-    /// Whether it is a list or a record with tensors, whose arenas the JVM does not see.
-    pub(super) fn hides_tensors(&self) -> bool {
+    /// That of a list or a record.
+    fn cell(&self) -> Option<usize> {
+        match self.input.converter {
+            Converter::Compound { cell, .. } | Converter::Inline { cell, .. } => Some(cell),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a list or a record with tensors or addresses, whose arenas the JVM does not see.
+    pub(super) fn hides_arenas(&self) -> bool {
+        self.cell()
+            .is_some_and(|it| self.names.cells_with_arenas[it])
+    }
+
+    /// Whether it is an object, or a list or a record that may have any.
+    pub(super) fn has_objects(&self) -> bool {
         let cells = &self.names.interface.cells;
-        matches!(self.input.converter, Converter::Compound { cell, .. } if cells[cell].has_tensors)
+        matches!(self.input.converter, Converter::Object { .. })
+            || self.cell().is_some_and(|it| cells[it].has_resources)
     }
 
     fn takes_any_bits(&self) -> bool {
@@ -201,79 +258,5 @@ impl<'a> Argument<'a> {
     /// Whether the wrapper has to refuse null.
     fn is_required(&self) -> bool {
         self.input.is_trusted && !self.input.is_optional
-    }
-}
-
-/// One of a plan's outputs.
-#[derive(Clone, Template)]
-#[template(path = "java/wrapper/Field.java.j2", escape = "none", blocks = ["value", "condition"])]
-pub(super) struct Field<'a> {
-    names: &'a Names<'a>,
-    pub(super) output: &'a Output,
-    /// The variable for what is taken from it.
-    pub(super) local: String,
-    constant_name: String,
-}
-
-impl<'a> Field<'a> {
-    pub(super) fn new(names: &'a Names<'a>, output: &'a Output) -> Self {
-        Self {
-            names,
-            output,
-            local: names::numbered(names::TAKEN, output.index),
-            constant_name: names::numbered("RESULT_", output.index),
-        }
-    }
-
-    fn spell(&self, aspect: Aspect<'_>) -> String {
-        spell(self.names, &self.output.converter, aspect)
-    }
-
-    pub(super) fn java_type(&self) -> String {
-        self.spell(Aspect::ResultType)
-    }
-
-    pub(super) fn doc(&self) -> String {
-        self.spell(Aspect::ResultDoc)
-    }
-
-    pub(super) fn carrier(&self) -> String {
-        self.spell(Aspect::Carrier)
-    }
-
-    pub(super) fn layout(&self) -> String {
-        self.spell(Aspect::Layout)
-    }
-
-    pub(super) fn constant(&self) -> Option<String> {
-        unless_empty(self.spell(Aspect::Constant(Constant {
-            name: &self.constant_name,
-            argument: None,
-        })))
-    }
-
-    pub(super) fn take(&self) -> String {
-        self.spell(Aspect::Take(self))
-    }
-
-    pub(super) fn result(&self) -> String {
-        self.spell(Aspect::Result(self))
-    }
-
-    pub(super) fn close_method(&self) -> Option<String> {
-        unless_empty(self.spell(Aspect::CloseMethod))
-    }
-
-    pub(super) fn is_primitive(&self) -> bool {
-        names::is_primitive(&self.java_type())
-    }
-
-    /// What its variable has if the field is skipped.
-    pub(super) fn default_value(&self) -> &'static str {
-        match &*self.java_type() {
-            "boolean" => "false",
-            other if names::is_primitive(other) => "0",
-            _ => "null",
-        }
     }
 }

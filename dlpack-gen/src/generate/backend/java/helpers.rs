@@ -13,7 +13,7 @@ const RELEASED: i32 = dlpack_convention::Status::Released as i32;
 
 /// Libraries that were packed at different times share one copy of the helpers. So what wrappers use of
 /// them may only grow, and this goes up when it does.
-pub(super) const REVISION: u32 = 1;
+pub(super) const REVISION: u32 = 2;
 
 /// Each file's name and text.
 pub(super) static HELPERS: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
@@ -53,12 +53,14 @@ const WRITTEN: &[(&str, &str)] = helpers!(
     "HeapCopies.java",
     "MemoryPressure.java",
     "NativeArguments.java",
+    "NativeArray.java",
     "NativeCall.java",
     "NativeCallback.java",
     "NativeEnum.java",
     "NativeFunction.java",
     "NativeHandle.java",
     "NativeHolds.java",
+    "NativeLength.java",
     "NativeLibrary.java",
     "NativeLoader.java",
     "NativeNumber.java",
@@ -66,9 +68,11 @@ const WRITTEN: &[(&str, &str)] = helpers!(
     "NativeReader.java",
     "NativeRecords.java",
     "NativeRefusal.java",
+    "NativeRelease.java",
     "NativeResult.java",
     "NativeTensor.java",
     "NativeText.java",
+    "NativeUpcall.java",
     "NativeWriter.java",
     "PendingCloses.java",
     "PerThread.java",

@@ -239,7 +239,10 @@ impl Callback<'_> {
     }
 
     fn method_doc(&self) -> Doc {
-        let mut doc = Doc::new("Runs on the thread that called the library.");
+        let mut doc = Doc::new(match self.names.interface.is_plain() {
+            true => "Runs during the call, on whichever thread the library chooses.",
+            false => "Runs on the thread that called the library.",
+        });
         for (at, cell) in self.parameters.iter().enumerate() {
             let owned = match cell.model.has_resources {
                 true => ", whose tensors and objects the callback should close",

@@ -10,7 +10,10 @@ use super::names::{self, Names, is_to_string};
 use super::result::Part;
 use super::tensor::{FlatMemory, Overload, extents};
 use crate::base::text::joined;
-use crate::model::interface::{Callable, CallableKind, Converter, Span, Value};
+use crate::model::interface::{Callable, CallableKind, Converter, Span, Special, Value};
+
+const GIVES_RECEIVER: &str =
+    "Nothing else may be using this object, which is closed once the library has taken it over.";
 
 #[derive(Template)]
 #[template(path = "java/wrapper/Method.java.j2", escape = "none")]
@@ -34,6 +37,7 @@ struct Parameter<'a> {
 pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callable) -> Vec<String> {
     let name = &match class {
         Some(class) if function.kind == CallableKind::Constructor => class.into(),
+        _ if function.special == Some(Special::Setter) => names.of_setter(function),
         _ => names::method(function, class.is_some()),
     };
     let call = &Call::new(names, function);
@@ -42,7 +46,7 @@ pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callabl
         let arguments = inputs.map(|input| &call.arguments[input.index]);
         let parameters = arguments.map(|argument| Parameter {
             argument,
-            memory: overload.and_then(|it| it.memory_for(argument.ty)),
+            memory: overload.and_then(|it| it.memory_for(argument)),
         });
         Method {
             function,
@@ -85,6 +89,9 @@ impl Method<'_> {
 
     /// The next shorter overload, if the last parameter can be left out.
     fn without_last(mut self) -> Option<Self> {
+        if self.function.special == Some(Special::Setter) {
+            return None;
+        }
         let last = self.parameters.pop()?.argument;
         self.omitted.insert(0, (last, last.default()?));
         Some(self)
@@ -96,7 +103,15 @@ impl Method<'_> {
 
     fn doc(&self) -> String {
         let (function, call) = (self.function, self.call);
-        let mut doc = Doc::of(&function.notes, &format!("Calls `{}`.", call.symbol));
+        let summary = match (call.symbol, function.special) {
+            (Some(symbol), _) => format!("Calls `{symbol}`."),
+            (None, Some(Special::Setter)) => format!("Sets the field `{}`.", function.name),
+            (None, _) => format!("Returns the field `{}`.", function.name),
+        };
+        let mut doc = Doc::of(&function.notes, &summary);
+        if call.takes_receiver_over() {
+            doc = doc.and(GIVES_RECEIVER);
+        }
         if !self.omitted.is_empty() {
             let setting = |(it, value): &(&Argument<'_>, String)| {
                 format!("`{} = {}`", it.variable, value.replace('`', "\\u0060"))

@@ -1,8 +1,11 @@
 //! Java: constants for Java 8, and in files of their own, layouts for `java.lang.foreign`.
 
 mod call;
+mod callback;
 mod cell;
 mod converter;
+mod field;
+mod handle;
 mod helpers;
 mod items;
 mod javadoc;

@@ -23,8 +23,12 @@ const JDK_IMPORTS: &[&str] = &[
     "java.util.OptionalLong",
 ];
 /// What it imports unless the library has a type of that name, and then spells in full.
-const YIELDING_JDK_IMPORTS: [&str; 2] = ["java.nio.file.Path", "java.util.List"];
-const YIELDING_HELPERS: [&str; 2] = ["TensorException", "TensorView"];
+const YIELDING_JDK_IMPORTS: [&str; 3] = [
+    "java.lang.foreign.MemoryLayout",
+    "java.nio.file.Path",
+    "java.util.List",
+];
+const YIELDING_HELPERS: [&str; 3] = ["DLDevice", "TensorException", "TensorView"];
 /// The helpers that it may import, besides those whose names start with `Native`.
 const PUBLIC_HELPERS: &str = "DLDataType DLDataTypeScalar Tensor TensorLike";
 /// The members of `ValueLayout` that it may import.
@@ -48,6 +52,8 @@ const LOCALS: &str = "call failure result returned";
 pub(super) const C_VALUE: &str = "raw";
 /// The same for what is taken from fields.
 pub(super) const TAKEN: &str = "taken";
+/// The same for memory that the library fills.
+pub(super) const ROOM: &str = "room";
 
 pub(super) struct Names<'a> {
     pub(super) helpers: &'a Package<'a>,
@@ -61,6 +67,8 @@ pub(super) struct Names<'a> {
     pub(super) cells: String,
     /// What follows `read` and `write` in the names of each cell's methods.
     pub(super) cell_names: Vec<String>,
+    /// Whether each cell may have memory of a caller's arena in it: a tensor, or a raw pointer.
+    pub(super) cells_with_arenas: Vec<bool>,
     /// By their length.
     pub(super) tuples: BTreeMap<usize, TupleNames>,
     /// The tuples that are whole arguments, as the Java types that callers would get them as.
@@ -110,6 +118,7 @@ impl<'a> Names<'a> {
             native: String::new(),
             cells: String::new(),
             cell_names: cell_names(interface),
+            cells_with_arenas: cells_with_arenas(interface),
             tuples: BTreeMap::new(),
             tuple_arguments: HashSet::new(),
             has_deprecated: has_deprecated(interface),
@@ -143,6 +152,10 @@ impl<'a> Names<'a> {
 
     fn name_tuples(&mut self) {
         let interface = self.interface;
+        if interface.is_plain() {
+            // Its only tuples are the layouts of handles' structs.
+            return;
+        }
         let inputs = interface.callables().flat_map(|it| &it.plan.inputs);
         let arguments: HashSet<_> = inputs
             .filter_map(|input| match input.converter {
@@ -229,6 +242,30 @@ impl<'a> Names<'a> {
         &self.callbacks[&(&*function.c.symbol, index)]
     }
 
+    /// `setCount` for the field `count`, unless another method of the class has that name.
+    pub(super) fn of_setter(&self, setter: &Callable) -> String {
+        let class = match &setter.parameters[0].ty {
+            Value::Handle { name, .. } => self.interface.class(name),
+            _ => None,
+        };
+        let mut name = format!("set{}", setter.cased.pascal);
+        let mut methods = class.iter().flat_map(|it| &it.functions);
+        if methods.any(|it| it.cased.camel == name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// The expression for the address of a function that the helpers call.
+    pub(super) fn address_of(&self, symbol: &str) -> String {
+        format!("{}.LIBRARY.address(\"`{symbol}`\")", self.native)
+    }
+
+    /// The function that releases some text, unless that is the library's usual one.
+    pub(super) fn own_text_release<'s>(&self, release: Option<&'s str>) -> Option<&'s str> {
+        release.filter(|it| *it != self.interface.release_text)
+    }
+
     /// A field of that name would hide a type or a layout from expressions.
     pub(super) fn of_constant(&self, cased: &Cased) -> String {
         let mut name = upper(cased);
@@ -299,6 +336,21 @@ fn cell_names(interface: &Interface) -> Vec<String> {
     names.collect()
 }
 
+fn cells_with_arenas(interface: &Interface) -> Vec<bool> {
+    let mut found: Vec<bool> = Vec::new();
+    for cell in &interface.cells {
+        let has_address = match &cell.form {
+            Form::List { of } => found[*of],
+            Form::Record { name } => {
+                (interface.record(name).fields.iter()).any(|it| found[it.member.cell])
+            }
+            other => *other == Form::Address,
+        };
+        found.push(cell.has_tensors || has_address);
+    }
+    found
+}
+
 /// A function is used only inside its own class, where that gives no warning.
 fn has_deprecated(interface: &Interface) -> bool {
     let (enums, errors) = (interface.enums.iter(), interface.errors.iter());
@@ -340,7 +392,7 @@ pub(super) fn method(function: &Callable, is_in_class: bool) -> String {
 pub(super) fn parameter(cased: &Cased) -> String {
     let name = escaped(&camel(cased), LOCALS);
     let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
-    match stem != name && [C_VALUE, TAKEN].contains(&stem) {
+    match stem != name && [C_VALUE, TAKEN, ROOM].contains(&stem) {
         true => name + "_",
         false => name,
     }

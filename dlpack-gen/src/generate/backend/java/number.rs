@@ -1,5 +1,8 @@
 //! The Java types of C's numbers.
 
+use std::borrow::Borrow;
+
+use super::names::boxed;
 use crate::model::interface::Scalar;
 
 pub(super) struct Number {
@@ -61,5 +64,45 @@ impl Number {
             true => "int",
             false => self.carrier,
         }
+    }
+
+    /// The expression for the Java type's value of one of the carrier.
+    pub(super) fn widened(&self, bits: String) -> String {
+        match self.widen {
+            Some(widen) => format!("{widen}({bits})"),
+            None => bits,
+        }
+    }
+
+    /// What stands before a `long` to make it the carrier.
+    pub(super) fn cast_from_long(&self) -> String {
+        cast_from_long(self.carrier)
+    }
+
+    pub(super) fn parameter_cast_from_long(&self) -> String {
+        cast_from_long(self.parameter_carrier())
+    }
+
+    /// A value of the C type, in the parameter's carrier.
+    pub(super) fn parameter_literal(&self, value: impl Borrow<i64>) -> String {
+        let value = *value.borrow();
+        match self.scalar == Scalar::Bool {
+            true => (value != 0).to_string(),
+            false => format!("{}{value}L", self.parameter_cast_from_long()),
+        }
+    }
+
+    /// The highest value of an integer that a `long` holds too.
+    pub(super) fn max(&self) -> String {
+        let of_signed = || format!("{}.MAX_VALUE", boxed(self.java_type));
+        self.highest.map_or_else(of_signed, String::from)
+    }
+}
+
+/// javac warns of a cast that changes nothing.
+fn cast_from_long(carrier: &str) -> String {
+    match carrier {
+        "long" => String::new(),
+        other => format!("({other}) "),
     }
 }

@@ -2,7 +2,8 @@
 
 use askama::Template;
 
-use super::converter::{Field, trimmed};
+use super::converter::trimmed;
+use super::field::Field;
 use super::javadoc::{Doc, spans};
 use super::names::{Names, boxed, component_name, optional_class};
 use crate::model::Cased;
@@ -152,6 +153,10 @@ impl<'a> Part<'a> {
         })
     }
 
+    fn is_list(&self) -> bool {
+        matches!(self, Self::Single(field) if field.java_type().contains('<'))
+    }
+
     /// The method that releases it, or an option's content. None if it owns nothing.
     fn close_method(&self) -> Option<String> {
         match self {
@@ -166,6 +171,16 @@ impl<'a> Part<'a> {
 }
 
 impl Record<'_> {
+    fn component_names(&self) -> Vec<&str> {
+        Vec::from_iter(self.items.iter().map(|it| &*it.name))
+    }
+
+    fn has_arrays(&self) -> bool {
+        self.items
+            .iter()
+            .any(|it| it.part.java_type().contains("[]"))
+    }
+
     fn doc(&self) -> String {
         let mut doc = Doc::new(&format!("Values that `{}` returns.", self.method));
         for item in self.items {

@@ -1,10 +1,23 @@
 //! What only tensors have: shapes, and overloads that take arrays, buffers and segments.
 
-use crate::base::text::joined;
-use crate::model::interface::{Access, Dtype, TensorType, Value};
+use askama::Template;
 
-/// How an overload takes the tensors whose dtype is known and whose shape follows from their size.
-/// It takes them all alike, so a function has four forms at most.
+use super::converter::Argument;
+use crate::base::text::joined;
+use crate::model::interface::{Access, Dtype, PlainTensor, TensorStruct, TensorType, Value};
+
+/// The declaration of the constant that checks a tensor.
+#[derive(Template)]
+#[template(path = "java/wrapper/Contract.java.j2", escape = "none")]
+pub(super) struct Contract<'a> {
+    pub(super) constant: &'a str,
+    pub(super) contract: &'a PlainTensor,
+    /// None for a result or a cell.
+    pub(super) argument: Option<&'a Argument<'a>>,
+}
+
+/// How an overload takes the tensors whose dtype is known and whose shape follows from their size,
+/// and buffers of bytes. It takes them all alike, so a function has four forms at most.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Overload {
     Array,
@@ -17,7 +30,8 @@ pub(super) struct FlatMemory<'a> {
     pub(super) java_type: &'static str,
     /// The words before the tensor's description, in the parameter's doc.
     pub(super) doc_start: &'static str,
-    pub(super) dtype: &'a Dtype,
+    /// None for a buffer of bytes, which may hold anything.
+    pub(super) dtype: Option<&'a Dtype>,
     pub(super) shape: &'a [Option<u64>],
 }
 
@@ -26,15 +40,21 @@ impl Overload {
 
     /// None for a parameter that stays as it is. An optional tensor does, because overloads would
     /// make a null argument ambiguous.
-    pub(super) fn memory_for(self, ty: &Value) -> Option<FlatMemory<'_>> {
-        let Value::Tensor(TensorType { dtype, shape, .. }) = ty else {
+    pub(super) fn memory_for<'a>(self, argument: &Argument<'a>) -> Option<FlatMemory<'a>> {
+        let Value::Tensor(TensorType { dtype, shape, .. }) = argument.ty else {
             return None;
         };
-        let dtype = dtype.as_ref()?;
+        let dtype = match argument.is_measured_in_bytes() {
+            true => None,
+            false => Some(dtype.as_ref()?),
+        };
         let shape = shape.as_deref().unwrap_or(&[None]);
         let unknown_extents = shape.iter().filter(|extent| extent.is_none()).count();
         let (java_type, doc_start) = match self {
-            Self::Array => (array_type(dtype)?, "its elements are "),
+            Self::Array => (
+                dtype.map_or(Some("byte[]"), array_type)?,
+                "its elements are ",
+            ),
             Self::Buffer => ("Buffer", "what remains in it is "),
             Self::Segment => ("MemorySegment", "its elements are "),
         };
