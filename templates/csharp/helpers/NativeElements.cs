@@ -10,7 +10,7 @@ using System.Text;
 
 namespace DLPack;
 
-/// <summary>An array that a plain C function has given or filled, to be copied once. Generated wrappers use it.</summary>
+/// <summary>An array from a plain C function, to be copied once. Generated wrappers use it.</summary>
 /// <param name="first">The address of its first element.</param>
 /// <param name="shape">The extent of each axis, as the function has left it.</param>
 /// <param name="room">The memory that it is in, unless that is the library's.</param>
@@ -92,8 +92,8 @@ public readonly unsafe struct NativeElements(
 
             if (extent > most)
             {
-                string found = TensorText.List(shape.Select(Words));
-                throw Refusal(TensorErrorKind.TooLarge, $"expected an array that fits in memory, got the shape {found}");
+                string found = $"the shape {TensorText.List(shape.Select(Words))}";
+                throw Refusal(TensorErrorKind.TooLarge, $"expected an array that fits in memory, got {found}");
             }
 
             most /= Math.Max((long)extent, 1);

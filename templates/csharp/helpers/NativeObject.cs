@@ -57,7 +57,8 @@ public abstract unsafe class NativeObject : IDisposable
     /// until the call has returned.
     /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
-    public static void* HandleOf(NativeObject? instance) => instance is null ? null : unchecked((void*)instance._handle);
+    public static void* HandleOf(NativeObject? instance) =>
+        instance is null ? null : unchecked((void*)instance._handle);
 
     /// <summary>Releases the object, as soon as no call is using it and no other object points to it.</summary>
     public void Dispose()

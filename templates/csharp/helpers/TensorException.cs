@@ -25,7 +25,8 @@ public class TensorException : Exception
     /// <summary>The class of this error.</summary>
     public TensorErrorKind Kind { get; }
 
-    internal TensorException InArgument(string name) => new(Kind, $"argument `{name}`: {Message}") { _reason = Message };
+    internal TensorException InArgument(string name) =>
+        new(Kind, $"argument `{name}`: {Message}") { _reason = Message };
 
     internal TensorException InResult() => new(Kind, $"the result: {Message}") { _reason = Message };
 

@@ -131,7 +131,8 @@ static class CornersTests
     public static void FieldsWhoseNamesAreTakenGetAnUnderscore()
     {
         int count = 9;
-        using var node = new Node(() => 1) { Dispose_ = 2, Node_ = count, ToString_ = "abc", NativeCells = new("x", 1) };
+        using var node = new Node(() => 1) { Dispose_ = 2, Node_ = count, ToString_ = "abc" };
+        node.NativeCells = new("x", 1);
         Equal((2, 9, "abc"), (node.Sum(), (int)node.Node_, node.ToString_));
         Equal(new Corners.NativeReader("xyz", 2), Corners.Promote(node.NativeCells));
         Refused(InvalidValue, "argument `value`: expected 0 to", () => node.Node_ = -1);

@@ -142,7 +142,7 @@ static unsafe class KindsTests
 
         Kinds.Options options = Kinds.OptionsDefault(false);
         Equal("True|Blue|2.5|tag|1,2,3|cuda:1|float32x4|7,8|-1|label|", Fields(options));
-        Kinds.Options changed = options with { Tag = "sévén", Label = null, Ids = [], User = Kinds.Seven(), Box = new(8) };
+        var changed = options with { Tag = "sévén", Label = null, Ids = [], User = Kinds.Seven(), Box = new(8) };
         using Kinds.Options echoed = Kinds.OptionsEcho(changed);
         changed.Dispose();
         Equal("True|Blue|2.5|sévén|1,2,3|cuda:1|float32x4||7|none|8", Fields(echoed));
@@ -208,7 +208,7 @@ static unsafe class KindsTests
         Equal(9, Kinds.Dot(values, new double[] { 1, 1, 2 }));
         Equal((5.0, 0.0), (Kinds.Dot(values.AsSpan(1)), Kinds.Dot(Span<float>.Empty)));
         Equal(5, Kinds.Dot(Tensor.FromBuffer(values, [2], offset: 1)));
-        Refused(Mismatch, "`weights`: expected 3 as `count`, which `values` has", () => Kinds.Dot(values, new double[2]));
+        Refused(Mismatch, "`weights`: expected 3 as `count`, which `values`", () => Kinds.Dot(values, new double[2]));
         Refused(Mismatch, "float32", () => Kinds.Dot(new double[3]));
         Refused(NotContiguous, "`values`", () => Kinds.Dot(Tensor.FromBuffer(values, [2], [2])));
         Equal(0, Kinds.Dot(new float[255]));

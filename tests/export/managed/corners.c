@@ -111,7 +111,9 @@ int32_t subtract(step first, int32_t (*second)(void), void* user) { return first
 
 int32_t pick_side(int32_t (*pick)(size_t, bool)) { return pick(7, true); }
 
-void show_bytes(void (*show)(const void*, int16_t), bool is_null, int16_t length) { show(is_null ? NULL : "abc", length); }
+void show_bytes(void (*show)(const void*, int16_t), bool is_null, int16_t length) {
+  show(is_null ? NULL : "abc", length);
+}
 
 typedef struct {
   step each;

@@ -5,7 +5,8 @@ using System.Reflection;
 
 static class TestRunner
 {
-    /// <summary>Runs each public static method of these classes, or of all named *Tests. Returns the exit status.</summary>
+    /// <summary>Runs each public static method of the classes named *Tests. Returns the exit status.</summary>
+    /// <remarks>With <paramref name="classes"/>, it looks only at those.</remarks>
     public static int Run(string title, Type[]? classes = null)
     {
         var tests = (classes ?? typeof(TestRunner).Assembly.GetTypes())
