@@ -11,7 +11,7 @@ use crate::base::source::Source;
 use crate::base::text::{counted, joined, quoted, shown};
 use crate::drift::compare::compare_interface;
 use crate::drift::report::{Checked, Report};
-use crate::drift::sync::{draft, new_interface};
+use crate::drift::sync::{Drafted, draft, new_interface};
 use crate::drift::verify::read_api;
 use crate::model::{Model, Target};
 use crate::spec::interface::answers::CName;
@@ -44,7 +44,9 @@ impl Headers<'_> {
         let mut names = Vec::from_iter(functions.chain(file.releases().map(String::from)));
         names.sort();
         names.dedup();
-        let apis = read_api(paths, include_dirs, targets, model)?;
+        let members = file.enums.iter().flat_map(|it| &it.members);
+        let members = Vec::from_iter(members.map(|it| c_name(&it.name, it.c_name.as_ref()).value));
+        let apis = read_api(paths, include_dirs, &members, targets, model)?;
         let what = format!(
             "{} against {} on {}",
             counted(names.len(), "function"),
@@ -62,12 +64,12 @@ impl Headers<'_> {
         })
     }
 
-    /// The edit that adds `functions`, unless all are there, and a line about each.
+    /// The edit that adds `functions`, or with none the whole header, unless all is there.
     pub(super) fn draft(
         &self,
         interface: &Path,
         functions: &[String],
-    ) -> Result<(Option<Change>, Vec<String>)> {
+    ) -> Result<(Option<Change>, Drafted)> {
         let Self {
             paths,
             include_dirs,
@@ -86,14 +88,14 @@ impl Headers<'_> {
             Some(_) => read_source(interface, DOCUMENT_BYTES)?,
             None => Source::new(shown(interface), new_interface(&stem)),
         };
-        let apis = read_api(paths, include_dirs, targets, model)?;
-        let (text, remarks) = draft(&source, functions, &apis)?;
-        let change = (text != source.text).then(|| Change {
+        let apis = read_api(paths, include_dirs, &[], targets, model)?;
+        let drafted = draft(&source, functions, &apis)?;
+        let change = (drafted.text != source.text).then(|| Change {
             path: interface.into(),
-            new: decode(old.as_deref().unwrap_or_default()).replaced(&text),
+            new: decode(old.as_deref().unwrap_or_default()).replaced(&drafted.text),
             hand_written: old.is_some(),
             old,
         });
-        Ok((change, remarks))
+        Ok((change, drafted))
     }
 }

@@ -21,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   dlpack-gen sync --spec spec/dlpack.toml --header include/dlpack/dlpack.h
   dlpack-gen sync --header include/dlpack/dlpack.h --check
+  dlpack-gen sync --interface wav.toml --header wav.h
   dlpack-gen sync --interface wav.toml --header wav.h --function wav_decode,wav_level
 
 It only adds. If a value or a layout has changed, it writes nothing and exits 1.";
@@ -32,12 +33,15 @@ pub(super) struct Arguments {
     /// The C header
     #[arg(long, value_name = "FILE")]
     header: PathBuf,
-    /// Draft this C function in an interface file; may be repeated
+    /// Draft the header's functions in this interface file, which need not exist [default: the config's]
+    #[arg(long, value_name = "FILE")]
+    interface: Option<PathBuf>,
+    /// Draft only this C function; may be repeated
     #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
     functions: Vec<String>,
-    /// The interface file for --function, which need not exist [default: the config's]
-    #[arg(long, value_name = "FILE", requires = "functions")]
-    interface: Option<PathBuf>,
+    /// A target that a draft must fit; may be repeated [default: the config's, or all]
+    #[arg(long = "target", value_name = "TRIPLE")]
+    targets: Vec<String>,
     /// Write nothing; print a diff and exit 1 if the file would change
     #[arg(long)]
     check: bool,
@@ -48,13 +52,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, project: &Project) -> Result<Status> {
-    if !arguments.functions.is_empty() {
-        return draft(arguments, project);
-    }
     let Project { inputs, model, .. } = project;
+    let interface = Config::interface(project.config.as_ref(), arguments.interface.as_deref());
+    let is_asked = arguments.interface.is_some() || !arguments.functions.is_empty();
+    if is_asked || (interface.is_some() && inputs.spec.is_none()) {
+        return draft(arguments, project, interface);
+    }
     let path = inputs.spec.as_ref().ok_or_else(|| {
         Error::new("`sync` edits a spec file, and the built-in spec is none")
-            .help("name one with --spec, or with `spec` in dlpack-gen.toml")
+            .help("name one with --spec; or draft a library's functions with --interface")
     })?;
     let (name, old) = (shown(path), existing(path)?.unwrap_or_default());
     let spec = read_source(path, DOCUMENT_BYTES)?;
@@ -109,8 +115,7 @@ pub(super) fn run(arguments: &Arguments, project: &Project) -> Result<Status> {
     )
 }
 
-fn draft(arguments: &Arguments, project: &Project) -> Result<Status> {
-    let path = Config::interface(project.config.as_ref(), arguments.interface.as_deref());
+fn draft(arguments: &Arguments, project: &Project, path: Option<PathBuf>) -> Result<Status> {
     let path = path.ok_or_else(|| {
         Error::new("--function drafts into an interface file, and there is none")
             .help("name one with --interface, or with `interface` in dlpack-gen.toml")
@@ -118,16 +123,20 @@ fn draft(arguments: &Arguments, project: &Project) -> Result<Status> {
     let headers = Headers {
         paths: std::slice::from_ref(&arguments.header),
         include_dirs: &arguments.includes.or_configured(project),
-        targets: &super::verify::targets(&[], project)?,
+        targets: &super::verify::targets(&arguments.targets, project)?,
         model: &project.model,
     };
-    let (change, remarks) = headers.draft(&path, &arguments.functions)?;
+    let (change, drafted) = headers.draft(&path, &arguments.functions)?;
     let report = Report {
-        remarks,
+        remarks: drafted.remarks,
         ..Report::default()
     };
+    let rest = match drafted.questions {
+        0 => "no question is open".into(),
+        count => format!("each \"?\" is yours to fill in ({count} in all)"),
+    };
     match change {
-        Some(change) => apply(arguments, change, report, "each \"?\" is yours to fill in"),
+        Some(change) => apply(arguments, change, report, &rest),
         None => arguments.report.conclude(report),
     }
 }

@@ -107,7 +107,7 @@ fn too_many_declarations() {
 #[ignore = "needs libclang; `tests/run upstream` runs it"]
 fn a_crash_in_libclang_is_contained() {
     let header = format!("{DEVICE}int deep = {}1;", "- ".repeat(500_000));
-    is_refused(verify(&header, ONE_TARGET), "cannot verify dlpack.h");
+    is_refused(verify(&header, ONE_TARGET), "cannot read dlpack.h");
 }
 
 #[test]

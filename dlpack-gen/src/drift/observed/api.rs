@@ -17,6 +17,9 @@ pub(crate) struct Api {
     pub(crate) structs: HashMap<String, Aggregate>,
     /// Enumerators and integer macros, in the header's order.
     pub(crate) values: Vec<Enumerator>,
+    /// Those of the target.
+    pub(crate) pointer_size: u64,
+    pub(crate) int64_align: u64,
 }
 
 pub(crate) struct Prototype {

@@ -77,6 +77,19 @@ impl Width {
     }
 }
 
+impl Ty {
+    /// As it is displayed, but with a function's signature in place of its name.
+    pub(crate) fn with_signature(&self) -> String {
+        match self {
+            Self::Function {
+                signature: Some(signature),
+                ..
+            } => signature.to_string(),
+            _ => self.to_string(),
+        }
+    }
+}
+
 /// As a spec would write it.
 impl fmt::Display for Ty {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -84,7 +84,7 @@ impl SpecDocument {
 }
 
 /// The tables in a list, whether it is written with double brackets or inline.
-fn tables(list: Option<&mut Item>) -> Vec<&mut dyn TableLike> {
+pub(super) fn tables(list: Option<&mut Item>) -> Vec<&mut dyn TableLike> {
     match list {
         Some(Item::ArrayOfTables(list)) => list.iter_mut().map(|it| it as _).collect(),
         Some(Item::Value(Value::Array(list))) => {
@@ -96,7 +96,7 @@ fn tables(list: Option<&mut Item>) -> Vec<&mut dyn TableLike> {
 }
 
 /// Appends in the style that the list has.
-fn append(parent: &mut dyn TableLike, key: &str, table: Table) {
+pub(super) fn append(parent: &mut dyn TableLike, key: &str, table: Table) {
     if !parent.contains_key(key) {
         parent.insert(key, ArrayOfTables::new().into());
     }

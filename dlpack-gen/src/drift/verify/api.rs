@@ -11,10 +11,11 @@ use crate::base::error::Result;
 use crate::drift::observed::{Aggregate, Api, Enumerator, Prototype, Slot, Ty};
 use crate::model::{Model, Target};
 
-/// What `headers` declare together on each target.
+/// What `headers` declare together on each target, with only the named `macros`.
 pub(crate) fn read_api(
     headers: &[PathBuf],
     include_dirs: &[PathBuf],
+    macros: &[String],
     targets: &[Target],
     model: &Model,
 ) -> Result<Vec<Api>> {
@@ -25,9 +26,13 @@ pub(crate) fn read_api(
             target: target.clone(),
         };
         let passes = Vec::from_iter(targets.iter().map(pass));
-        launch::read(header, include_dirs, &passes, true, &installed)
+        launch::read(header, include_dirs, &passes, Some(macros), &installed)
     };
-    let mut apis = Vec::from_iter(targets.iter().map(|_| Api::default()));
+    let mut apis = Vec::from_iter(targets.iter().map(|target| Api {
+        pointer_size: target.pointer_size,
+        int64_align: target.int64_align,
+        ..Api::default()
+    }));
     for header in headers {
         // A library in C++ may never have meant its header for C.
         let all = read(header, Dialect::C)

@@ -1,6 +1,6 @@
 //! What the program asks of its worker, and what the worker answers. Neither depends on a spec.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -14,8 +14,9 @@ pub(crate) struct Job {
     pub(super) header: String,
     pub(super) include_dirs: Vec<String>,
     pub(super) passes: Vec<Pass>,
-    /// Whether it is a library's header, whose functions are read too.
-    pub(super) reads_functions: bool,
+    /// Set for a library's header, whose functions are read too. Of its macros, which may be thousands,
+    /// only these are evaluated.
+    pub(super) library_macros: Option<BTreeSet<String>>,
     /// An empty folder, which the program removes even if the worker dies.
     pub(super) scratch: PathBuf,
 }

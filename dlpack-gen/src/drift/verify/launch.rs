@@ -25,7 +25,7 @@ pub(super) fn read(
     header: &Path,
     include_dirs: &[PathBuf],
     passes: &[Pass],
-    reads_functions: bool,
+    library_macros: Option<&[String]>,
     installed: &Installed,
 ) -> Result<Vec<Declarations>> {
     check_is_text(header).map_err(|cause| Error::io("read", header, &cause))?;
@@ -39,7 +39,7 @@ pub(super) fn read(
         include_dirs: folders.map(for_clang).collect::<Result<_>>()?,
         header: absolute,
         passes: passes.into(),
-        reads_functions,
+        library_macros: library_macros.map(|names| names.iter().cloned().collect()),
         scratch: for_clang(scratch.path())?.into(),
     };
     let chosen = env::var_os(LIBCLANG_PATH).filter(|path| !path.is_empty());
@@ -124,7 +124,7 @@ fn ask(job: &Job, libclang: Option<&Path>) -> io::Result<Reply> {
 fn refusal(header: &Path, reason: &str) -> Error {
     let cut = |line: &str| printable(&line.chars().take(400).collect::<String>()).into_owned();
     let lines = joined(reason.lines().map(cut), "\n");
-    let error = Error::new(format!("cannot verify {}: {lines}", shown(header)));
+    let error = Error::new(format!("cannot read {}: {lines}", shown(header)));
     match reason.contains("file not found") {
         true => error.help("name the folder of the missing file with --include-dir"),
         false => error,

@@ -83,7 +83,7 @@ impl Verifier {
                 path,
                 &self.include_dirs,
                 &self.passes,
-                false,
+                None,
                 &self.installed,
             )?,
             path: path.into(),

@@ -223,6 +223,20 @@ impl Interface {
         self.convention == Convention::Plain
     }
 
+    /// Each C function that the wrappers of an interface file call. An empty one stands for none.
+    pub(crate) fn plain_symbols(&self) -> Vec<&String> {
+        let mut symbols = Vec::from_iter(self.classes.iter().map(|it| &it.release));
+        symbols.push(&self.release_text);
+        for Plan { outputs, steps, .. } in self.callables().map(|it| &it.plan) {
+            symbols.extend(outputs.iter().filter_map(|it| it.converter.release()));
+            symbols.extend(steps.iter().filter_map(|step| match step {
+                Step::Bind { symbol, .. } => Some(symbol),
+                _ => None,
+            }));
+        }
+        symbols
+    }
+
     /// The functions of the library and of its classes.
     pub(crate) fn callables(&self) -> impl Iterator<Item = &Callable> {
         let methods = self.classes.iter().flat_map(|class| &class.functions);

@@ -294,6 +294,17 @@ impl Converter {
         }
     }
 
+    /// The symbol of the function that an output goes to.
+    pub(super) fn release(&self) -> Option<&String> {
+        match self {
+            Self::Text { release, .. } | Self::Inline { release, .. } => release.as_ref(),
+            Self::Object { release, .. } | Self::Compound { release, .. } => Some(release),
+            Self::Array(array) => array.release.as_ref(),
+            Self::Number { .. } | Self::Enum { .. } | Self::Tensor { .. } => None,
+            Self::Stream | Self::Callback { .. } | Self::Address => None,
+        }
+    }
+
     /// Whether an input has a `lend` and a `release` step, in place of a `check`.
     pub(super) fn is_lent(&self) -> bool {
         match self {

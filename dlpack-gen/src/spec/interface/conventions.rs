@@ -15,7 +15,7 @@ pub(crate) enum Group {
     Tensors { has_deleter: bool },
     Handles,
     Strings,
-    OutPointers,
+    OutPointers { has_owner: bool },
 }
 
 impl ConventionsTable {
@@ -24,7 +24,7 @@ impl ConventionsTable {
             Group::Tensors { .. } => self.tensors.as_ref(),
             Group::Handles => self.handles.as_ref(),
             Group::Strings => self.strings.as_ref(),
-            Group::OutPointers => self.out_pointers.as_ref(),
+            Group::OutPointers { .. } => self.out_pointers.as_ref(),
         }
     }
 }
@@ -99,10 +99,11 @@ pub(super) fn apply(file: &mut InterfaceFile, problems: &mut Problems) {
 
 fn groups(parameters: &[ValueTable], names: &Names<'_>) -> Vec<Option<Group>> {
     let spelled = Vec::from_iter(parameters.iter().map(|it| names.spelled(it).ok()));
-    let is_integer = |it: &Spelled<'_>| it.integer().is_some() && it.pointers.is_empty();
-    let has_integer = spelled.iter().flatten().any(is_integer);
+    let is_integer = |ty: &Spelled<'_>| ty.integer().is_some();
+    let integers = spelled.iter().flatten().filter(|it| is_integer(it)).count();
     let group = |(table, ty): (&ValueTable, &Option<Spelled<'_>>)| {
         let ty = ty.as_ref().filter(|_| table.lengths().is_empty())?;
+        let has_integer = integers > usize::from(is_integer(ty));
         match (ty.kind, ty.depth()) {
             (_, 0) if table.is_out() => None,
             (Kind::Tensor(form), 0) => Some(Group::Tensors {
@@ -111,7 +112,8 @@ fn groups(parameters: &[ValueTable], names: &Names<'_>) -> Vec<Option<Group>> {
             (Kind::Handle(_), 0) => Some(Group::Handles),
             (Kind::Char, 0) => Some(Group::Strings),
             (kind, 1) if ty.is_mutable() && !kind.is_struct() && !has_integer => {
-                Some(Group::OutPointers)
+                let has_owner = matches!(kind, Kind::Char | Kind::Tensor(_) | Kind::Handle(_));
+                Some(Group::OutPointers { has_owner })
             }
             _ => None,
         }
@@ -123,7 +125,7 @@ fn fill(parameter: &mut ValueTable, group: Group, defaults: &DefaultsTable) {
     let has_owner = match group {
         Group::Tensors { has_deleter } => has_deleter,
         Group::Handles | Group::Strings => true,
-        Group::OutPointers => parameter.ty.value.matches('*').count() > 1,
+        Group::OutPointers { has_owner } => has_owner,
     };
     if has_owner {
         fill_key(&mut parameter.ownership, &defaults.ownership);

@@ -71,8 +71,8 @@ table! {
         "handles" => handles: Option<DefaultsTable>,
         /// Keys for each argument that is a string.
         "strings" => strings: Option<DefaultsTable>,
-        /// Keys for each `*mut` pointer to a number, an enum or a pointer, in a function that has no
-        /// integer parameter.
+        /// Keys for each `*mut` pointer to a number, an enum or a pointer, where no other parameter is
+        /// an integer or points to one.
         "out_pointers" => out_pointers: Option<DefaultsTable>,
     }
 }

@@ -227,7 +227,7 @@ impl<'a> Types<'a> {
     }
 }
 
-pub(crate) fn check_parameter_count(count: usize, place: &Place) -> Result<(), Problem> {
+pub(super) fn check_parameter_count(count: usize, place: &Place) -> Result<(), Problem> {
     if count <= PARAMETERS {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! Which keys a parameter or a result may have, and who owns what it points to.
 
-use super::answers::{Owner, Symbol};
+use super::answers::{NOTHING, Owner, Symbol};
 use super::format::ValueTable;
 use super::passing::{Entry, Passing};
 use super::spelling::Kind;
@@ -89,7 +89,7 @@ pub(super) fn check_entry(entry: &Entry<'_>, problems: &mut Problems) {
             "a tensor argument",
         ),
         "kept_by" => (
-            !is_result && can_be_kept,
+            !is_result && (can_be_kept || entry.table.kept_by.iter().any(|it| it.value == NOTHING)),
             "a tensor, handle, string, struct, array or callback argument",
         ),
         "independent" => (

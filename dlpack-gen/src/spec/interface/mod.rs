@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 use self::failure::Messages;
 use self::format::{EnumTable, InterfaceFile, NEWEST_FORMAT, c_name};
-pub(crate) use self::function::check_parameter_count;
 use self::scope::Scope;
 use self::value::Types;
 use super::library::{is_ours, is_version};

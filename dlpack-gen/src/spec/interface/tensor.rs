@@ -37,7 +37,8 @@ pub(super) fn resolve(
     };
     if access == Use::Open {
         let message = format!("the `access` to {} is left open", quoted(&table.ty.value));
-        let help = "expected \"read\" or \"write\"; `const` covers the struct, not its elements";
+        let help = "expected \"read\" or \"write\"; `const` covers the struct, not its elements. \
+                    If the function fills the struct itself in, add `out = true`";
         problems.push(Problem::at(place, message).help(help));
     }
     let keys = Keys { table, unstated };

@@ -33,9 +33,7 @@ pub(crate) fn is_free_name(name: &Cased, model: &Model) -> bool {
 pub(crate) fn check_exports(path: &Path, interface: &Interface) -> Result<()> {
     let name = shown(path);
     let exported = binary::symbols(&name, &open(path)?)?;
-    let releases = interface.classes.iter().map(|it| &it.release);
-    let needed = (interface.callables().map(|it| &it.c.symbol))
-        .chain(releases.chain([&interface.release_text]));
+    let needed = interface.plain_symbols().into_iter();
     let missing = needed.filter(|it| !it.is_empty() && !exported.contains(it.as_bytes()));
     let mut problems = Problems::default();
     for symbol in BTreeSet::from_iter(missing) {

@@ -271,7 +271,7 @@ impl<'a> Comparison<'a> {
                     .for_each(|it| self.release_of_result(it, &theirs.ty));
             } else {
                 let expected = ours.map_or("void".into(), |it| self.shown(it));
-                let sides = (expected, types::shown_with_signature(&theirs.ty));
+                let sides = (expected, theirs.ty.with_signature());
                 self.differs(
                     Rule::WrongSignature,
                     theirs,

@@ -1,7 +1,6 @@
 //! Compares the fields and the layouts of an interface file's structs with the header's.
 
 use super::Comparison;
-use super::types::shown_with_signature;
 use crate::base::document::Spanned;
 use crate::drift::observed::{Aggregate, Ty};
 use crate::drift::report::{Finding, Rule};
@@ -37,7 +36,7 @@ impl Comparison<'_> {
         }
         for (table, (slot, _)) in ours.iter().zip(&theirs.fields) {
             if !self.agrees(table, &slot.ty) {
-                let sides = (table.ty.value.clone(), shown_with_signature(&slot.ty));
+                let sides = (table.ty.value.clone(), slot.ty.with_signature());
                 self.differs(
                     Rule::FieldType,
                     slot,

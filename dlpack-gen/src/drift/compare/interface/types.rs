@@ -2,7 +2,7 @@
 
 use super::Comparison;
 use crate::base::text::joined;
-use crate::drift::observed::{Api, Signature, Ty, Width};
+use crate::drift::observed::{Signature, Ty, Width};
 use crate::model::interface::Scalar;
 use crate::spec::interface::answers::Count;
 use crate::spec::interface::format::{CallbackTable, HandleTable, ValueTable, c_name};
@@ -69,8 +69,10 @@ impl Comparison<'_> {
                 matches!(theirs, Ty::Struct { item, .. } if item.as_deref() == Some(ours.name))
             }
             Kind::Handle(handle) if handle.integer.is_some() => self.is_handle(handle, theirs),
-            // A type that is missing has a finding of its own.
-            Kind::Handle(handle) => self.pointee_of(handle).is_none_or(|it| it == theirs),
+            // A `void *` takes any handle, and a type that is missing has a finding of its own.
+            Kind::Handle(handle) => {
+                *theirs == Ty::Void || self.pointee_of(handle).is_none_or(|it| it == theirs)
+            }
             Kind::Struct(table) => {
                 let declared = self
                     .api
@@ -145,19 +147,6 @@ impl Comparison<'_> {
             (_, [Count::Fixed(count)]) => format!("{ty} of {count}"),
             _ => ty.clone(),
         }
-    }
-}
-
-pub(super) fn shown_with_signature(ty: &Ty) -> String {
-    match Api::peel(ty) {
-        (
-            pointers,
-            Ty::Function {
-                signature: Some(it),
-                ..
-            },
-        ) if pointers.is_empty() => it.to_string(),
-        _ => ty.to_string(),
     }
 }
 

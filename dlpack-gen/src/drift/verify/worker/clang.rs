@@ -31,15 +31,39 @@ const STANDARD_HEADERS: [(&str, &str); 6] = [
     ("cstddef", "#include <stddef.h>\n"),
 ];
 
-/// What libraries' headers often include for a type or two.
-const LIBRARY_HEADERS: [(&str, &str); 4] = [
+const LIMITS: &str = include_str!("include/limits.h");
+const SIZES: &str = "#include <stddef.h>\n";
+
+/// What libraries' headers often include for a type or two, or for their inline functions. A type whose
+/// size the target does not fix, such as `time_t`, is left out.
+const LIBRARY_HEADERS: [(&str, &str); 15] = [
+    (
+        "assert.h",
+        "#define assert(condition)\n#define static_assert _Static_assert\n",
+    ),
+    ("errno.h", ""),
+    ("float.h", ""),
+    ("limits.h", LIMITS),
+    ("math.h", ""),
+    (
+        "stdalign.h",
+        "#define alignas _Alignas\n#define alignof _Alignof\n",
+    ),
     ("stdarg.h", "typedef __builtin_va_list va_list;\n"),
     (
         "stdio.h",
         "#include <stddef.h>\ntypedef struct FILE FILE;\n",
     ),
-    ("stdlib.h", "#include <stddef.h>\n"),
-    ("string.h", "#include <stddef.h>\n"),
+    ("stdlib.h", SIZES),
+    ("string.h", SIZES),
+    (
+        "sys/types.h",
+        "#include <stddef.h>\ntypedef ptrdiff_t ssize_t;\n",
+    ),
+    ("time.h", SIZES),
+    ("climits", "#include <limits.h>\n"),
+    ("cstdlib", SIZES),
+    ("cstring", SIZES),
 ];
 
 /// A header in Rust, and what that text leaves out.
@@ -62,7 +86,9 @@ pub(super) struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub(super) fn new(job: &'a Job) -> Result<Self, String> {
-        let extra = LIBRARY_HEADERS.into_iter().filter(|_| job.reads_functions);
+        let extra = LIBRARY_HEADERS
+            .into_iter()
+            .filter(|_| job.library_macros.is_some());
         for (name, text) in STANDARD_HEADERS.into_iter().chain(extra) {
             write(job, name, text)?;
         }
@@ -94,8 +120,10 @@ impl<'a> Compiler<'a> {
                     "it has more than the limit of {HEADER_DECLARATIONS} declarations"
                 ));
             }
-            let is_new =
-                |name: &&String| !self.integers.contains(*name) && !self.others.contains(*name);
+            let is_new = |name: &&String| {
+                let is_wanted = self.job.library_macros.iter().all(|it| it.contains(*name));
+                is_wanted && !self.integers.contains(*name) && !self.others.contains(*name)
+            };
             let new: Vec<String> = translation.macros.iter().filter(is_new).cloned().collect();
             if new.is_empty() {
                 return Ok(translation);
@@ -134,11 +162,16 @@ impl<'a> Compiler<'a> {
         let folders = std::iter::once(&scratch).chain(&self.job.include_dirs);
         let listener = Listener::default();
         let mut wanted = bindgen::CodegenConfig::TYPES | bindgen::CodegenConfig::VARS;
-        wanted.set(bindgen::CodegenConfig::FUNCTIONS, self.job.reads_functions);
+        wanted.set(
+            bindgen::CodegenConfig::FUNCTIONS,
+            self.job.library_macros.is_some(),
+        );
         let bindings = bindgen::builder()
             .header(&self.job.header)
             .header(write(self.job, "dlpack-gen-probes.h", &probes)?)
             .clang_args(language)
+            // The stand-ins for the system's headers declare no functions, which inline code may call.
+            .clang_arg("-Wno-implicit-function-declaration")
             .clang_args(["-nostdinc", "-w", "-ferror-limit=5"])
             // For WebAssembly, functions are hidden by default, and bindgen would skip them.
             .clang_arg("-fvisibility=default")
@@ -148,7 +181,7 @@ impl<'a> Compiler<'a> {
             .formatter(bindgen::Formatter::None)
             .generate_comments(false)
             // So that a library's `int64_t ids[4]` is not taken for a pointer to one number.
-            .array_pointers_in_arguments(self.job.reads_functions)
+            .array_pointers_in_arguments(self.job.library_macros.is_some())
             .prepend_enum_name(false)
             .disable_name_namespacing()
             .with_codegen_config(wanted)
@@ -168,7 +201,9 @@ impl<'a> Compiler<'a> {
 /// Writes a file in the scratch folder, and gives its path.
 fn write(job: &Job, name: &str, text: &str) -> Result<String, String> {
     let path = job.scratch.join(name);
-    fs::write(&path, text).map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+    let written = fs::create_dir_all(path.parent().unwrap_or(&job.scratch))
+        .and_then(|()| fs::write(&path, text));
+    written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
     Ok(path.to_string_lossy().into())
 }
 
@@ -178,8 +213,7 @@ struct Listener(Rc<RefCell<Translation>>);
 impl ParseCallbacks for Listener {
     fn will_parse_macro(&self, name: &str) -> MacroParsingBehavior {
         let definition = format!("#define {name} ");
-        match STANDARD_HEADERS
-            .iter()
+        match (STANDARD_HEADERS.iter().chain(&LIBRARY_HEADERS))
             .any(|(_, text)| text.contains(&definition))
         {
             true => MacroParsingBehavior::Ignore,
