@@ -13,7 +13,7 @@ use crate::drift::report::{Format, Report};
 use crate::generate::backend::{LANGUAGES, Options, Reply};
 use crate::generate::region::refresh;
 use crate::model::Model;
-use crate::model::interface::{CType, Callable, Holder, Interface, Ownership, Role};
+use crate::model::interface::{Callable, Converter, Hold, Holder, Interface, Length, Plan, Step};
 use crate::spec::{self, Inputs};
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| Inputs::default().load().unwrap());
@@ -106,7 +106,7 @@ fn wrap(read: Result<Interface>) {
 }
 
 /// Any bytes give an error that can be shown, or an interface that no back end panics on, and whose
-/// holds and disjoint pairs name only what a wrapper can hold and compare.
+/// plans name only what a wrapper can hold, compare and measure.
 pub fn interface(bytes: &[u8]) {
     let source = Source::new("a.toml", decode(bytes).text);
     let read = spec::interface::load(&source, &MODEL).map(|(_, interface)| interface);
@@ -115,34 +115,43 @@ pub fn interface(bytes: &[u8]) {
 }
 
 fn assert_relations_fit(function: &Callable) {
-    let call = function.c.plain.as_ref().unwrap();
-    let argument = |index| {
-        let mut all = function.c.parameters.iter();
-        &all.find(|it| it.role == Role::Argument { index })
-            .unwrap()
-            .ty
-    };
-    let is_handle = |ty: &CType| matches!(ty, CType::Handle { .. });
-    let is_given =
-        |ty: &CType| matches!(ty, CType::PlainTensor(it) if it.ownership != Ownership::Lent);
-    for (at, hold) in call.holds.iter().enumerate() {
-        assert!(!call.holds[..at].contains(hold));
-        assert!(argument(hold.held).is_pointer() && !is_given(argument(hold.held)));
-        assert!(match hold.by {
-            Holder::Argument { index } => index != hold.held && is_handle(argument(index)),
-            Holder::Field { index } => {
-                let ty = &function.c.fields[index].ty;
-                is_handle(ty) || is_given(ty)
+    let Plan { inputs, outputs, steps, .. } = &function.plan;
+    assert_eq!(inputs.len(), function.parameters.len());
+    let is_tensor = |at: usize| matches!(inputs[at].converter, Converter::Tensor { .. });
+    let is_integer = |it: &Converter| matches!(it, Converter::Number { name } if name.is_integer());
+    for (at, step) in steps.iter().enumerate() {
+        assert!(!steps[..at].contains(step));
+        match step {
+            Step::Hold(Hold { held, by }) => {
+                assert!(steps.contains(&Step::Lend { input: *held }));
+                assert!(!(is_tensor(*held) && steps.contains(&Step::Give { input: *held })));
+                assert!(match *by {
+                    Holder::Argument { index } => {
+                        index != *held && matches!(inputs[index].converter, Converter::Object { .. })
+                    }
+                    Holder::Field { index } => !outputs[index].is_scratch,
+                });
             }
-        });
+            Step::CheckDisjoint { first, second } => {
+                assert!(first < second && is_tensor(*first) && is_tensor(*second));
+            }
+            Step::Measure(measure) => {
+                assert!(is_integer(&outputs[measure.output].converter) && !measure.of.is_empty());
+            }
+            _ => {}
+        }
     }
-    for &(first, second) in &call.disjoint {
-        let (CType::PlainTensor(one), CType::PlainTensor(other)) =
-            (argument(first), argument(second))
-        else {
-            panic!("only tensors can overlap");
+    for output in outputs {
+        let Converter::Array(array) = &output.converter else {
+            continue;
         };
-        assert!(first < second && (one.writable || other.writable));
+        let is_reserved = steps.contains(&Step::Reserve { output: output.index });
+        assert_eq!(is_reserved, !array.capacity.is_empty());
+        assert!(array.extents.iter().chain(&array.capacity).all(|length| match *length {
+            Length::Fixed { count } => count > 0,
+            Length::Input { index } => is_integer(&inputs[index].converter),
+            Length::Output { index } => is_integer(&outputs[index].converter),
+        }));
     }
 }
 

@@ -34,21 +34,21 @@ fn refuses_in(format: u8, keys: &str, message: &str) {
 #[test]
 fn parameters_outside_the_list_are_refused_by_name() {
     for (keys, message) in [
-        ("type = 'fn(i32)'", "is a callback"),
-        ("type = '[i32; 3]'", "is an array"),
+        ("type = 'fn(i32)'", "is a callback without a name"),
+        ("type = '[i32; 3]'", "is an array by value"),
         ("type = '*const f32'", "is a pointer to an array"),
         ("type = '*mut f32'", "add `out = true`"),
         ("type = '*mut c_char'", "is a buffer for text"),
         ("type = '*mut void'", "is an untyped pointer"),
-        ("type = 'DLTensor'", "is a struct by value"),
-        ("type = '*mut DLTensor', out = true", "filled in place"),
+        ("type = 'DLTensor'", "is only passed by pointer"),
+        ("type = '*mut Box', out = true", "not filled in place"),
         ("type = '*const i32', out = true", "expected `*mut T`"),
-        ("type = '*mut i32', out = '?'", "must be true or false"),
+        ("type = '*mut i32', out = '?'", "`out` of `*mut i32` is left open"),
         ("type = 'long'", "unknown type `long`"),
         ("type = '*mut Bux'", "did you mean `Box`?"),
         ("type = 'i32', dtype = 'int8'", "only for a tensor"),
         ("type = 'i32', optional = true", "only for a pointer"),
-        ("type = '*mut Box', ownership = 'given'", "can only be"),
+        ("type = '*const c_char', ownership = 'given'", "can only be"),
         (
             "type = '*mut DLTensor'",
             "`access` to `*mut DLTensor` is left open",
@@ -209,7 +209,7 @@ fn holders_and_overlaps_must_name_what_fits() {
 }
 
 #[test]
-fn an_out_pointer_that_may_be_an_array_is_refused() {
+fn an_out_pointer_that_may_be_an_array_has_to_say() {
     let ids = |keys: &str| {
         let ids = format!("name = 'ids', type = '*mut i64', out = true{keys}");
         parameters(&[&ids, "name = 'count', type = 'usize'"])
@@ -220,11 +220,112 @@ fn an_out_pointer_that_may_be_an_array_is_refused() {
         refuses_in(
             format,
             &ids(", array = true"),
-            "takes the array as a DLTensor",
+            "must be false, or the length",
         );
         let function = c_function(format, &ids(", array = false"));
         assert_eq!(function["parameters"][0]["role"]["kind"], "out");
     }
+}
+
+#[test]
+fn an_array_needs_a_length_that_the_wrapper_can_know() {
+    let count = "name = 'n', type = 'i32'";
+    let stored = "name = 'n', type = '*mut i32', out = true";
+    for (array, other, message) in [
+        ("type = '*const f32', array = 'm'", count, "is no integer parameter"),
+        ("type = '*const f32', array = 'return'", count, "the C result is no integer"),
+        ("type = '*const f32', array = 0", count, "a positive number"),
+        ("type = '*const f32', array = 'n'", stored, "before the call"),
+        ("type = '*mut f32', out = true, array = 'n'", stored, "before the call"),
+        ("type = '*const f32', array = 'n', used = 'n'", count, "`used` is only for"),
+        ("type = '*const usize', array = 3", count, "its length is one parameter"),
+        ("type = '*mut usize', array = 'n'", count, "cannot be changed in place"),
+        ("type = '*const DLTensor', array = 'n'", count, "no array that an interface can hold"),
+        ("type = '*mut *mut f32', out = true, array = 'n'", stored, "`ownership` of"),
+        (
+            "type = '*mut *mut f32', out = true, array = 'n', ownership = 'given'",
+            stored,
+            "nothing releases it",
+        ),
+        (
+            "type = '*mut *mut f32', out = true, array = 'n', ownership = 'lent', release = 'g'",
+            stored,
+            "so it has no `release`",
+        ),
+        (
+            "type = '*const *mut DLTensor', array = 'n', access = 'write'",
+            count,
+            "list \"p\" in this parameter's `may_overlap`",
+        ),
+    ] {
+        refuses(&parameters(&[&format!("name = 'p', {array}"), other]), message);
+    }
+}
+
+#[test]
+fn structs_and_the_fields_of_handles_are_checked() {
+    let structure = |fields: &str| format!("[[struct]]\nname = 'S'\nfields = [{fields}]");
+    let handle = |keys: &str| format!("[[handle]]\nname = 'H'\nrelease = 'nothing'\n{keys}");
+    for (keys, message) in [
+        (structure(""), "with `fields`"),
+        (structure("{ name = 's', type = 'S' }"), "inside itself"),
+        (structure("{ type = 'i32' }"), "has no `name`"),
+        (structure("{ name = 'a', type = '*const f32' }"), "no field that an interface can hold"),
+        (structure("{ name = 'a', type = '[f32; 65]' }"), "up to 64 numbers"),
+        (structure("{ name = 'a', type = '[c_char; 70000]' }"), "more than 64 KiB"),
+        (structure("{ name = 'a', type = 'i32', settable = true }"), "only for a handle's field"),
+        (handle("integer = 'f32'"), "expected an integer"),
+        (handle("settable = '?'\nfields = [{ name = 'a', type = 'i32' }]"), "left open"),
+        (
+            handle("fields = [{ name = 'a', type = '*const c_char', settable = true }]"),
+            "needs its `ownership`",
+        ),
+        ("[[handle]]\nname = 'H'".into(), "nothing says how `H` is released"),
+        ("[[handle]]\nname = 'H'\nrelease = '?'".into(), "`release` is left open"),
+    ] {
+        refuses(&keys, message);
+    }
+}
+
+#[test]
+fn a_callback_lasts_for_the_call_and_can_tell_of_an_exception() {
+    let with = |argument: &str, keys: &str| {
+        let taken = parameters(&[&format!("name = 'p', type = 'Visit'{argument}")]);
+        format!("{taken}[[callback]]\nname = 'Visit'\n{keys}")
+    };
+    let unkept = ", kept_by = 'nothing'";
+    for (keys, message) in [
+        (with("", ""), "`kept_by` of `p` is left open"),
+        (with(", kept_by = 'return'", ""), "lasts only for the call"),
+        (with(unkept, "returns.type = 'i32'"), "`on_error` of `Visit` is left open"),
+        (with(unkept, "returns.type = 'u8'\non_error = -1"), "expected a value of `u8`"),
+        (with(unkept, "returns.type = '*const c_char'"), "a callback's result"),
+        (with(unkept, "context = 'data'"), "a parameter that is a `*mut void`"),
+        (with(unkept, &parameters(&["name = 'b', type = '*mut Box'"])), "a callback cannot take"),
+    ] {
+        refuses(&keys, message);
+    }
+}
+
+#[test]
+fn conventions_reach_the_entries_that_say_nothing() {
+    let keys = parameters(&[
+        "name = 'a', READ",
+        "name = 'b', READ, dtype = 'int8'",
+        "name = 'level', type = '*mut f32'",
+    ]) + "returns.type = 'c_int'\n[conventions]\nstatus = 'c_int'\nfails = 'nonzero'\n\
+          tensors = { dtype = 'float32', device = 'cpu', contiguous = 'any' }\n\
+          out_pointers = { out = true, array = false }\n";
+    let function = c_function(2, &keys);
+    assert_eq!(function["parameters"][0]["type"]["expected"], "float32[...] on cpu");
+    assert_eq!(function["parameters"][1]["type"]["expected"], "int8[...] on cpu");
+    assert_eq!(function["parameters"][2]["role"]["kind"], "out");
+    assert_eq!(function["plain"]["failure"]["when"], "nonzero");
+
+    refuses_in(2, &keys.replace("'float32'", "'?'"), "the convention `dtype` is left open");
+    // Next to an integer it may be an array, which no convention can rule out.
+    let with_count = keys.replace("'*mut f32' }", "'*mut f32' }, { name = 'count', type = 'i32' }");
+    refuses_in(2, &with_count, "may be changed in place");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! Never edit a file in `stored/`. For a new key or format, add a folder.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -89,8 +89,10 @@ fn interface_files_of_format_1_mean_what_they_meant_with_safe_defaults() {
 
 #[test]
 fn interface_files_of_format_2_mean_what_they_meant() {
-    let (today, stored) = interfaces("interface-2");
-    assert_holds(&today, &stored, "interface");
+    for folder in ["interface-2", "interface-2-kinds"] {
+        let (today, stored) = interfaces(folder);
+        assert_holds(&today, &stored, folder);
+    }
 }
 
 #[test]
@@ -160,18 +162,22 @@ fn replies_are_read_and_ledgers_still_know_their_files() {
     }
 }
 
-/// The path of each key that a schema describes, with `*` for keys of the user's choice.
-fn described(schema: &Value, at: &str, paths: &mut BTreeSet<String>) {
-    let named = schema["properties"].as_object().into_iter().flatten();
-    for (key, inner) in named {
-        paths.insert(format!("{at}/{key}"));
-        described(inner, &format!("{at}/{key}"), paths);
+/// For each key of each kind of table, the paths where it can stand. `*` is a key of the user's choice.
+type Keys = BTreeMap<(String, String), Vec<String>>;
+
+fn described(schema: &Value, at: &str, keys: &mut Keys) {
+    let properties = schema["properties"].as_object();
+    let table = properties.map_or(String::new(), |it| String::from_iter(it.keys().cloned()));
+    for (key, inner) in properties.into_iter().flatten() {
+        let path = format!("{at}/{key}");
+        described(inner, &path, keys);
+        keys.entry((table.clone(), key.clone())).or_default().push(path);
     }
     if let Some(inner) = schema.get("additionalProperties") {
-        described(inner, &format!("{at}/*"), paths);
+        described(inner, &format!("{at}/*"), keys);
     }
     if let Some(inner) = schema.get("items") {
-        described(inner, at, paths);
+        described(inner, at, keys);
     }
 }
 
@@ -194,19 +200,16 @@ fn every_key_is_in_some_stored_file() {
         ("config", "dlpack-gen.toml"),
         ("interface", "interface.toml"),
     ] {
-        let mut paths = BTreeSet::new();
+        let mut keys = Keys::new();
         let schema = json(&repository(&format!("schemas/{format}.json")));
-        described(&schema, "", &mut paths);
-        assert!(paths.len() > 10);
+        described(&schema, "", &mut keys);
+        assert!(keys.len() > 10);
         for folder in entries(&repository("dlpack-gen/tests/stored")) {
             let text = fs::read_to_string(folder.join(name)).unwrap_or_default();
             let stored: toml::Value = toml::from_str(&text).unwrap();
-            paths.retain(|path| !has(&stored, &Vec::from_iter(path.split('/').skip(1))));
+            let is_there = |path: &String| has(&stored, &Vec::from_iter(path.split('/').skip(1)));
+            keys.retain(|_, paths| !paths.iter().any(is_there));
         }
-        // A result shares its table with parameters, and refuses these.
-        for key in ["name", "out", "kept_by", "may_overlap"] {
-            paths.remove(&format!("/function/returns/{key}"));
-        }
-        assert!(paths.is_empty(), "no stored {name} has {paths:?}");
+        assert!(keys.is_empty(), "no stored {name} has {:?}", keys.values());
     }
 }

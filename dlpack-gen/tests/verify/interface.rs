@@ -1,12 +1,12 @@
-//! `verify` and `sync` with an interface file.
+//! `verify` with an interface file.
 
 use super::{ONE_TARGET, edited, findings};
 use crate::interface::WAV;
 use crate::support::{Run, Sandbox};
 
-const HEADER: &str = include_str!("../../../examples/wav/wav.h");
+pub(super) const HEADER: &str = include_str!("../../../examples/wav/wav.h");
 
-fn project(header: &str) -> Sandbox {
+pub(super) fn project(header: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("wav.h", header).write("wav.toml", WAV);
     sandbox.write(
@@ -120,10 +120,80 @@ fn each_mutation_of_the_header_is_reported() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn each_mutation_of_a_struct_or_an_array_is_reported() {
+    const FIELDS: &str = "int64_t start;\n  int64_t end;";
+    const GAINS: &str = "const float* gains, size_t gain_count";
+    for (old, new, expected) in [
+        ("int64_t start;", "int32_t start;", "field-type wav_range.start"),
+        ("int64_t start;", "uint64_t start;", "field-type wav_range.start"),
+        ("int64_t start;", "int64_t* start;", "field-type wav_range.start"),
+        ("float magnitude;", "float magnitude[2];", "field-type wav_peak.magnitude"),
+        ("int32_t channel;", "int32_t channel : 8;", "field-type wav_peak.channel"),
+        (FIELDS, "int64_t end;\n  int64_t start;", "field-order wav_range.end"),
+        (FIELDS, "int64_t start;", "missing-field wav_range.end"),
+        ("float magnitude;", "float magnitude, gain;", "extra-field wav_peak.gain"),
+        ("} wav_peak;", "} __attribute__((packed)) wav_peak;", "wrong-layout wav_peak"),
+        ("} wav_range;", "} __attribute__((aligned(16))) wav_range;", "wrong-layout wav_range"),
+        ("struct {\n  int64_t start", "union {\n  int64_t start", "missing-item wav_range"),
+        ("wav_range range,", "const wav_range* range,", "wrong-signature wav_find_peak.range"),
+        ("wav_range range,", "wav_peak range,", "wrong-signature wav_find_peak.range"),
+        ("wav_peak* peak", "const wav_peak* peak", "wrong-signature wav_find_peak.peak"),
+        ("wav_peak* peak", "wav_peak peak[2]", "wrong-signature wav_find_peak.peak"),
+        ("const float* gains", "const double* gains", "wrong-signature wav_balance.gains"),
+        ("const float* gains", "float* gains", "wrong-signature wav_balance.gains"),
+        ("const float* gains", "float gains", "wrong-signature wav_balance.gains"),
+        ("const float* gains", "const float gains[2]", "wrong-signature wav_balance.gains"),
+        ("size_t gain_count", "int gain_count", "wrong-signature wav_balance.gain_count"),
+        ("size_t gain_count", "size_t* gain_count", "wrong-signature wav_balance.gain_count"),
+        (GAINS, "size_t gain_count, const float* gains", "wrong-signature wav_balance"),
+        (GAINS, "const float* gains", "wrong-signature wav_balance"),
+        ("float* bins", "const float* bins", "wrong-signature wav_envelope.bins"),
+        ("float* bins", "float** bins", "wrong-signature wav_envelope.bins"),
+        ("uint16_t bin_count", "int16_t bin_count", "wrong-signature wav_envelope.bin_count"),
+    ] {
+        let arguments = format!("{ONE_TARGET} --format json");
+        let run = verify(&edited(HEADER, &[(old, new)]), &arguments).exits(1);
+        assert_eq!(findings(&run), [expected], "{new}");
+    }
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn mutations_of_handles_and_callbacks_are_reported() {
+    const KINDS: &str = include_str!("../../../tests/export/plain/kinds.h");
+    let header = edited(
+        KINDS,
+        &[
+            ("typedef int32_t kinds_slot;", "typedef int64_t kinds_slot;"),
+            ("pipe_close(kinds_pipe* pipe)", "pipe_close(kinds_pipe pipe)"),
+            ("uint32_t lists;", "uint32_t lists, probes;"),
+            ("(*function)(double)", "(*function)(float)"),
+            ("const float xyz[3]", "const float xyz[4]"),
+            ("report_free(kinds_report*", "report_free(kinds_point*"),
+        ],
+    );
+    let sandbox = project(&header);
+    sandbox.write("wav.toml", include_str!("../../../tests/export/plain/kinds.toml"));
+    let verify = format!("verify --interface wav.toml --header wav.h {ONE_TARGET} --format json");
+    let found = findings(&sandbox.run(&verify).exits(1));
+    for expected in [
+        "wrong-signature kinds_slot",
+        "wrong-signature kinds_pipe_close",
+        "extra-field kinds_params.probes",
+        "wrong-signature kinds_apply.function",
+        "wrong-signature kinds_norm1.xyz",
+        "wrong-signature kinds_report_free",
+    ] {
+        assert!(found.iter().any(|it| it == expected), "{expected} in {found:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn a_finding_names_its_targets_and_its_line() {
     verify(HEADER, "")
         .exits(0)
-        .says("9 functions against wav.h on 8 targets");
+        .says("12 functions against wav.h on 8 targets");
     let run = verify(
         &edited(HEADER, &[("int64_t wav_amplify", "long wav_amplify")]),
         "",
@@ -158,190 +228,6 @@ fn other_spellings_agree() {
     verify(&mangled, ONE_TARGET)
         .exits(1)
         .says("`wav_level` is `mangled fn(");
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_is_refused_until_it_is_filled_in() {
-    let sandbox = project(HEADER);
-    let sync = "sync --interface new/wav.toml --header wav.h --function wav_level,wav_decode";
-    sandbox.run(&format!("{sync} --check")).exits(1);
-    assert!(!sandbox.path("new").exists());
-    sandbox.run(sync).exits(0);
-    let first = sandbox.read("new/wav.toml").replace('\n', "\r\n") + "# Mine.";
-    sandbox.write("new/wav.toml", &first);
-    let run = sandbox.run(&format!("{sync},wav_meter_new")).exits(0);
-    run.says("wav_level is there already");
-    let draft = sandbox.read("new/wav.toml");
-    assert!(draft.starts_with("format = 2\r\n"));
-    assert!(draft.starts_with(&first) && !draft.replace("\r\n", "").contains('\n'));
-
-    let run = sandbox.run("--interface new/wav.toml").exits(2);
-    run.says("`release` must be a C identifier");
-    let answers = [
-        ("out = \"?\"", "out = true"),
-        ("array = \"?\"", "array = false"),
-        ("dtype = \"?\"", "dtype = \"float32\""),
-        ("shape = \"?\"", "shape = \"any\""),
-        ("device = \"?\"", "device = \"cpu\""),
-        ("contiguous = \"?\"", "contiguous = true"),
-        ("access = \"?\"", "access = \"read\""),
-        ("fails = \"?\"", "fails = \"nonzero\""),
-        ("release = \"?\"", "release = \"wav_meter_free\""),
-    ];
-    let draft = answers
-        .iter()
-        .fold(draft, |text, (open, answer)| text.replace(open, answer));
-    sandbox.write("new/wav.toml", &draft);
-    let run = sandbox.run("--interface new/wav.toml").exits(2);
-    run.says("the `ownership` of `*mut DLManagedTensor` is left open");
-    sandbox.write("new/wav.toml", draft.replace("\"?\"", "\"given\""));
-    sandbox.run("--interface new/wav.toml").exits(0);
-    let verify = format!("verify --interface new/wav.toml --header wav.h {ONE_TARGET}");
-    sandbox.run(&verify).exits(0).says("4 functions");
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_drops_the_affixes_of_c() {
-    let sandbox = project(
-        "typedef enum { WAV_EDGE_ZERO, WAV_EDGE_2D } wav_edge_t;\n\
-         typedef struct wav_filter* wav_filter_t;\nwav_filter_t wav_open(wav_edge_t edge);",
-    );
-    let sync = "sync --interface new/wav.toml --header wav.h --function wav_open";
-    sandbox.run(sync).exits(0);
-    let draft = sandbox.read("new/wav.toml");
-    for name in ["Edge", "zero", "edge_2d", "Filter", "open"] {
-        assert!(draft.contains(&format!("name = \"{name}\"")), "{draft}");
-    }
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_refuses_what_an_interface_cannot_hold() {
-    let sandbox = project(
-        "struct point { int x; };\nvoid a(void (*f)(int));\nvoid b(struct point p);\n\
-         void c(struct point* p);\nlong d(void);\nvoid e(const float* p);\nvoid f(int n, ...);",
-    );
-    let run = sandbox.run("sync --interface wav.toml --header wav.h --function a,b,c,d,e,f,g");
-    let messages = [
-        "is a callback",
-        "`point` by value",
-        "no [[handle]] describes",
-        "`i64` on one target and `i32` on another",
-        "the array `*const f32`",
-        "is variadic",
-        "no function `g`",
-    ];
-    messages.into_iter().fold(run.exits(2), Run::says);
-    assert_eq!(sandbox.read("wav.toml"), WAV);
-}
-
-/// The draft of each declaration of a function `f`. One run serves all, as libclang is slow.
-fn drafts(declarations: &[&str]) -> Vec<toml::Value> {
-    let mut header = "#include <dlpack/dlpack.h>\ntypedef struct box box;\n".to_owned();
-    let mut sync = "sync --interface new.toml --header wav.h".to_owned();
-    for (at, declaration) in declarations.iter().enumerate() {
-        header += &format!("{};\n", declaration.replace(" f(", &format!(" f{at}(")));
-        sync += &format!(" --function f{at}");
-    }
-    let sandbox = project(&format!("#include <stddef.h>\n{header}"));
-    sandbox.run(&sync).exits(0);
-    let file: toml::Value = toml::from_str(&sandbox.read("new.toml")).unwrap();
-    file["function"].as_array().unwrap().clone()
-}
-
-/// The keys that a drafted function leaves open, for each value that has any.
-fn questions(function: &toml::Value) -> Vec<String> {
-    let parameters = function["parameters"].as_array().unwrap();
-    let open = |value: &toml::Value| {
-        let entries = value.as_table().unwrap().iter();
-        let open = entries.filter(|(_, it)| it.as_str() == Some("?"));
-        let mut keys = Vec::from_iter(open.map(|(key, _)| key.as_str()));
-        keys.sort_unstable();
-        let name = value
-            .get("name")
-            .map_or("return", |it| it.as_str().unwrap());
-        (!keys.is_empty()).then(|| format!("{name}: {}", keys.join(" ")))
-    };
-    let values = parameters.iter().chain(function.get("returns"));
-    values.filter_map(open).collect()
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_asks_what_a_header_cannot_tell() {
-    const TENSOR: &str = "t: access contiguous device dtype shape";
-    const KEPT_TENSOR: &str = "t: access contiguous device dtype kept_by shape";
-    let cases: &[(&str, &[&str])] = &[
-        ("void f(int64_t* ids, size_t count)", &["ids: array out"]),
-        ("void f(box** all)", &["all: array out ownership"]),
-        ("void f(const char* s, size_t size)", &["s: array"]),
-        (
-            "const char* f(size_t* size)",
-            &["size: array out", "return: array ownership"],
-        ),
-        (
-            "void f(DLTensor* t, int count)",
-            &["t: access array contiguous device dtype shape"],
-        ),
-        ("int f(DLTensor* t, float gain)", &[TENSOR]),
-        ("void f(box* b, int count)", &["b: ownership"]),
-        (
-            "void f(box* b, DLTensor* t)",
-            &["b: ownership", KEPT_TENSOR],
-        ),
-        (
-            "box* f(const char* s, box* b)",
-            &["s: kept_by", "b: ownership", "return: ownership"],
-        ),
-        (
-            "void f(box* a, box* b)",
-            &["a: kept_by ownership", "b: kept_by ownership"],
-        ),
-        (
-            "DLManagedTensorVersioned* f(DLTensor* t)",
-            &[KEPT_TENSOR, "return: ownership"],
-        ),
-    ];
-    let drafts = drafts(&Vec::from_iter(cases.iter().map(|it| it.0)));
-    assert_eq!(drafts.len(), cases.len());
-    for (draft, (declaration, expected)) in drafts.iter().zip(cases) {
-        assert_eq!(questions(draft), *expected, "{declaration}");
-    }
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_refuses_a_parameter_that_is_declared_as_an_array() {
-    let sandbox = project(
-        "#include <dlpack/dlpack.h>\ntypedef float pair[2];\nvoid a(int64_t ids[4]);\n\
-         void b(DLTensor all[]);\nvoid c(pair p);\nvoid d(const char key[32]);",
-    );
-    let run = sandbox.run("sync --interface wav.toml --header wav.h --function a,b,c,d");
-    let parts = ["`ids` of `a`", "`all` of `b`", "`p` of `c`", "`key` of `d`"];
-    (parts.iter()).fold(run.exits(2), |run, part| {
-        run.says(&format!("{part} is the array"))
-    });
-}
-
-#[test]
-#[ignore = "needs libclang"]
-fn a_draft_is_added_to_a_file_of_format_1() {
-    const STORED: &str = include_str!("../stored/interface-1/interface.toml");
-    let sandbox = project("#include <dlpack/dlpack.h>\nvoid paint_blur(DLTensor* image);");
-    sandbox.write("paint.toml", STORED);
-    let sync = "sync --interface paint.toml --header wav.h --function paint_blur";
-    sandbox.run(sync).exits(0);
-    let draft = sandbox.read("paint.toml");
-    assert!(draft.starts_with(STORED));
-    sandbox
-        .run("--interface paint.toml")
-        .exits(2)
-        .says("`dtype` of");
-    let draft = draft.replace("access = \"?\"", "access = \"write\"");
-    sandbox.write("paint.toml", draft.replace("\"?\"", "\"any\""));
-    sandbox.run("--interface paint.toml").exits(0);
 }
 
 #[test]

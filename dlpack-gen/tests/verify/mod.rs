@@ -3,6 +3,7 @@
 mod bad_input;
 #[cfg(unix)]
 mod discovery;
+mod drafts;
 mod headers;
 mod interface;
 mod mutations;

@@ -29,7 +29,7 @@ class Callback:
     ) -> Callable[[Any], LentValue]:
         """The converter that makes a C function of a callable."""
         prototype = ctypes.CFUNCTYPE(
-            self._result and self._result.c_type,
+            None if self._result is None else self._result.c_type,
             *(
                 self._members[it.member].c_type if it.role == "value" else it.c_type
                 for it in parameters
@@ -47,7 +47,7 @@ class Callback:
                         return self._returned(function(*arguments))
                 except BaseException as error:  # noqa: BLE001 (it is raised after the call)
                     thrown.append(error)
-                return self._result and on_error
+                return None if self._result is None else on_error
 
             return LentValue(prototype(call), thrown)
 
@@ -61,7 +61,7 @@ class Callback:
         return [_read(cell, **part) for cell, part in zip(self._members, parts)]
 
     def _returned(self, value: object) -> Any:
-        return self._result and self._result.write(value, []).value
+        return None if self._result is None else self._result.write(value, []).value
 
 
 def _read(cell: Cell, **part: Any) -> Any:

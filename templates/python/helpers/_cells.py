@@ -291,7 +291,10 @@ def record(cls: type, fields: Sequence[tuple[str, Cell]]) -> Cell:
     def read(raw: Any) -> Any:
         members = enumerate(fields)
         return cls(
-            **{name: cell.read(getattr(raw, f"item{at}")) for at, (name, cell) in members}
+            **{
+                name: cell.read(getattr(raw, f"item{at}"))
+                for at, (name, cell) in members
+            }
         )
 
     return Cell(c_type, write, read)

@@ -56,7 +56,7 @@ def use(handle: Any, name: str, claimer: object = None) -> Use:
         message = f"a {name} to give away, got one that a call or another object uses"
     else:
         return new
-    del new  # The traceback would keep it.
+    del new, handle  # The traceback would keep them.
     raise failure(status, f"expected {message}")
 
 

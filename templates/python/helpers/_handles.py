@@ -51,10 +51,14 @@ class Kind:
             raise failure("released", f"expected an open {name}, got a closed one")
         if handle.kept:
             handle.mark_kept_written()
-        keeper = use(handle, name, claimer) if self._is_ever_given else handle
+        address = handle.address
+        try:
+            keeper = use(handle, name, claimer) if self._is_ever_given else handle
+        finally:
+            del handle  # A refusal's traceback would keep it.
         if not self.is_pointer:
-            return LentValue(self.c_type(handle.address), keeper)
-        lent = LentPointer(handle.address)
+            return LentValue(self.c_type(address), keeper)
+        lent = LentPointer(address)
         lent.keeper = keeper
         return lent
 

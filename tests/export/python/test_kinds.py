@@ -93,7 +93,9 @@ def test_lists_of_handles():
     boxes = [Box(1), Box(2)]
     assert (kinds.sum_boxes(boxes), kinds.sum_boxes([])) == (3, 0)
     error = refused("failed", "refused", kinds.merge_boxes, boxes, True)
-    with pytest.raises(TypeError, match=r"`boxes\[2\]`: expected a Box, got int") as kept:
+    with pytest.raises(
+        TypeError, match=r"`boxes\[2\]`: expected a Box, got int"
+    ) as kept:
         kinds.merge_boxes([*boxes, 1], False)
     assert error and kept and kinds.merge_boxes(boxes, False) == 3
     refused("released", r"boxes\[0\]", kinds.sum_boxes, boxes)
@@ -183,7 +185,7 @@ def test_the_fields_of_a_handle():
     assert (params.range, params.dtype, params.secret) == ((1, 2), "float32", 77)
     assert (params.is_exact, params.name, params.own_box) == (False, "start", None)
     params.lists, params.colour, params.range = 100, Colour.BLUE, [3, 4]
-    params.is_exact, params.dtype, params.name = True, "int8", "".join(["na", "me"])
+    params.is_exact, params.dtype, params.name = True, "int8", "name"
     params.lent_box, params.own_box = Box(20), (given := Box(3))
     gc.collect()
     assert (params.total(), params.range, params.dtype) == (127, (3, 4), "int8")

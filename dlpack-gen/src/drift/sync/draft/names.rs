@@ -126,21 +126,17 @@ pub(super) fn after_prefix<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
     stem.filter(|it| it.starts_with(|first: char| first.is_ascii_alphabetic()))
 }
 
-/// The members' names without the words that all of them start with.
+/// The members' names without the words that all of them start with. One of those stays before a digit.
 pub(super) fn member_names(in_c: &[&str]) -> Vec<String> {
     let snake = Vec::from_iter(in_c.iter().map(|it| it.to_snake_case()));
-    let mut rests = Vec::from_iter(snake.iter().map(String::as_str));
-    while let Some((word, _)) = rests
-        .first()
-        .and_then(|it| it.split_once('_'))
-        .filter(|_| in_c.len() > 1)
-    {
-        let Some(shorter) = rests.iter().map(|it| after_prefix(it, word)).collect() else {
-            break;
-        };
-        rests = shorter;
-    }
-    rests.into_iter().map(String::from).collect()
+    let all = Vec::from_iter(snake.iter().map(|it| Vec::from_iter(it.split('_'))));
+    let is_shared = |at: &usize| all.len() > 1 && all.iter().all(|it| *at + 1 < it.len() && it[*at] == all[0][*at]);
+    let shared = (0..).take_while(is_shared).count();
+    let name = |words: &Vec<&str>| {
+        let starts_with_digit = words[shared].starts_with(|it: char| it.is_ascii_digit());
+        words[shared.saturating_sub(usize::from(starts_with_digit))..].join("_")
+    };
+    all.iter().map(name).collect()
 }
 
 pub(super) fn has_word(name: &str, words: &str) -> bool {

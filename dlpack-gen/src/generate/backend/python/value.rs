@@ -65,7 +65,7 @@ impl Scope<'_> {
             .fields
             .iter()
             .any(|it| has_tensors(self.interface, &it.ty));
-        has_arrays && self.interface.cells[record.cell].comes_out
+        has_arrays && self.interface.cells[record.cell].comes_out && !self.interface.is_plain()
     }
 }
 
