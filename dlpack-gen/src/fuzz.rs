@@ -115,7 +115,12 @@ pub fn interface(bytes: &[u8]) {
 }
 
 fn assert_relations_fit(function: &Callable) {
-    let Plan { inputs, outputs, steps, .. } = &function.plan;
+    let Plan {
+        inputs,
+        outputs,
+        steps,
+        ..
+    } = &function.plan;
     assert_eq!(inputs.len(), function.parameters.len());
     let is_tensor = |at: usize| matches!(inputs[at].converter, Converter::Tensor { .. });
     let is_integer = |it: &Converter| matches!(it, Converter::Number { name } if name.is_integer());
@@ -127,7 +132,8 @@ fn assert_relations_fit(function: &Callable) {
                 assert!(!(is_tensor(*held) && steps.contains(&Step::Give { input: *held })));
                 assert!(match *by {
                     Holder::Argument { index } => {
-                        index != *held && matches!(inputs[index].converter, Converter::Object { .. })
+                        index != *held
+                            && matches!(inputs[index].converter, Converter::Object { .. })
                     }
                     Holder::Field { index } => !outputs[index].is_scratch,
                 });
@@ -145,13 +151,21 @@ fn assert_relations_fit(function: &Callable) {
         let Converter::Array(array) = &output.converter else {
             continue;
         };
-        let is_reserved = steps.contains(&Step::Reserve { output: output.index });
+        let is_reserved = steps.contains(&Step::Reserve {
+            output: output.index,
+        });
         assert_eq!(is_reserved, !array.capacity.is_empty());
-        assert!(array.extents.iter().chain(&array.capacity).all(|length| match *length {
-            Length::Fixed { count } => count > 0,
-            Length::Input { index } => is_integer(&inputs[index].converter),
-            Length::Output { index } => is_integer(&outputs[index].converter),
-        }));
+        assert!(
+            array
+                .extents
+                .iter()
+                .chain(&array.capacity)
+                .all(|length| match *length {
+                    Length::Fixed { count } => count > 0,
+                    Length::Input { index } => is_integer(&inputs[index].converter),
+                    Length::Output { index } => is_integer(&outputs[index].converter),
+                })
+        );
     }
 }
 

@@ -43,7 +43,10 @@ fn parameters_outside_the_list_are_refused_by_name() {
         ("type = 'DLTensor'", "is only passed by pointer"),
         ("type = '*mut Box', out = true", "not filled in place"),
         ("type = '*const i32', out = true", "expected `*mut T`"),
-        ("type = '*mut i32', out = '?'", "`out` of `*mut i32` is left open"),
+        (
+            "type = '*mut i32', out = '?'",
+            "`out` of `*mut i32` is left open",
+        ),
         ("type = 'long'", "unknown type `long`"),
         ("type = '*mut Bux'", "did you mean `Box`?"),
         ("type = 'i32', dtype = 'int8'", "only for a tensor"),
@@ -232,16 +235,52 @@ fn an_array_needs_a_length_that_the_wrapper_can_know() {
     let count = "name = 'n', type = 'i32'";
     let stored = "name = 'n', type = '*mut i32', out = true";
     for (array, other, message) in [
-        ("type = '*const f32', array = 'm'", count, "is no integer parameter"),
-        ("type = '*const f32', array = 'return'", count, "the C result is no integer"),
+        (
+            "type = '*const f32', array = 'm'",
+            count,
+            "is no integer parameter",
+        ),
+        (
+            "type = '*const f32', array = 'return'",
+            count,
+            "the C result is no integer",
+        ),
         ("type = '*const f32', array = 0", count, "a positive number"),
-        ("type = '*const f32', array = 'n'", stored, "before the call"),
-        ("type = '*mut f32', out = true, array = 'n'", stored, "before the call"),
-        ("type = '*const f32', array = 'n', used = 'n'", count, "`used` is only for"),
-        ("type = '*const usize', array = 3", count, "its length is one parameter"),
-        ("type = '*mut usize', array = 'n'", count, "cannot be changed in place"),
-        ("type = '*const DLTensor', array = 'n'", count, "no array that an interface can hold"),
-        ("type = '*mut *mut f32', out = true, array = 'n'", stored, "`ownership` of"),
+        (
+            "type = '*const f32', array = 'n'",
+            stored,
+            "before the call",
+        ),
+        (
+            "type = '*mut f32', out = true, array = 'n'",
+            stored,
+            "before the call",
+        ),
+        (
+            "type = '*const f32', array = 'n', used = 'n'",
+            count,
+            "`used` is only for",
+        ),
+        (
+            "type = '*const usize', array = 3",
+            count,
+            "its length is one parameter",
+        ),
+        (
+            "type = '*mut usize', array = 'n'",
+            count,
+            "cannot be changed in place",
+        ),
+        (
+            "type = '*const DLTensor', array = 'n'",
+            count,
+            "no array that an interface can hold",
+        ),
+        (
+            "type = '*mut *mut f32', out = true, array = 'n'",
+            stored,
+            "`ownership` of",
+        ),
         (
             "type = '*mut *mut f32', out = true, array = 'n', ownership = 'given'",
             stored,
@@ -258,7 +297,10 @@ fn an_array_needs_a_length_that_the_wrapper_can_know() {
             "list \"p\" in this parameter's `may_overlap`",
         ),
     ] {
-        refuses(&parameters(&[&format!("name = 'p', {array}"), other]), message);
+        refuses(
+            &parameters(&[&format!("name = 'p', {array}"), other]),
+            message,
+        );
     }
 }
 
@@ -270,18 +312,39 @@ fn structs_and_the_fields_of_handles_are_checked() {
         (structure(""), "with `fields`"),
         (structure("{ name = 's', type = 'S' }"), "inside itself"),
         (structure("{ type = 'i32' }"), "has no `name`"),
-        (structure("{ name = 'a', type = '*const f32' }"), "no field that an interface can hold"),
-        (structure("{ name = 'a', type = '[f32; 65]' }"), "up to 64 numbers"),
-        (structure("{ name = 'a', type = '[c_char; 70000]' }"), "more than 64 KiB"),
-        (structure("{ name = 'a', type = 'i32', settable = true }"), "only for a handle's field"),
+        (
+            structure("{ name = 'a', type = '*const f32' }"),
+            "no field that an interface can hold",
+        ),
+        (
+            structure("{ name = 'a', type = '[f32; 65]' }"),
+            "up to 64 numbers",
+        ),
+        (
+            structure("{ name = 'a', type = '[c_char; 70000]' }"),
+            "more than 64 KiB",
+        ),
+        (
+            structure("{ name = 'a', type = 'i32', settable = true }"),
+            "only for a handle's field",
+        ),
         (handle("integer = 'f32'"), "expected an integer"),
-        (handle("settable = '?'\nfields = [{ name = 'a', type = 'i32' }]"), "left open"),
+        (
+            handle("settable = '?'\nfields = [{ name = 'a', type = 'i32' }]"),
+            "left open",
+        ),
         (
             handle("fields = [{ name = 'a', type = '*const c_char', settable = true }]"),
             "needs its `ownership`",
         ),
-        ("[[handle]]\nname = 'H'".into(), "nothing says how `H` is released"),
-        ("[[handle]]\nname = 'H'\nrelease = '?'".into(), "`release` is left open"),
+        (
+            "[[handle]]\nname = 'H'".into(),
+            "nothing says how `H` is released",
+        ),
+        (
+            "[[handle]]\nname = 'H'\nrelease = '?'".into(),
+            "`release` is left open",
+        ),
     ] {
         refuses(&keys, message);
     }
@@ -297,11 +360,26 @@ fn a_callback_lasts_for_the_call_and_can_tell_of_an_exception() {
     for (keys, message) in [
         (with("", ""), "`kept_by` of `p` is left open"),
         (with(", kept_by = 'return'", ""), "lasts only for the call"),
-        (with(unkept, "returns.type = 'i32'"), "`on_error` of `Visit` is left open"),
-        (with(unkept, "returns.type = 'u8'\non_error = -1"), "expected a value of `u8`"),
-        (with(unkept, "returns.type = '*const c_char'"), "a callback's result"),
-        (with(unkept, "context = 'data'"), "a parameter that is a `*mut void`"),
-        (with(unkept, &parameters(&["name = 'b', type = '*mut Box'"])), "a callback cannot take"),
+        (
+            with(unkept, "returns.type = 'i32'"),
+            "`on_error` of `Visit` is left open",
+        ),
+        (
+            with(unkept, "returns.type = 'u8'\non_error = -1"),
+            "expected a value of `u8`",
+        ),
+        (
+            with(unkept, "returns.type = '*const c_char'"),
+            "a callback's result",
+        ),
+        (
+            with(unkept, "context = 'data'"),
+            "a parameter that is a `*mut void`",
+        ),
+        (
+            with(unkept, &parameters(&["name = 'b', type = '*mut Box'"])),
+            "a callback cannot take",
+        ),
     ] {
         refuses(&keys, message);
     }
@@ -317,14 +395,27 @@ fn conventions_reach_the_entries_that_say_nothing() {
           tensors = { dtype = 'float32', device = 'cpu', contiguous = 'any' }\n\
           out_pointers = { out = true, array = false }\n";
     let function = c_function(2, &keys);
-    assert_eq!(function["parameters"][0]["type"]["expected"], "float32[...] on cpu");
-    assert_eq!(function["parameters"][1]["type"]["expected"], "int8[...] on cpu");
+    assert_eq!(
+        function["parameters"][0]["type"]["expected"],
+        "float32[...] on cpu"
+    );
+    assert_eq!(
+        function["parameters"][1]["type"]["expected"],
+        "int8[...] on cpu"
+    );
     assert_eq!(function["parameters"][2]["role"]["kind"], "out");
     assert_eq!(function["plain"]["failure"]["when"], "nonzero");
 
-    refuses_in(2, &keys.replace("'float32'", "'?'"), "the convention `dtype` is left open");
+    refuses_in(
+        2,
+        &keys.replace("'float32'", "'?'"),
+        "the convention `dtype` is left open",
+    );
     // Next to an integer it may be an array, which no convention can rule out.
-    let with_count = keys.replace("'*mut f32' }", "'*mut f32' }, { name = 'count', type = 'i32' }");
+    let with_count = keys.replace(
+        "'*mut f32' }",
+        "'*mut f32' }, { name = 'count', type = 'i32' }",
+    );
     refuses_in(2, &with_count, "may be changed in place");
 }
 

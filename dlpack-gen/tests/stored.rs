@@ -171,7 +171,9 @@ fn described(schema: &Value, at: &str, keys: &mut Keys) {
     for (key, inner) in properties.into_iter().flatten() {
         let path = format!("{at}/{key}");
         described(inner, &path, keys);
-        keys.entry((table.clone(), key.clone())).or_default().push(path);
+        keys.entry((table.clone(), key.clone()))
+            .or_default()
+            .push(path);
     }
     if let Some(inner) = schema.get("additionalProperties") {
         described(inner, &format!("{at}/*"), keys);

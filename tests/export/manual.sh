@@ -9,7 +9,8 @@ rm -rf "$project"
 new_crate "$project" geom 'lib = { path = "lib.rs", crate-type = ["cdylib"] }'
 {
     doc_example docs/export.md rust
-    echo "mod dtypes { $(doc_example docs/export.md rust 2) }"
+    echo "mod axes { $(doc_example docs/export.md rust 2) }"
+    echo "mod dtypes { $(doc_example docs/export.md rust 3) }"
 } >"$project/lib.rs"
 cargo build --quiet --offline --manifest-path "$project/Cargo.toml"
 built=$CARGO_TARGET_DIR/debug

@@ -13,7 +13,7 @@ need_libclang
 export DOTNET_TieredCompilation=0 MSBUILDDISABLENODEREUSE=1 UseSharedCompilation=false
 export JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
-diff <(doc_example README.md rust 1) examples/geom/src/lib.rs || die "the README's library is not the example's"
+diff <(doc_example README.md rust 2) examples/geom/src/lib.rs || die "the README's library is not the example's"
 
 # The wheels are installed into an environment of their own.
 python -m venv "$WORK/venv"

@@ -21,12 +21,12 @@ prints() {
 
 new_crate plain "[dependencies]
 dlpack-core = { git = \"$REPOSITORY\" }"
-doc_example README.md rust 2 >"$WORK/plain/src/main.rs"
+doc_example README.md rust 1 >"$WORK/plain/src/main.rs"
 prints plain "uint8[2, 4, 3] on cpu"
 
 new_crate renamed "[dependencies]
 tensors = { package = \"dlpack-core\", git = \"$REPOSITORY\" }"
-doc_example README.md rust 2 | sed 's/dlpack_core/tensors/; s/#\[dlpack(shape/#[dlpack(crate = tensors, shape/' >"$WORK/renamed/src/main.rs"
+doc_example README.md rust 1 | sed 's/dlpack_core/tensors/; s/#\[dlpack(shape/#[dlpack(crate = tensors, shape/' >"$WORK/renamed/src/main.rs"
 prints renamed "uint8[2, 4, 3] on cpu"
 
 new_crate scripted "$(doc_example docs/config.md toml 2 | sed "s|path = \"[^\"]*\"|git = \"$REPOSITORY\"|")"

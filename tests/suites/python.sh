@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # The PyO3 layer against NumPy, PyTorch, JAX, PyArrow and apache-tvm-ffi, with its manual and examples.
 . tests/lib/tools.sh
-. tests/lib/docs.sh
 . tests/lib/extension.sh
 need_bindings
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target} PYTHONPATH=$BINDINGS/python
@@ -31,13 +30,8 @@ for example in walkers weights; do
     build_extension "examples/$example/Cargo.toml" "$example" "$example"
 done
 build_extension tests/python/extension/Cargo.toml probe probe demo
-python -m pytest --quiet --rootdir . --doctest-glob '*.md' tests/python README.md docs/python.md \
+python -m pytest --quiet --rootdir . --doctest-glob '*.md' tests/python docs/python.md \
     examples/{pointcloud,walkers,weights}
-
-# The README quotes the example.
-doc_example README.md rust 4 | while read -r line; do
-    grep -qF -- "$line" examples/pointcloud/src/lib.rs || die "the example lacks the README's line: $line"
-done
 
 # The type checker is in the other environment.
 VIRTUAL_ENV='' need_python

@@ -86,9 +86,16 @@ fn a_draft_refuses_what_an_interface_cannot_hold() {
     assert_eq!(sandbox.read("wav.toml"), WAV);
 
     // With no function named, it goes on without them.
-    let run = sandbox.run(sync).exits(0).says("0 of 7 functions can be described");
-    run.says("skipped c: `value` is `union any`").says("skipped f: it is variadic");
-    sandbox.run(&format!("{sync} {ONE_TARGET}")).exits(0).says("1 drafted");
+    let run = sandbox
+        .run(sync)
+        .exits(0)
+        .says("0 of 7 functions can be described");
+    run.says("skipped c: `value` is `union any`")
+        .says("skipped f: it is variadic");
+    sandbox
+        .run(&format!("{sync} {ONE_TARGET}"))
+        .exits(0)
+        .says("1 drafted");
 }
 
 /// The draft of each declaration of a function `f`. One run serves all, as libclang is slow.
@@ -141,10 +148,19 @@ fn a_draft_asks_what_a_header_cannot_tell() {
         ),
         ("int f(DLTensor* t, float gain)", &[TENSOR]),
         ("void f(void* data)", &["data: array"]),
-        ("void f(const float xyz[3], float* both)", &["both: array out"]),
+        (
+            "void f(const float xyz[3], float* both)",
+            &["both: array out"],
+        ),
         ("void f(char* text)", &["text: array out"]),
-        ("void f(DLDevice device, DLDataType* dtype)", &["dtype: out"]),
-        ("void f(void (*each)(void*), void* data)", &["each: kept_by"]),
+        (
+            "void f(DLDevice device, DLDataType* dtype)",
+            &["dtype: out"],
+        ),
+        (
+            "void f(void (*each)(void*), void* data)",
+            &["each: kept_by"],
+        ),
         ("void f(box* b, int count)", &["b: ownership"]),
         (
             "void f(box* b, DLTensor* t)",
@@ -245,14 +261,23 @@ fn bound_library() -> Sandbox {
     ] {
         assert!(draft.contains(line), "{line} in {draft}");
     }
-    sandbox.run("--interface acme.toml").exits(2).says("the convention `fails` is left open");
+    sandbox
+        .run("--interface acme.toml")
+        .exits(2)
+        .says("the convention `fails` is left open");
     let draft = edited(
         &draft,
         &[
             ("\"?\"  # \"{}_destroy\"", "\"{}_destroy\"  # It"),
             ("\"?\"  # knn_array_free?", "\"knn_array_free\""),
-            ("handles = { ownership = \"?\"", "handles = { ownership = \"lent\""),
-            ("c_char\", ownership = \"?\"", "c_char\", ownership = \"lent\""),
+            (
+                "handles = { ownership = \"?\"",
+                "handles = { ownership = \"lent\"",
+            ),
+            (
+                "c_char\", ownership = \"?\"",
+                "c_char\", ownership = \"lent\"",
+            ),
             ("tensors = { ", "tensors = { kept_by = \"nothing\", "),
         ],
     );
@@ -270,8 +295,14 @@ fn bound_library() -> Sandbox {
         ("settable", "true"),
     ];
     sandbox.write("acme.toml", answered(&draft, &answers));
-    sandbox.run(SYNC).exits(0).says("removed 3 questions that the conventions answer");
-    sandbox.write("acme.toml", answered(&sandbox.read("acme.toml"), &[("kept_by", "\"nothing\"")]));
+    sandbox
+        .run(SYNC)
+        .exits(0)
+        .says("removed 3 questions that the conventions answer");
+    sandbox.write(
+        "acme.toml",
+        answered(&sandbox.read("acme.toml"), &[("kept_by", "\"nothing\"")]),
+    );
     sandbox
 }
 
@@ -280,10 +311,18 @@ fn bound_library() -> Sandbox {
 fn a_whole_header_is_drafted_with_its_conventions() {
     let sandbox = bound_library();
     sandbox.run(&format!("{SYNC} --check")).exits(0);
-    sandbox.run(&SYNC.replace("sync", "verify --deny warnings")).exits(0).says("11 functions");
+    sandbox
+        .run(&SYNC.replace("sync", "verify --deny warnings"))
+        .exits(0)
+        .says("11 functions");
     sandbox.run("--interface acme.toml --lang python").exits(0);
     let wrapper = sandbox.read("bindings/python/acme/__init__.py");
-    for text in ["class Filter:", "@lists.setter", "def search(\n        self,", "DOT = 1"] {
+    for text in [
+        "class Filter:",
+        "@lists.setter",
+        "def search(\n        self,",
+        "DOT = 1",
+    ] {
         assert!(wrapper.contains(text), "{text} in {wrapper}");
     }
 }
@@ -292,7 +331,10 @@ fn a_whole_header_is_drafted_with_its_conventions() {
 #[ignore = "needs libclang"]
 fn a_header_that_grows_keeps_the_answers_and_comments() {
     let sandbox = bound_library();
-    let old = edited(&sandbox.read("acme.toml"), &[("prefix", "skip = [\"knn_debug\"] # Mine.\nprefix")]);
+    let old = edited(
+        &sandbox.read("acme.toml"),
+        &[("prefix", "skip = [\"knn_debug\"] # Mine.\nprefix")],
+    );
     sandbox.write("acme.toml", old.replace('\n', "\r\n"));
     let grown = edited(
         LIBRARY,
@@ -302,10 +344,18 @@ fn a_header_that_grows_keeps_the_answers_and_comments() {
             ("mask; }", "mask; int kind; }"),
         ],
     );
-    sandbox.write("wav.h", grown + "knn_status_t knn_index_clear(knn_index_t index);\nvoid knn_debug(void);");
+    sandbox.write(
+        "wav.h",
+        grown + "knn_status_t knn_index_clear(knn_index_t index);\nvoid knn_debug(void);",
+    );
     sandbox.run(&format!("{SYNC} --check")).exits(1);
-    let run = sandbox.run(SYNC).exits(0).says("1 drafted").says("added 1 member to Metric");
-    run.says("added 1 field to Params").says("added 1 field to Filter");
+    let run = sandbox
+        .run(SYNC)
+        .exits(0)
+        .says("1 drafted")
+        .says("added 1 member to Metric");
+    run.says("added 1 field to Params")
+        .says("added 1 field to Filter");
 
     let new = sandbox.read("acme.toml");
     assert!(!new.replace("\r\n", "").contains('\n') && !new.contains("c_name = \"knn_debug"));
@@ -314,5 +364,8 @@ fn a_header_that_grows_keeps_the_answers_and_comments() {
         assert!(new_lines.any(|it| it == line), "{line} in {new}");
     }
     sandbox.write("acme.toml", answered(&new, &[("settable", "true")]));
-    sandbox.run(&SYNC.replace("sync", "verify --deny warnings")).exits(0).says("12 functions");
+    sandbox
+        .run(&SYNC.replace("sync", "verify --deny warnings"))
+        .exits(0)
+        .says("12 functions");
 }

@@ -124,32 +124,128 @@ fn each_mutation_of_a_struct_or_an_array_is_reported() {
     const FIELDS: &str = "int64_t start;\n  int64_t end;";
     const GAINS: &str = "const float* gains, size_t gain_count";
     for (old, new, expected) in [
-        ("int64_t start;", "int32_t start;", "field-type wav_range.start"),
-        ("int64_t start;", "uint64_t start;", "field-type wav_range.start"),
-        ("int64_t start;", "int64_t* start;", "field-type wav_range.start"),
-        ("float magnitude;", "float magnitude[2];", "field-type wav_peak.magnitude"),
-        ("int32_t channel;", "int32_t channel : 8;", "field-type wav_peak.channel"),
-        (FIELDS, "int64_t end;\n  int64_t start;", "field-order wav_range.end"),
+        (
+            "int64_t start;",
+            "int32_t start;",
+            "field-type wav_range.start",
+        ),
+        (
+            "int64_t start;",
+            "uint64_t start;",
+            "field-type wav_range.start",
+        ),
+        (
+            "int64_t start;",
+            "int64_t* start;",
+            "field-type wav_range.start",
+        ),
+        (
+            "float magnitude;",
+            "float magnitude[2];",
+            "field-type wav_peak.magnitude",
+        ),
+        (
+            "int32_t channel;",
+            "int32_t channel : 8;",
+            "field-type wav_peak.channel",
+        ),
+        (
+            FIELDS,
+            "int64_t end;\n  int64_t start;",
+            "field-order wav_range.end",
+        ),
         (FIELDS, "int64_t start;", "missing-field wav_range.end"),
-        ("float magnitude;", "float magnitude, gain;", "extra-field wav_peak.gain"),
-        ("} wav_peak;", "} __attribute__((packed)) wav_peak;", "wrong-layout wav_peak"),
-        ("} wav_range;", "} __attribute__((aligned(16))) wav_range;", "wrong-layout wav_range"),
-        ("struct {\n  int64_t start", "union {\n  int64_t start", "missing-item wav_range"),
-        ("wav_range range,", "const wav_range* range,", "wrong-signature wav_find_peak.range"),
-        ("wav_range range,", "wav_peak range,", "wrong-signature wav_find_peak.range"),
-        ("wav_peak* peak", "const wav_peak* peak", "wrong-signature wav_find_peak.peak"),
-        ("wav_peak* peak", "wav_peak peak[2]", "wrong-signature wav_find_peak.peak"),
-        ("const float* gains", "const double* gains", "wrong-signature wav_balance.gains"),
-        ("const float* gains", "float* gains", "wrong-signature wav_balance.gains"),
-        ("const float* gains", "float gains", "wrong-signature wav_balance.gains"),
-        ("const float* gains", "const float gains[2]", "wrong-signature wav_balance.gains"),
-        ("size_t gain_count", "int gain_count", "wrong-signature wav_balance.gain_count"),
-        ("size_t gain_count", "size_t* gain_count", "wrong-signature wav_balance.gain_count"),
-        (GAINS, "size_t gain_count, const float* gains", "wrong-signature wav_balance"),
+        (
+            "float magnitude;",
+            "float magnitude, gain;",
+            "extra-field wav_peak.gain",
+        ),
+        (
+            "} wav_peak;",
+            "} __attribute__((packed)) wav_peak;",
+            "wrong-layout wav_peak",
+        ),
+        (
+            "} wav_range;",
+            "} __attribute__((aligned(16))) wav_range;",
+            "wrong-layout wav_range",
+        ),
+        (
+            "struct {\n  int64_t start",
+            "union {\n  int64_t start",
+            "missing-item wav_range",
+        ),
+        (
+            "wav_range range,",
+            "const wav_range* range,",
+            "wrong-signature wav_find_peak.range",
+        ),
+        (
+            "wav_range range,",
+            "wav_peak range,",
+            "wrong-signature wav_find_peak.range",
+        ),
+        (
+            "wav_peak* peak",
+            "const wav_peak* peak",
+            "wrong-signature wav_find_peak.peak",
+        ),
+        (
+            "wav_peak* peak",
+            "wav_peak peak[2]",
+            "wrong-signature wav_find_peak.peak",
+        ),
+        (
+            "const float* gains",
+            "const double* gains",
+            "wrong-signature wav_balance.gains",
+        ),
+        (
+            "const float* gains",
+            "float* gains",
+            "wrong-signature wav_balance.gains",
+        ),
+        (
+            "const float* gains",
+            "float gains",
+            "wrong-signature wav_balance.gains",
+        ),
+        (
+            "const float* gains",
+            "const float gains[2]",
+            "wrong-signature wav_balance.gains",
+        ),
+        (
+            "size_t gain_count",
+            "int gain_count",
+            "wrong-signature wav_balance.gain_count",
+        ),
+        (
+            "size_t gain_count",
+            "size_t* gain_count",
+            "wrong-signature wav_balance.gain_count",
+        ),
+        (
+            GAINS,
+            "size_t gain_count, const float* gains",
+            "wrong-signature wav_balance",
+        ),
         (GAINS, "const float* gains", "wrong-signature wav_balance"),
-        ("float* bins", "const float* bins", "wrong-signature wav_envelope.bins"),
-        ("float* bins", "float** bins", "wrong-signature wav_envelope.bins"),
-        ("uint16_t bin_count", "int16_t bin_count", "wrong-signature wav_envelope.bin_count"),
+        (
+            "float* bins",
+            "const float* bins",
+            "wrong-signature wav_envelope.bins",
+        ),
+        (
+            "float* bins",
+            "float** bins",
+            "wrong-signature wav_envelope.bins",
+        ),
+        (
+            "uint16_t bin_count",
+            "int16_t bin_count",
+            "wrong-signature wav_envelope.bin_count",
+        ),
     ] {
         let arguments = format!("{ONE_TARGET} --format json");
         let run = verify(&edited(HEADER, &[(old, new)]), &arguments).exits(1);
@@ -165,7 +261,10 @@ fn mutations_of_handles_and_callbacks_are_reported() {
         KINDS,
         &[
             ("typedef int32_t kinds_slot;", "typedef int64_t kinds_slot;"),
-            ("pipe_close(kinds_pipe* pipe)", "pipe_close(kinds_pipe pipe)"),
+            (
+                "pipe_close(kinds_pipe* pipe)",
+                "pipe_close(kinds_pipe pipe)",
+            ),
             ("uint32_t lists;", "uint32_t lists, probes;"),
             ("(*function)(double)", "(*function)(float)"),
             ("const float xyz[3]", "const float xyz[4]"),
@@ -173,7 +272,10 @@ fn mutations_of_handles_and_callbacks_are_reported() {
         ],
     );
     let sandbox = project(&header);
-    sandbox.write("wav.toml", include_str!("../../../tests/export/plain/kinds.toml"));
+    sandbox.write(
+        "wav.toml",
+        include_str!("../../../tests/export/plain/kinds.toml"),
+    );
     let verify = format!("verify --interface wav.toml --header wav.h {ONE_TARGET} --format json");
     let found = findings(&sandbox.run(&verify).exits(1));
     for expected in [
@@ -184,7 +286,10 @@ fn mutations_of_handles_and_callbacks_are_reported() {
         "wrong-signature kinds_norm1.xyz",
         "wrong-signature kinds_report_free",
     ] {
-        assert!(found.iter().any(|it| it == expected), "{expected} in {found:?}");
+        assert!(
+            found.iter().any(|it| it == expected),
+            "{expected} in {found:?}"
+        );
     }
 }
 

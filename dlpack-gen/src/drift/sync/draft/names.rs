@@ -130,7 +130,12 @@ pub(super) fn after_prefix<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
 pub(super) fn member_names(in_c: &[&str]) -> Vec<String> {
     let snake = Vec::from_iter(in_c.iter().map(|it| it.to_snake_case()));
     let all = Vec::from_iter(snake.iter().map(|it| Vec::from_iter(it.split('_'))));
-    let is_shared = |at: &usize| all.len() > 1 && all.iter().all(|it| *at + 1 < it.len() && it[*at] == all[0][*at]);
+    let is_shared = |at: &usize| {
+        all.len() > 1
+            && all
+                .iter()
+                .all(|it| *at + 1 < it.len() && it[*at] == all[0][*at])
+    };
     let shared = (0..).take_while(is_shared).count();
     let name = |words: &Vec<&str>| {
         let starts_with_digit = words[shared].starts_with(|it: char| it.is_ascii_digit());

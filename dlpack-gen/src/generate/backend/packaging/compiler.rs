@@ -41,8 +41,9 @@ impl Compiler {
         let time = Duration::from_secs(COMPILER_SECONDS);
         if let Err(failure) = child.output(time, PLUGIN_OUTPUT_BYTES) {
             let output = child.kill();
-            return Err(Error::new(format!("`{program}` {failure}\n{output}"))
-                .help(format!("this package needs {needs}")));
+            let help =
+                format!("unless a hand-written file is at fault, check that you have {needs}");
+            return Err(Error::new(format!("`{program}` {failure}\n{output}")).help(help));
         }
         read_tree(&folder.path().join("out")).map_err(failed)
     }
