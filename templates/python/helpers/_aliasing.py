@@ -7,6 +7,8 @@ from typing import Any
 
 from ._abi import DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED, DLManagedTensor, DLTensor
 from ._claims import Use
+from ._cpython import leak
+from ._deferred import NOTHING
 from ._errors import failure
 from ._exports import Export
 from ._holding import Holder
@@ -16,6 +18,8 @@ from ._tensor import Tensor
 
 # The caller's value, its `LentPointer` or `Export`, and the class of the struct that C gets.
 _Argument = tuple[Any, Any, Any]
+# The owner of the objects that a library keeps for good.
+_LIBRARY = leak(Handle(NOTHING))
 
 
 def check_disjoint(first: _Argument, second: _Argument, *, first_name: str) -> None:
@@ -50,7 +54,7 @@ def _region_of(argument: _Argument) -> Region:
 def hold_by_argument(passed: object, holder: Any) -> None:
     """Keeps an argument's C value valid until another argument's object is released."""
     if holder is not None:
-        _hold(passed, _subject_of(holder.keeper))
+        _hold_by_owners(passed, _subject_of(holder.keeper))
 
 
 def hold_by_result(passed: object, result: object) -> None:
@@ -58,11 +62,35 @@ def hold_by_result(passed: object, result: object) -> None:
     if isinstance(result, Tensor):
         _hold(passed, result._memory.owner)
     for found in objects_in(result):
-        _hold(passed, found._handle)
+        handle = found._handle
+        if hasattr(handle, "owners") and (handles := _handles_in(passed)):
+            handle.owners.update(*map(_owners_of, handles))
+            _hold(passed, handle)
+        else:
+            _hold_by_owners(passed, handle)
 
 
-def _subject_of(keeper: object) -> object:
+def _subject_of(keeper: Any) -> Any:
     return keeper.handle if isinstance(keeper, Use) else keeper
+
+
+def _handles_in(passed: object) -> list[Handle]:
+    keeper = getattr(passed, "keeper", None)
+    subjects = map(_subject_of, keeper if isinstance(keeper, list) else [keeper])
+    return [it for it in subjects if isinstance(it, Handle)]
+
+
+def _owners_of(handle: Handle) -> set[Handle]:
+    return getattr(handle, "owners", {handle})
+
+
+def _hold_by_owners(passed: object, holder: Handle) -> None:
+    """A borrowed object outlives its wrapper, so what it points to is held by its owners."""
+    held = _subject_of(getattr(passed, "keeper", None))
+    for owner in _owners_of(holder) or [_LIBRARY]:
+        # Holding one of its own parts would keep it open.
+        if getattr(held, "owners", None) != {owner}:
+            _hold(passed, owner)
 
 
 def _hold(passed: object, holder: object) -> None:

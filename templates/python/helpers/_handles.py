@@ -73,6 +73,8 @@ class Kind:
         # No Python code may run in a finalizer: see `_deferred`.
         handle = Handle(functools.partial(list, map(release or id, unreleased)))
         handle.address = address
+        if release is None:
+            handle.owners = set()
         if self._is_ever_given:
             handle.users = Users(unreleased, is_borrowed=release is None)
         instance: CountedObject = object.__new__(self._cls._result_class or self._cls)

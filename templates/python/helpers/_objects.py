@@ -21,9 +21,11 @@ _Self = TypeVar("_Self", bound="Object")
 class Handle(Holder):
     """Releases an object in a library when it is dropped."""
 
-    __slots__ = ("address", "kept", "users")
+    __slots__ = ("address", "kept", "owners", "users")
     # Set for an object of a C library.
     address: int
+    # Set for a borrowed one: the handles that it is part of, which are not borrowed.
+    owners: set[Handle]
     # Set if some function takes such an object over.
     users: Users
 

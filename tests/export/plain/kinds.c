@@ -88,6 +88,8 @@ kinds_box* kinds_box_view(const kinds_box* box) {
   return view;
 }
 
+void kinds_box_point(kinds_box* box, const kinds_box* other) { box->other = other; }
+
 kinds_box* kinds_box_wrap(kinds_box* inner) {
   kinds_box* box = kinds_box_view(inner);
   box->own = inner;

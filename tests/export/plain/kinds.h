@@ -28,6 +28,8 @@ int32_t kinds_box_value(const kinds_box* box);
 kinds_box* kinds_box_child(kinds_box* box);
 /* A new box that points to this one. */
 kinds_box* kinds_box_view(const kinds_box* box);
+/* From now on, `box` points to `other`. */
+void kinds_box_point(kinds_box* box, const kinds_box* other);
 /* A new box with the value 0 that takes this one over, and points to it. */
 kinds_box* kinds_box_wrap(kinds_box* inner);
 /* `box` takes `inner` over and points to it, unless this fails with 1 because `refuse` is set. */

@@ -35,6 +35,14 @@ def test_a_borrowed_handle_holds_its_parent_and_is_not_released():
     assert kinds.live() == 0
 
 
+def test_what_a_borrowed_handle_keeps_lasts_as_long_as_its_owner():
+    parent = Box(1)
+    parent.child().child().point_to(Box(10))
+    parent.child().point_to(parent.child().child())
+    gc.collect()
+    assert parent.child().value() == 2 + 3 + 10
+
+
 def test_a_given_handle_is_closed_and_released_once():
     box = Box(3)
     assert box.finish() == 3

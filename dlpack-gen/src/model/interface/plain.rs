@@ -69,6 +69,9 @@ pub(crate) struct FieldAccess {
 /// An argument that another object points to. The wrapper releases the argument only after the
 /// holder, even if the user closes it first. It has no effect where either is null, or both are
 /// the same object.
+///
+/// A borrowed object outlives its wrapper. So what it keeps, other than the handles that it was borrowed
+/// from, is held by the owners behind those, or for good if there are none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Hold {
     /// The index of a parameter that is a handle, a string, a lent tensor, a struct or a list. For a
