@@ -2,8 +2,7 @@
 
 use super::answers::{Count, NOTHING, OPEN};
 use super::format::{CallbackTable, ValueTable};
-use super::function::check_parameter_count;
-use super::keys::check_entry;
+use super::keys::{check_entry, check_parameter_count};
 use super::passing::{Entry, Passing, refuse};
 use super::scope::Scope;
 use super::spelling::Kind;
@@ -82,6 +81,11 @@ impl<'a> Types<'a> {
                 table,
                 "lent to a callback, so it has no `ownership` or `release`",
             ));
+        }
+        if table.optional.is_some() && entry.passing != Passing::Value {
+            let help = "write `*mut void` for a struct that may be null";
+            return self
+                .fail(refuse(table, "copied for a callback, so it is not `optional`").help(help));
         }
         Some(entry)
     }

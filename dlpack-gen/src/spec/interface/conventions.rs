@@ -147,10 +147,7 @@ fn fill_key<T: Clone>(own: &mut Option<T>, usual: &Option<T>) {
 }
 
 fn report_open(conventions: &mut ConventionsTable, problems: &mut Problems) {
-    fn place_if<'a, T: PartialEq>(
-        key: &'a mut Option<Spanned<T>>,
-        open: T,
-    ) -> Option<&'a mut Place> {
+    fn place_if<T: PartialEq>(key: &mut Option<Spanned<T>>, open: T) -> Option<&mut Place> {
         let key = key.as_mut().filter(|it| it.value == open)?;
         Some(&mut key.place)
     }

@@ -3,7 +3,7 @@
 use super::answers::Owner;
 use super::failure::{Messages, sign, status_type};
 use super::format::{FunctionTable, ValueTable, c_name};
-use super::keys::check_entry;
+use super::keys::{check_entry, check_parameter_count};
 use super::passing::{Entry, Passing};
 use super::scope::Scope;
 use super::signature::Signature;
@@ -11,8 +11,6 @@ use super::spelling::Kind;
 use super::value::Types;
 use crate::base::document::Spanned;
 use crate::base::error::Problem;
-use crate::base::limits::PARAMETERS;
-use crate::base::source::Place;
 use crate::base::text::quoted;
 use crate::model::Cased;
 use crate::model::interface::{
@@ -225,12 +223,4 @@ impl<'a> Types<'a> {
         let conditional = table.parameters.iter().find(is_conditional)?;
         self.fail(Problem::at(&conditional.ty.place, message))
     }
-}
-
-pub(super) fn check_parameter_count(count: usize, place: &Place) -> Result<(), Problem> {
-    if count <= PARAMETERS {
-        return Ok(());
-    }
-    let message = format!("this function has {count} parameters, past the limit of {PARAMETERS}");
-    Err(Problem::at(place, message))
 }

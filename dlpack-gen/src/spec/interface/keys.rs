@@ -5,6 +5,8 @@ use super::format::ValueTable;
 use super::passing::{Entry, Passing};
 use super::spelling::Kind;
 use crate::base::error::{Problem, Problems};
+use crate::base::limits::PARAMETERS;
+use crate::base::source::Place;
 use crate::base::text::quoted;
 use crate::model::interface::{Ownership, TensorStruct};
 
@@ -184,4 +186,12 @@ pub(super) fn ownership(entry: &Entry<'_>, problems: &mut Problems) -> Ownership
         GivenOnSuccess if allowed.contains(&owner) => Ownership::GivenOnSuccess,
         _ => Ownership::Lent,
     }
+}
+
+pub(super) fn check_parameter_count(count: usize, place: &Place) -> Result<(), Problem> {
+    if count <= PARAMETERS {
+        return Ok(());
+    }
+    let message = format!("this function has {count} parameters, past the limit of {PARAMETERS}");
+    Err(Problem::at(place, message))
 }

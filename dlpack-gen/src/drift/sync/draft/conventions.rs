@@ -1,21 +1,16 @@
 //! The `[conventions]` of a new file: the questions that most of a library's functions would repeat.
 
-use std::collections::BTreeMap;
-
 use heck::ToSnakeCase;
 
 use super::keys::Keys;
 use super::names::{after_prefix, has_word};
-use super::survey::{Survey, key_of};
+use super::survey::{OFTEN, commonest, release_pattern};
 use super::types::Drafter;
 use crate::base::text::{counted, joined};
 use crate::drift::observed::{Api, Ty};
 use crate::spec::interface::answers::OPEN;
 use crate::spec::interface::conventions::Group;
 use crate::spec::interface::format::InterfaceFile;
-
-/// A question is asked once for all only if it would be asked this often.
-const OFTEN: usize = 3;
 
 /// What libraries usually do in one way. Which tensors they write to and keep differs by the function.
 const SHARED: [(&str, &[&str]); 4] = [
@@ -108,26 +103,4 @@ fn table_of(group: Group) -> &'static str {
         Group::Strings => "strings",
         Group::OutPointers { .. } => "out_pointers",
     }
-}
-
-/// How most functions that seem to release a handle are named after it, and how many are.
-pub(super) fn release_pattern(survey: &Survey<'_>, api: &Api) -> Option<(String, usize)> {
-    let pattern = |name: &&str| {
-        let [only] = &api.functions[*name].parameters[..] else {
-            return None;
-        };
-        survey
-            .handle_in(only)
-            .filter(|key| survey.releases_of(key).contains(name))?;
-        let in_c = only.spelling.as_deref().or(key_of(only))?;
-        let stem = in_c.strip_suffix("_t").unwrap_or(in_c);
-        name.contains(stem).then(|| name.replacen(stem, "{}", 1))
-    };
-    commonest(survey.own.iter().filter_map(pattern)).filter(|it| it.1 >= OFTEN)
-}
-
-fn commonest(texts: impl Iterator<Item = String>) -> Option<(String, usize)> {
-    let mut counts = BTreeMap::new();
-    texts.for_each(|it| *counts.entry(it).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|it| it.1)
 }

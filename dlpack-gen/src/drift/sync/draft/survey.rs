@@ -1,13 +1,15 @@
 //! What only a look at all of a library's functions shows: which types are handles, and which functions
 //! may release them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::names::{Names, after_prefix, has_word};
 use crate::drift::observed::{Api, Slot, Ty};
 use crate::model::interface::TensorStruct;
 use crate::spec::interface::format::{InterfaceFile, c_name};
 
+/// A habit of the library counts as a convention if it shows this often.
+pub(super) const OFTEN: usize = 3;
 /// A function with one of these words is offered as a `release`. It is never taken for one.
 const RELEASING: &str =
     "close dealloc decref deinit delete destroy dispose drop finalize free release unref";
@@ -132,4 +134,26 @@ pub(super) fn key_of_type<'n>(api: &'n Api, name: &'n str) -> &'n str {
         }) => written,
         _ => name,
     }
+}
+
+/// How most functions that seem to release a handle are named after it, and how many are.
+pub(super) fn release_pattern(survey: &Survey<'_>, api: &Api) -> Option<(String, usize)> {
+    let pattern = |name: &&str| {
+        let [only] = &api.functions[*name].parameters[..] else {
+            return None;
+        };
+        survey
+            .handle_in(only)
+            .filter(|key| survey.releases_of(key).contains(name))?;
+        let in_c = only.spelling.as_deref().or(key_of(only))?;
+        let stem = in_c.strip_suffix("_t").unwrap_or(in_c);
+        name.contains(stem).then(|| name.replacen(stem, "{}", 1))
+    };
+    commonest(survey.own.iter().filter_map(pattern)).filter(|it| it.1 >= OFTEN)
+}
+
+pub(super) fn commonest(texts: impl Iterator<Item = String>) -> Option<(String, usize)> {
+    let mut counts = BTreeMap::new();
+    texts.for_each(|it| *counts.entry(it).or_insert(0) += 1);
+    counts.into_iter().max_by_key(|it| it.1)
 }

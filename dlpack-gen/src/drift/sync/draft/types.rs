@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Refusal;
 use super::keys::{Keys, list};
 use super::names::{Names, Scope, after_prefix, member_names};
-use super::survey::{Survey, key_of_type, tensor_struct};
+use super::survey::{Survey, key_of_type, release_pattern, tensor_struct};
 use crate::base::text::joined;
 use crate::drift::observed::{Api, Slot, Ty};
 use crate::model::interface::TensorStruct;
@@ -164,7 +164,7 @@ impl<'a> Drafter<'a> {
             names: Names::new(file),
             types: types.collect(),
             release_pattern: stated.and_then(|it| match &*it.value {
-                OPEN => super::conventions::release_pattern(survey, &apis[0]).map(|it| it.0),
+                OPEN => release_pattern(survey, &apis[0]).map(|it| it.0),
                 pattern => Some(pattern.into()),
             }),
             entries: Vec::new(),

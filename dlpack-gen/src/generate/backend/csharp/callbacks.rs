@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::names::Names;
 use crate::model::interface::{CallbackParameter, CallbackSignature, Converter, Interface};
 
 /// The C signatures of each callback's cell. Callbacks that look alike to callers may differ in C.
@@ -23,19 +22,6 @@ pub(super) fn signatures(interface: &Interface) -> Signatures<'_> {
         }
     }
     all
-}
-
-impl Names<'_> {
-    pub(super) fn signatures_of(&self, cell: &usize) -> &[&CallbackSignature] {
-        self.signatures.get(cell).map_or(&[], Vec::as_slice)
-    }
-
-    /// The delegate type that has one of those signatures.
-    pub(super) fn of_entry(&self, cell: &usize, signature: &CallbackSignature) -> String {
-        let known = self.signatures_of(cell).iter();
-        let position = known.take_while(|it| **it != signature).count();
-        format!("Entry{position}_{}", self.interface.cells[*cell].name)
-    }
 }
 
 /// What the C function calls a parameter.

@@ -7,8 +7,8 @@ use super::{HELPER_TYPES, KEYWORDS};
 use crate::generate::backend::clash::is_among;
 use crate::model::Cased;
 use crate::model::interface::{
-    Callable, Class, Converter, Dtype, ErrorType, ErrorVariant, Field, Form, Input, Interface,
-    Output, Record, Scalar, Special, TensorType,
+    Callable, CallbackSignature, Class, Converter, Dtype, ErrorType, ErrorVariant, Field, Form,
+    Input, Interface, Output, Record, Scalar, Special, TensorType,
 };
 
 /// What every class inherits.
@@ -161,6 +161,17 @@ impl<'a> Names<'a> {
                 }
             }
         }
+    }
+
+    pub(super) fn signatures_of(&self, cell: &usize) -> &[&CallbackSignature] {
+        self.signatures.get(cell).map_or(&[], Vec::as_slice)
+    }
+
+    /// The delegate type that has one of those signatures.
+    pub(super) fn of_entry(&self, cell: &usize, signature: &CallbackSignature) -> String {
+        let known = self.signatures_of(cell).iter();
+        let position = known.take_while(|it| **it != signature).count();
+        format!("Entry{position}_{}", self.interface.cells[*cell].name)
     }
 
     pub(super) fn of_delegate(&self, cell: &usize) -> Option<&str> {

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::converter::Argument;
-use super::field::Field;
+use super::converter::Field;
 use super::names::Names;
 use super::number::Number;
 use super::result::Part;

@@ -3,7 +3,6 @@
 use askama::Template;
 
 use super::cell::Cell;
-use super::converter::Argument;
 use super::names::{Names, component_name};
 use super::number::Number;
 use crate::model::interface::{CallbackParameter, CallbackSignature, Form, Member, Scalar};
@@ -20,25 +19,13 @@ pub(super) struct Body<'a> {
 /// The constant for a callback with a C signature of its own.
 #[derive(Template)]
 #[template(path = "java/wrapper/Upcall.java.j2", escape = "none")]
-struct Upcall<'a> {
-    argument: &'a Argument<'a>,
-    signature: &'a CallbackSignature,
-    body: &'a Body<'a>,
-}
-
-impl Body<'_> {
-    pub(super) fn as_upcall(
-        &self,
-        argument: &Argument<'_>,
-        signature: &CallbackSignature,
-    ) -> String {
-        let upcall = Upcall {
-            argument,
-            signature,
-            body: self,
-        };
-        upcall.to_string()
-    }
+pub(super) struct Upcall<'a> {
+    pub(super) constant: &'a str,
+    pub(super) interface_name: &'a str,
+    /// As messages spell it.
+    pub(super) argument: &'a str,
+    pub(super) signature: &'a CallbackSignature,
+    pub(super) body: &'a Body<'a>,
 }
 
 impl Upcall<'_> {

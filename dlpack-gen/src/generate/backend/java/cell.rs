@@ -3,17 +3,14 @@
 
 use askama::Template;
 
-use super::converter::trimmed;
-use super::items::ErrorClass;
-use super::javadoc::Doc;
 use super::literal::is_huge_size;
 use super::names::{Names, boxed, component, component_name, release_of};
 use super::number::Number;
-use super::tensor::Contract;
+use super::trimmed;
 use crate::model::interface::{self, Access, Direction, Field, Form, Scalar};
 
 /// What a kind's template in `cells` says about it.
-enum Aspect {
+pub(super) enum Aspect {
     /// What a caller gives.
     InType,
     /// What a caller gets, which it can also give.
@@ -45,13 +42,6 @@ struct Layout<'a> {
     cell: Cell<'a>,
 }
 
-/// The class with a reader and a writer for each cell, and a reader for each error.
-#[derive(Template)]
-#[template(path = "java/wrapper/Cells.java.j2", escape = "none")]
-pub(super) struct Cells<'a> {
-    pub(super) names: &'a Names<'a>,
-}
-
 impl<'a> Names<'a> {
     pub(super) fn cell(&'a self, index: &usize) -> Cell<'a> {
         Cell {
@@ -62,7 +52,7 @@ impl<'a> Names<'a> {
 }
 
 impl<'a> Cell<'a> {
-    fn spell(&self, aspect: Aspect) -> String {
+    pub(super) fn spell(&self, aspect: Aspect) -> String {
         trimmed(Dispatch {
             names: self.names,
             cell: *self,
@@ -160,7 +150,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The fields of an interface file's struct, each with the bytes of padding after it.
-    fn padded_members(&self) -> Option<Vec<(Self, u64)>> {
+    pub(super) fn padded_members(&self) -> Option<Vec<(Self, u64)>> {
         let interface = self.names.interface;
         let (Form::Record { name }, true) = (&self.model.form, interface.is_plain()) else {
             return None;
@@ -174,11 +164,11 @@ impl<'a> Cell<'a> {
         Some(padded.collect())
     }
 
-    fn layout_method(&self) -> String {
+    pub(super) fn layout_method(&self) -> String {
         format!("layoutOf{}", self.names.cell_names[self.model.index])
     }
 
-    fn contract_name(&self) -> String {
+    pub(super) fn contract_name(&self) -> String {
         format!("CONTRACT_{}", self.model.index)
     }
 
@@ -193,31 +183,6 @@ impl<'a> Cell<'a> {
 
     pub(super) fn reader(&self) -> String {
         format!("read{}", self.names.cell_names[self.model.index])
-    }
-}
-
-impl Cells<'_> {
-    /// A callback has neither a reader nor a writer. Each parameter that is one has its own code.
-    fn values(&self) -> impl Iterator<Item = Cell<'_>> {
-        let cells = (self.names.interface.cells.iter()).filter(|it| it.goes_in || it.comes_out);
-        let values = cells.filter(|it| !matches!(it.form, Form::Callback { .. }));
-        values.map(|it| self.names.cell(&it.index))
-    }
-
-    /// The constants that check an interface file's tensors.
-    fn contracts(&self) -> Vec<String> {
-        let declaration = |cell: Cell<'_>| {
-            let Form::PlainTensor(contract) = &cell.model.form else {
-                return None;
-            };
-            let contract = Contract {
-                constant: &cell.contract_name(),
-                contract,
-                argument: None,
-            };
-            Some(contract.to_string())
-        };
-        self.values().filter_map(declaration).collect()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use askama::Template;
 
-use super::converter::trimmed;
 use super::names::Names;
 use super::number::Number;
+use super::trimmed;
 use crate::model::interface::{Class, Scalar};
 
 pub(super) struct Handle<'a> {

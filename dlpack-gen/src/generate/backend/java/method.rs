@@ -46,7 +46,7 @@ pub(super) fn members(names: &Names<'_>, class: Option<&str>, function: &Callabl
         let arguments = inputs.map(|input| &call.arguments[input.index]);
         let parameters = arguments.map(|argument| Parameter {
             argument,
-            memory: overload.and_then(|it| it.memory_for(argument)),
+            memory: overload.and_then(|it| argument.flat_memory(it)),
         });
         Method {
             function,

@@ -3,8 +3,8 @@
 mod call;
 mod callback;
 mod cell;
+mod cells;
 mod converter;
-mod field;
 mod handle;
 mod helpers;
 mod items;
@@ -463,6 +463,11 @@ fn access(ty: &Type) -> Option<Access> {
             narrow: String::new(),
         }),
     }
+}
+
+/// The text of a template that is only a part of a line, or a few lines.
+fn trimmed(template: impl Template) -> String {
+    template.to_string().trim().into()
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use askama::Template;
 
-use super::converter::trimmed;
-use super::field::Field;
+use super::converter::Field;
 use super::javadoc::{Doc, spans};
 use super::names::{Names, boxed, component_name, optional_class};
+use super::trimmed;
 use crate::model::Cased;
 use crate::model::interface::Reading;
 

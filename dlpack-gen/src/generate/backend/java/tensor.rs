@@ -2,7 +2,6 @@
 
 use askama::Template;
 
-use super::converter::Argument;
 use crate::base::text::joined;
 use crate::model::interface::{Access, Dtype, PlainTensor, TensorStruct, TensorType, Value};
 
@@ -13,7 +12,13 @@ pub(super) struct Contract<'a> {
     pub(super) constant: &'a str,
     pub(super) contract: &'a PlainTensor,
     /// None for a result or a cell.
-    pub(super) argument: Option<&'a Argument<'a>>,
+    pub(super) argument: Option<CheckedArgument<'a>>,
+}
+
+pub(super) struct CheckedArgument<'a> {
+    /// As messages spell it.
+    pub(super) name: &'a str,
+    pub(super) is_optional: bool,
 }
 
 /// How an overload takes the tensors whose dtype is known and whose shape follows from their size,
@@ -40,11 +45,15 @@ impl Overload {
 
     /// None for a parameter that stays as it is. An optional tensor does, because overloads would
     /// make a null argument ambiguous.
-    pub(super) fn memory_for<'a>(self, argument: &Argument<'a>) -> Option<FlatMemory<'a>> {
-        let Value::Tensor(TensorType { dtype, shape, .. }) = argument.ty else {
+    pub(super) fn memory_for(
+        self,
+        ty: &Value,
+        is_measured_in_bytes: bool,
+    ) -> Option<FlatMemory<'_>> {
+        let Value::Tensor(TensorType { dtype, shape, .. }) = ty else {
             return None;
         };
-        let dtype = match argument.is_measured_in_bytes() {
+        let dtype = match is_measured_in_bytes {
             true => None,
             false => Some(dtype.as_ref()?),
         };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use askama::Template;
 
-use super::cell::Cells;
+use super::cells::Cells;
 use super::helpers::REVISION;
 use super::items::{ErrorClass, Record, Tuple};
 use super::javadoc::Doc;

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::converter::{Part, Spelling, struct_name};
+use super::converter::{Part, Spelling, cell_name, struct_name};
 use crate::model::interface::{
     Callable, Converter, Extent, Holder, Input, Interface, Length, Output, Passed, Plan, Reading,
     Report, Return, Sign, Step, TensorStruct,
@@ -70,7 +70,7 @@ impl<'a> Call<'a> {
     }
 
     fn cell(&self, index: &usize) -> String {
-        super::cell::cell_name(self.interface, index)
+        cell_name(self.interface, index)
     }
 
     fn is_tensor(&self, input: &usize) -> bool {

@@ -3,7 +3,7 @@
 
 use askama::Template;
 
-use super::converter::{ContractSpelling, ObjectKind};
+use super::converter::{ContractSpelling, ObjectKind, cell_name};
 use super::names::identifier;
 use crate::model::interface::{Access, Cell, Form, Interface};
 
@@ -22,9 +22,4 @@ impl<'a> CellSpelling<'a> {
     fn of(&self, index: &usize) -> String {
         cell_name(self.interface, index)
     }
-}
-
-/// The variable that holds a cell's converter.
-pub(super) fn cell_name(interface: &Interface, index: &usize) -> String {
-    format!("_cell_{}", interface.cells[*index].name)
 }

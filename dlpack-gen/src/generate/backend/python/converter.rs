@@ -70,7 +70,7 @@ impl<'a> Spelling<'a> {
     }
 
     fn cell(&self, index: &usize) -> String {
-        super::cell::cell_name(self.interface, index)
+        cell_name(self.interface, index)
     }
 
     fn form(&self, index: &usize) -> &Form {
@@ -108,6 +108,11 @@ pub(super) fn takes_sequences(plan: &Plan, input: &Input) -> bool {
     is_on_cpu
         && contract.shape.as_ref().is_some_and(|it| it.len() == 1)
         && plan.steps.iter().any(is_c_array)
+}
+
+/// The variable that holds a cell's converter.
+pub(super) fn cell_name(interface: &Interface, index: &usize) -> String {
+    format!("_cell_{}", interface.cells[*index].name)
 }
 
 pub(super) fn struct_name(form: &TensorStruct) -> &'static str {

@@ -1,16 +1,20 @@
 //! The converters, whose Java comes from the template of their kind of type, and the arguments of a call.
 
+mod field;
+
 use askama::Template;
 
-use super::callback::Body;
-use super::field::Field;
+pub(super) use self::field::Field;
+use super::callback::{Body, Upcall};
 use super::items::Callback;
 use super::literal::{self, is_huge_size};
 use super::names::{self, Names, boxed, release_of};
 use super::number::Number;
-use super::tensor::{Contract, describe_tensor};
+use super::tensor::{CheckedArgument, Contract, FlatMemory, Overload, describe_tensor};
+use super::trimmed;
 use crate::model::interface::{
-    self, Callable, Converter, Elements, Extent, Form, Input, PlainTensor, Scalar, Step, Value,
+    self, Callable, CallbackSignature, Converter, Elements, Extent, Form, Input, PlainTensor,
+    Scalar, Step, Value,
 };
 
 /// What a kind's template in `converters` says about it.
@@ -55,7 +59,10 @@ impl Constant<'_> {
         Contract {
             constant: self.name,
             contract,
-            argument: self.argument,
+            argument: self.argument.map(|it| CheckedArgument {
+                name: it.name,
+                is_optional: it.input.is_optional,
+            }),
         }
     }
 }
@@ -74,11 +81,6 @@ pub(super) fn spell(names: &Names<'_>, converter: &Converter, aspect: Aspect<'_>
         converter,
         aspect,
     })
-}
-
-/// The text of a template that is only a part of a line, or a few lines.
-pub(super) fn trimmed(template: impl Template) -> String {
-    template.to_string().trim().into()
 }
 
 pub(super) fn unless_empty(text: String) -> Option<String> {
@@ -167,6 +169,11 @@ impl<'a> Argument<'a> {
         matches!(self.input.converter, Converter::Inline { .. })
     }
 
+    /// What that overload takes in its place, if anything.
+    pub(super) fn flat_memory(&self, overload: Overload) -> Option<FlatMemory<'a>> {
+        overload.memory_for(self.ty, self.is_measured_in_bytes())
+    }
+
     pub(super) fn is_measured_in_bytes(&self) -> bool {
         let input = self.input.index;
         let mut steps = self.function.plan.steps.iter();
@@ -214,6 +221,17 @@ impl<'a> Argument<'a> {
 
     pub(super) fn interface_name(&self) -> &'a str {
         self.names.of_callback(self.function, self.input.index)
+    }
+
+    fn upcall(&self, body: &Body<'_>, signature: &CallbackSignature) -> String {
+        let upcall = Upcall {
+            constant: &self.constant_name,
+            interface_name: self.interface_name(),
+            argument: self.name,
+            signature,
+            body,
+        };
+        upcall.to_string()
     }
 
     fn callback_body(&self) -> Option<Body<'a>> {
