@@ -68,10 +68,11 @@ fn a_draft_refuses_what_an_interface_cannot_hold() {
         "#include <dlpack/dlpack.h>\ntypedef union { int i; } any;\nvoid a(void (*f)(any*));\n\
          struct bits { int x : 3; };\nvoid b(struct bits p);\nvoid c(any value);\nlong d(void);\n\
          void e(DLTensor all[]);\nvoid f(int n, ...);\n\
-         struct __attribute__((packed)) tight { char c; int i; };\nvoid h(struct tight* p);",
+         struct __attribute__((packed)) tight { char c; int i; };\nvoid h(struct tight* p);\n\
+         #include <stdarg.h>\nvoid i(va_list rest);",
     );
     let sync = "sync --interface wav.toml --header wav.h";
-    let run = sandbox.run(&format!("{sync} --function a,b,c,d,e,f,g,h"));
+    let run = sandbox.run(&format!("{sync} --function a,b,c,d,e,f,g,h,i"));
     let messages = [
         "`f` is a callback in which `arg1` is `*mut union any`",
         "`p` is the struct `bits`, in which `x` is `bit-fields`",
@@ -81,6 +82,7 @@ fn a_draft_refuses_what_an_interface_cannot_hold() {
         "it is variadic",
         "`g`: the header has no such function",
         "`i` is packed",
+        "through a `va_list`",
     ];
     messages.into_iter().fold(run.exits(2), Run::says);
     assert_eq!(sandbox.read("wav.toml"), WAV);
@@ -89,7 +91,7 @@ fn a_draft_refuses_what_an_interface_cannot_hold() {
     let run = sandbox
         .run(sync)
         .exits(0)
-        .says("0 of 7 functions can be described");
+        .says("0 of 8 functions can be described");
     run.says("skipped c: `value` is `union any`")
         .says("skipped f: it is variadic");
     sandbox

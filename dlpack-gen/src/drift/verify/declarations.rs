@@ -13,6 +13,8 @@ use crate::model::Target;
 pub(crate) struct Job {
     pub(super) header: String,
     pub(super) include_dirs: Vec<String>,
+    /// The folders around the header, which come last.
+    pub(super) near_dirs: Vec<String>,
     pub(super) passes: Vec<Pass>,
     /// Set for a library's header, whose functions are read too. Of its macros, which may be thousands,
     /// only these are evaluated.

@@ -34,9 +34,9 @@ pub(super) fn read(
     let absolute = for_clang(header)?;
     // Its own folder and the one above, so that `<dlpack/dlpack.h>` is found from beside it.
     let near = Path::new(&absolute).ancestors().skip(1).take(2);
-    let folders = include_dirs.iter().map(PathBuf::as_path).chain(near);
     let job = Job {
-        include_dirs: folders.map(for_clang).collect::<Result<_>>()?,
+        include_dirs: (include_dirs.iter().map(|it| for_clang(it))).collect::<Result<_>>()?,
+        near_dirs: near.map(for_clang).collect::<Result<_>>()?,
         header: absolute,
         passes: passes.into(),
         library_macros: library_macros.map(|names| names.iter().cloned().collect()),

@@ -67,9 +67,10 @@ pub(super) fn questions(drafter: &mut Drafter<'_>) -> String {
         let mut outputs = function
             .parameters
             .iter()
-            .filter(|it| Api::peel(&it.ty).0.len() > 1)
+            .filter(|it| matches!(Api::peel(&it.ty).0[..], [true, _]))
             .chain([&function.returns]);
-        has_word(name, "err errmsg error strerror")
+        has_word(name, "err errmsg error errstr strerror")
+            && !has_word(name, "set")
             && outputs.any(|it| matches!(Api::peel(&it.ty).1, Ty::Int { signed: None, .. }))
     };
     let messages = joined(survey.own.iter().filter(gives_text), " or ");

@@ -215,6 +215,10 @@ impl<'a> Drafter<'a> {
         if let Some(oddity) = all.iter().find_map(|it| it.oddity.as_ref()) {
             return Err(refuse(format!("it is {oddity}")));
         }
+        let is_va_list = |it: &Slot| it.spelling.iter().any(|name| name.contains("va_list"));
+        if found.parameters.iter().any(is_va_list) {
+            return Err(refuse("it is variadic, through a `va_list`".into()));
+        }
         if found.parameters.len() > PARAMETERS {
             return Err(refuse(format!(
                 "it has more than the limit of {PARAMETERS} parameters"

@@ -83,7 +83,8 @@ impl<'a> Survey<'a> {
         let (pointers, base) = Api::peel(&slot.ty);
         let key = key_of(slot)?;
         let is_handle = match base {
-            Ty::Int { .. } => self.handles.contains(key),
+            // A typedef of a pointer to integers, such as a string's, is no handle.
+            Ty::Int { .. } => self.handles.contains(key) && self.api.types.get(key) == Some(base),
             _ if pointers.is_empty() => false,
             Ty::Struct { item: None, .. } => {
                 self.api.aggregate(base).is_none() || self.handles.contains(key)

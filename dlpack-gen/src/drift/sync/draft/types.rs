@@ -109,9 +109,13 @@ impl Spelled {
 impl Refusal {
     /// `what` completes "`name` is".
     pub(super) fn of(slot: &Slot, what: &str) -> Self {
+        let reason = match slot.name.contains("bindgen") {
+            true => format!("a field without a name is {what}"),
+            false => format!("`{}` is {what}", slot.name),
+        };
         Self {
             place: Some(slot.place.clone()),
-            reason: format!("`{}` is {what}", slot.name),
+            reason,
         }
     }
 

@@ -34,9 +34,22 @@ const STANDARD_HEADERS: [(&str, &str); 6] = [
 const LIMITS: &str = include_str!("include/limits.h");
 const SIZES: &str = "#include <stddef.h>\n";
 
-/// What libraries' headers often include for a type or two, or for their inline functions. A type whose
-/// size the target does not fix, such as `time_t`, is left out.
-const LIBRARY_HEADERS: [(&str, &str); 15] = [
+const POSIX_TYPES: &str = include_str!("include/posix.h");
+
+/// What libraries' headers often include for a type or two.
+const LIBRARY_HEADERS: [(&str, &str); 4] = [
+    ("stdarg.h", "typedef __builtin_va_list va_list;\n"),
+    (
+        "stdio.h",
+        "#include <stddef.h>\ntypedef struct FILE FILE;\n",
+    ),
+    ("stdlib.h", SIZES),
+    ("string.h", SIZES),
+];
+
+/// The folder of those that serve only if the user names no folder with the real ones.
+const FALLBACKS: &str = "fallbacks";
+const FALLBACK_HEADERS: [(&str, &str); 12] = [
     (
         "assert.h",
         "#define assert(condition)\n#define static_assert _Static_assert\n",
@@ -49,18 +62,9 @@ const LIBRARY_HEADERS: [(&str, &str); 15] = [
         "stdalign.h",
         "#define alignas _Alignas\n#define alignof _Alignof\n",
     ),
-    ("stdarg.h", "typedef __builtin_va_list va_list;\n"),
-    (
-        "stdio.h",
-        "#include <stddef.h>\ntypedef struct FILE FILE;\n",
-    ),
-    ("stdlib.h", SIZES),
-    ("string.h", SIZES),
-    (
-        "sys/types.h",
-        "#include <stddef.h>\ntypedef ptrdiff_t ssize_t;\n",
-    ),
-    ("time.h", SIZES),
+    ("sys/types.h", POSIX_TYPES),
+    ("time.h", "#include <sys/types.h>\n"),
+    ("unistd.h", "#include <sys/types.h>\n"),
     ("climits", "#include <limits.h>\n"),
     ("cstdlib", SIZES),
     ("cstring", SIZES),
@@ -86,11 +90,16 @@ pub(super) struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub(super) fn new(job: &'a Job) -> Result<Self, String> {
-        let extra = LIBRARY_HEADERS
-            .into_iter()
-            .filter(|_| job.library_macros.is_some());
-        for (name, text) in STANDARD_HEADERS.into_iter().chain(extra) {
+        for (name, text) in STANDARD_HEADERS {
             write(job, name, text)?;
+        }
+        if job.library_macros.is_some() {
+            for (name, text) in LIBRARY_HEADERS {
+                write(job, name, text)?;
+            }
+            for (name, text) in FALLBACK_HEADERS {
+                write(job, &format!("{FALLBACKS}/{name}"), text)?;
+            }
         }
         Ok(Self {
             job,
@@ -159,7 +168,10 @@ impl<'a> Compiler<'a> {
             Dialect::Cpp => ["-xc++", "-std=gnu++17"],
         };
         let scratch = self.job.scratch.to_string_lossy().into_owned();
-        let folders = std::iter::once(&scratch).chain(&self.job.include_dirs);
+        let fallbacks = format!("{scratch}/{FALLBACKS}");
+        let folders = (std::iter::once(&scratch).chain(&self.job.include_dirs))
+            .chain([&fallbacks])
+            .chain(&self.job.near_dirs);
         let listener = Listener::default();
         let mut wanted = bindgen::CodegenConfig::TYPES | bindgen::CodegenConfig::VARS;
         wanted.set(
@@ -213,7 +225,7 @@ struct Listener(Rc<RefCell<Translation>>);
 impl ParseCallbacks for Listener {
     fn will_parse_macro(&self, name: &str) -> MacroParsingBehavior {
         let definition = format!("#define {name} ");
-        match (STANDARD_HEADERS.iter().chain(&LIBRARY_HEADERS))
+        match (STANDARD_HEADERS.iter().chain(&FALLBACK_HEADERS))
             .any(|(_, text)| text.contains(&definition))
         {
             true => MacroParsingBehavior::Ignore,
