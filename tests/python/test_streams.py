@@ -205,5 +205,5 @@ def test_managed_memory_that_nobody_can_wait_for_is_not_viewed():
 
 
 def test_device_memory_is_not_viewed():
-    with pytest.raises(BufferError, match="on cuda:7; copy it to the host first"):
+    with pytest.raises(BufferError, match="on cuda:7; pass a copy that is on the CPU"):
         probe.optional_sum(on("cuda:7"))

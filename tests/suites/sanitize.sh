@@ -43,7 +43,8 @@ unset RUSTC_BOOTSTRAP RUSTFLAGS
 dlpack_gen --library "$library/libfixture.so" --lang python --out "$build" --prune >/dev/null
 need_c
 need_frameworks
-cxx_library=$(python -c 'import torch; print(open("/proc/self/maps").read())' | grep -o -m 1 '/.*libstdc++.*')
+mapped=$(python -c 'import torch; print(open("/proc/self/maps").read())')
+cxx_library=$(grep -o -m 1 '/.*libstdc++.*' <<<"$mapped")
 # PyTorch throws C++ exceptions, which the sanitizer can only intercept if it finds their library.
 sanitized_pytest() {
     LD_PRELOAD="$(cc -print-file-name=libasan.so) $cxx_library" ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 \

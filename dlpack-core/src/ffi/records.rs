@@ -140,7 +140,7 @@ pub struct Unsupported<T>(PhantomData<T>);
 
 /// A record's field, as an argument.
 pub trait FieldArgument<const IS_SUPPORTED: bool> {
-    /// The field's own type, or [`Unsupported`].
+    /// The field's own type, or `Unsupported`.
     type As: Argument;
 }
 
@@ -154,7 +154,7 @@ impl<T: 'static> FieldArgument<false> for T {
 
 /// A record's field, in a result.
 pub trait FieldResult<const IS_SUPPORTED: bool> {
-    /// The field's own type, or [`Unsupported`].
+    /// The field's own type, or `Unsupported`.
     type As: Outgoing;
 
     /// The field as that.

@@ -10,7 +10,7 @@ use crate::{AlignedBuffer, Item};
 
 /// A type that a `Vec` or a slice can hold, as an argument or a result.
 pub trait Listed {
-    /// [`AsTensor`] or [`AsList`].
+    /// `AsTensor` or `AsList`.
     type Form;
 }
 

@@ -11,7 +11,7 @@ use crate::base::source::Source;
 use crate::base::text::{counted, joined, quoted, shown};
 use crate::drift::compare::compare_interface;
 use crate::drift::report::{Checked, Report};
-use crate::drift::sync::{Drafted, draft, new_interface};
+use crate::drift::sync::{draft, new_interface};
 use crate::drift::verify::read_api;
 use crate::model::{Model, Target};
 use crate::spec::interface::answers::CName;
@@ -64,12 +64,12 @@ impl Headers<'_> {
         })
     }
 
-    /// The edit that adds `functions`, or with none the whole header, unless all is there.
+    /// The edit that adds `functions`, or with none the whole header, unless all is there; and lines for people.
     pub(super) fn draft(
         &self,
         interface: &Path,
         functions: &[String],
-    ) -> Result<(Option<Change>, Drafted)> {
+    ) -> Result<(Option<Change>, Vec<String>)> {
         let Self {
             paths,
             include_dirs,
@@ -89,13 +89,13 @@ impl Headers<'_> {
             None => Source::new(shown(interface), new_interface(&stem)),
         };
         let apis = read_api(paths, include_dirs, &[], targets, model)?;
-        let drafted = draft(&source, functions, &apis)?;
-        let change = (drafted.text != source.text).then(|| Change {
+        let (text, remarks) = draft(&source, functions, &apis)?;
+        let change = (text != source.text).then(|| Change {
             path: interface.into(),
-            new: decode(old.as_deref().unwrap_or_default()).replaced(&drafted.text),
+            new: decode(old.as_deref().unwrap_or_default()).replaced(&text),
             hand_written: old.is_some(),
             old,
         });
-        Ok((change, drafted))
+        Ok((change, remarks))
     }
 }

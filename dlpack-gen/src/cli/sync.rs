@@ -126,17 +126,13 @@ fn draft(arguments: &Arguments, project: &Project, path: Option<PathBuf>) -> Res
         targets: &super::verify::targets(&arguments.targets, project)?,
         model: &project.model,
     };
-    let (change, drafted) = headers.draft(&path, &arguments.functions)?;
+    let (change, remarks) = headers.draft(&path, &arguments.functions)?;
     let report = Report {
-        remarks: drafted.remarks,
+        remarks,
         ..Report::default()
     };
-    let rest = match drafted.questions {
-        0 => "no question is open".into(),
-        count => format!("each \"?\" is yours to fill in ({count} in all)"),
-    };
     match change {
-        Some(change) => apply(arguments, change, report, &rest),
+        Some(change) => apply(arguments, change, report, "each \"?\" is yours to fill in"),
         None => arguments.report.conclude(report),
     }
 }

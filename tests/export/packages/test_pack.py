@@ -89,7 +89,7 @@ def test_a_windows_package_has_the_import_library(tmp_path):
     [
         ("python", [], "pass --package NAME"),
         ("python", [NATIVE, NATIVE], "are both for"),
-        ("python", [WINDOWS, CHANGED], "differ in the function `echo_"),
+        ("python", [WINDOWS, CHANGED], "differ in the function `choose_options`"),
         ("python", [__file__], "is no shared library"),
         ("python", [SYSTEMS / "i686-unknown-linux-gnu.so"], "expected x86_64 or"),
         ("python,rust", [WINDOWS], "`rust` makes no packages"),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use self::additions::Additions;
 use self::document::SpecDocument;
-pub(crate) use self::draft::{Drafted, draft, new_interface};
+pub(crate) use self::draft::{draft, new_interface};
 use crate::base::error::Result;
 use crate::base::source::Source;
 use crate::drift::observed::Observed;

@@ -34,14 +34,6 @@ pub(crate) fn new_interface(stem: &str) -> String {
     format!("format = {NEWEST_FORMAT}\nname = \"{name}\"\nversion = \"0.1.0\"\n")
 }
 
-pub(crate) struct Drafted {
-    pub(crate) text: String,
-    /// Lines for people.
-    pub(crate) remarks: Vec<String>,
-    /// How many questions are open in it.
-    pub(crate) questions: usize,
-}
-
 /// Why a function cannot be described.
 struct Refusal {
     place: Option<Place>,
@@ -49,8 +41,12 @@ struct Refusal {
 }
 
 /// Adds `named` to the file, or with none, all of the library's functions that can be described. `apis`
-/// has one for each target.
-pub(crate) fn draft(source: &Arc<Source>, named: &[String], apis: &[Api]) -> Result<Drafted> {
+/// has one for each target. Gives the new text, and lines for people.
+pub(crate) fn draft(
+    source: &Arc<Source>,
+    named: &[String],
+    apis: &[Api],
+) -> Result<(String, Vec<String>)> {
     let (text, remarks) = match named {
         [] => whole_header(source, apis)?,
         _ => only(named, source, apis)?,
@@ -59,15 +55,7 @@ pub(crate) fn draft(source: &Arc<Source>, named: &[String], apis: &[Api]) -> Res
     read(&drafted).map_err(|error| {
         error.help("write the file's lists as [[function]], [[handle]] and so on")
     })?;
-    let lines = text.lines().filter(|it| !it.trim_start().starts_with('#'));
-    let questions = lines
-        .map(|it| it.matches(&format!("= \"{OPEN}\"")).count())
-        .sum();
-    Ok(Drafted {
-        text,
-        remarks,
-        questions,
-    })
+    Ok((text, remarks))
 }
 
 /// Its earlier drafts may still be open, so only what hides the rest of it is an error.
@@ -138,7 +126,15 @@ fn whole_header(source: &Arc<Source>, apis: &[Api]) -> Result<(String, Vec<Strin
         new + old + releases,
         counted(survey.own.len(), "function"),
     ));
-    Ok((appended(&text, &drafter.into_text()), remarks))
+    let text = appended(&text, &drafter.into_text());
+    remarks.push(format!("{} left", counted(questions_in(&text), "question")));
+    Ok((text, remarks))
+}
+
+fn questions_in(text: &str) -> usize {
+    let lines = text.lines().filter(|it| !it.trim_start().starts_with('#'));
+    let open = format!("= \"{OPEN}\"");
+    lines.map(|it| it.matches(&open).count()).sum()
 }
 
 /// A file that has nothing yet starts with the questions that are about the whole library.

@@ -283,7 +283,7 @@ mod tests {
             .for_each(|it| it.retain(|&byte| byte != b'\r'));
         assert_eq!(
             (&*package_version(&model), &*digest(&files)),
-            ("1.4.3", "ec8e7352"),
+            ("1.4.3", "e376ac2e"),
             "The C# helpers have changed. Keep each public member that a release has had, raise the \
              last number in `package_version` if a release has that one, and write both values here."
         );
