@@ -113,7 +113,7 @@ impl Index {
         &self,
         query: &[f64],
         k: usize,
-        filter: Option<&dyn Fn(i64, &str) -> Answer>,
+        filter: Option<impl Fn(i64, &str) -> Answer>,
     ) -> Result<Found, KnnError> {
         self.check_width(query)?;
         let measure = |one: &[f64], other: &[f64]| match self.options.metric {
@@ -126,7 +126,8 @@ impl Index {
                 break;
             }
             let label = &self.points[id].1;
-            if filter.map_or(Ok(true), |keeps| keeps(id as i64, label))? {
+            let answer = filter.as_ref().map(|keeps| keeps(id as i64, label));
+            if answer.unwrap_or(Ok(true))? {
                 found.ids.push(id as i64);
                 found.distances.push(distance);
                 found.labels.push(label.clone());
