@@ -61,6 +61,24 @@ fn a_file_keeps_its_encoding_and_line_endings() {
 }
 
 #[test]
+fn code_in_an_unknown_encoding_is_never_rewritten() {
+    let in_a_template =
+        b"DEVICES = {\n    'kDLCPU': (1, 'Ger\xe4t'),\n    'kDLCUDA': (2, 'Ger\xe4t'),\n}\n";
+    let in_a_type = b"struct DLManagedTensor {\n    Gr\xf6sse dl_tensor;\n    void* manager_ctx;\n    Deleter deleter;\n};\n";
+    let among_line_breaks = b"enum DLDeviceType { kDLCPU = 1, kDLCUDA = 2, kGer\xe4t = 100 };\n";
+    for (name, file) in [
+        ("a.py", &in_a_template[..]),
+        ("a.h", in_a_type),
+        ("a.h", among_line_breaks),
+    ] {
+        let sandbox = Sandbox::new();
+        let run = sandbox.write(name, file).run("adopt --write --likely");
+        run.exits(0).says("save it as UTF-8");
+        assert!(std::fs::read(sandbox.path(name)).unwrap() == file, "{name}");
+    }
+}
+
+#[test]
 fn without_write_it_only_shows_the_diff() {
     let sandbox = Sandbox::new();
     let run = sandbox.write("a.py", COPY).run("adopt").exits(0);

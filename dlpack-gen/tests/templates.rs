@@ -162,6 +162,15 @@ fn a_comment_in_another_encoding_is_not_moved() {
 }
 
 #[test]
+fn a_name_in_another_encoding_is_not_respelled() {
+    let file = b"# dlpack-gen: begin DLDeviceType line={name} only=cpu rename=kDLCPU:Ger\xe4t\n\
+        Ger\xe4t\n# dlpack-gen: end\n";
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("a.py", file).run("--region a.py");
+    run.exits(2).says("save the file as UTF-8");
+}
+
+#[test]
 fn a_formatter_may_align_the_columns() {
     let marker = "DLDeviceType line='{pascal} = {value}' only=cpu,cuda";
     assert_eq!(

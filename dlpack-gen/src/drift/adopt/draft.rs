@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::copy::{self, Copy};
+use super::edits::Edit;
+use crate::base::encoding::decode;
 use crate::base::error::Problems;
 use crate::base::text::shown;
 use crate::drift::audit::Auditor;
@@ -19,6 +21,8 @@ thread_local! {
 
 pub(super) struct Draft {
     pub(super) bytes: Vec<u8>,
+    /// Whether some of its bytes are not Unicode.
+    is_lossy: bool,
     pub(super) copies: Vec<Copy>,
     /// The bodies of its regions, in order.
     pub(super) regions: Vec<Range<usize>>,
@@ -50,6 +54,7 @@ impl Draft {
             .enumerate()
             .flat_map(|(index, copy)| copy.members.iter().map(move |it| (it.range.start, index)));
         Self {
+            is_lossy: decode(&bytes).is_lossy,
             bytes,
             members: members.collect(),
             copies,
@@ -81,6 +86,16 @@ impl Draft {
             .range((span.start, 0)..(span.end.max(span.start), 0));
         let mut copies = members.map(|(_, index)| &self.copies[*index]);
         copies.find(|it| it.has_members_of(earlier))
+    }
+
+    /// In a file of unknown encoding, only ASCII can be written.
+    pub(super) fn check_writable(&self, (_, text): &Edit) -> Result<(), String> {
+        if self.is_lossy && !text.is_ascii() {
+            return Err(
+                "its lines are not ASCII, and the file is not Unicode; save it as UTF-8".into(),
+            );
+        }
+        Ok(())
     }
 
     pub(super) fn comments_at(&self, copy: &Copy) -> Comments<'static> {

@@ -191,6 +191,8 @@ impl Adopter<'_> {
         if count + regions.len() > REGIONS {
             return Err(format!("a file can have at most {REGIONS} regions"));
         }
+        let mut edits = regions.iter().flat_map(|it| &it.edits);
+        edits.try_for_each(|it| draft.check_writable(it))?;
         let gives_its_lines = |region: &NewRegion| {
             let text = region.text(&copy.place.source.text);
             let fresh = refresh(path, text.as_bytes(), self.model, self.config);
@@ -211,7 +213,7 @@ fn line_breaks(draft: &Draft, wanted: &[usize], refusals: &mut Refusals) -> (Edi
     for &index in wanted {
         let copy = &draft.copies[index];
         let is_free = |(range, _): &Edit| !edits.covers(range);
-        match reflow::edit(copy, draft.comments_at(copy)).map(|it| it.filter(is_free)) {
+        match reflow::edit(draft, copy).map(|it| it.filter(is_free)) {
             Ok(Some(edit)) => {
                 edits.insert(edit.0.clone(), vec![edit]);
                 copies.push(index);

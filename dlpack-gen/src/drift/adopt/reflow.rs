@@ -3,13 +3,20 @@
 use std::ops::Range;
 
 use super::copy::Copy;
+use super::draft::Draft;
 use super::edits::Edit;
 use super::entries::{depth_change, line_ending, tokens};
 use crate::base::text::joined;
 use crate::generate::region::comments::Comments;
 
 /// The line breaks that a copy needs, if it needs any.
-pub(super) fn edit(copy: &Copy, comments: Comments<'_>) -> Result<Option<Edit>, String> {
+pub(super) fn edit(draft: &Draft, copy: &Copy) -> Result<Option<Edit>, String> {
+    let edit = needed(copy, draft.comments_at(copy))?;
+    edit.iter().try_for_each(|it| draft.check_writable(it))?;
+    Ok(edit)
+}
+
+fn needed(copy: &Copy, comments: Comments<'_>) -> Result<Option<Edit>, String> {
     let source = &copy.place.source;
     let line = |at: usize| source.line_at(copy.members[at].range.start).0;
     if (1..copy.members.len()).any(|at| line(at - 1) == line(at)) {

@@ -102,6 +102,11 @@ impl File<'_> {
         let mut text = self.generated(region, &item, &settings)?;
         if self.is_lossy {
             // The file's encoding is unknown, and only ASCII means the same in all of them.
+            if !settings.is_ascii() {
+                let message = "the region's settings are not ASCII, and the file is not Unicode";
+                let problem = Problem::at(&region.begin, message);
+                return Err(problem.help("save the file as UTF-8").into());
+            }
             text = text.replace(|character: char| !character.is_ascii(), "_");
         }
         // A doc that quotes a marker must not become one.

@@ -82,6 +82,17 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Whether all that the settings put into a region's lines is ASCII.
+    pub(super) fn is_ascii(&self) -> bool {
+        let lists = [&self.lines_for, &self.types, &self.renames, &self.aliases];
+        let spellings = lists.into_iter().flatten().map(|(_, spelling)| spelling);
+        let texts = spellings.chain(&self.line).chain(&self.gap);
+        (texts.map(|it| &it.value))
+            .chain([&self.prefix, &self.separator, &self.last])
+            .chain(&self.map)
+            .all(|it| it.is_ascii())
+    }
+
     fn take(&mut self, table: &TemplateTable) -> Result<()> {
         let single = [
             ("line", &table.line),
