@@ -6,8 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::library::{stored, with_descriptions};
-use crate::stored::assert_holds;
-use crate::support::{Run, Sandbox, repository};
+use crate::support::{Run, Sandbox};
 
 const CONFIG: &str = r#"
 format = 1
@@ -342,6 +341,9 @@ fn a_plugin_packs() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_stored_plugin_still_packs() {
+    use crate::stored::assert_holds;
+    use crate::support::repository;
+
     let sandbox = with_descriptions(&stored("descriptions.jsonl"));
     let folder = repository("dlpack-gen/tests/stored/plugin-2");
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();

@@ -136,6 +136,15 @@ fn kept_comments_follow_their_members_and_none_is_lost() {
 }
 
 #[test]
+fn a_comment_that_loses_its_member_does_not_become_a_marker() {
+    let marker = "DLDeviceType line={upper} only=cpu docs=keep";
+    assert_eq!(
+        refilled("a.py", marker, "OLD # dlpack-gen: end\nCPU\n"),
+        "# dlpack-gen : end\nCPU\n"
+    );
+}
+
+#[test]
 fn a_kept_comment_keeps_its_bytes_in_another_encoding() {
     let file = |value: &str| {
         let begin =

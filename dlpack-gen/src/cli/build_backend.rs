@@ -44,7 +44,7 @@ pub(super) fn run(arguments: &Arguments, flags: &ProjectArguments) -> Result<Sta
         Kind::Sdist => python.sdist()?,
     };
     let names = String::from_iter(packed.files.keys().map(|it| format!("{it}\n")));
-    packing::write(packed.files, &arguments.out)?;
+    packing::write(packed.files, &packed.whole_folders, &arguments.out)?;
     warn(&python.missing_metadata());
     warn(&packed.warnings);
     print(&names).map(|()| Status::Clean)

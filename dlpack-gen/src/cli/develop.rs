@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &Arguments, flags: &ProjectArguments) -> Result<Sta
     let packed = python.wheel(&build.run(&source)?, true)?;
     let (folder, _cleanup) = scratch_folder()
         .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
-    for wheel in packing::write(packed.files, folder.path())? {
+    for wheel in packing::write(packed.files, &packed.whole_folders, folder.path())? {
         environment.install(&wheel, &distribution.dependencies())?;
     }
     let (stem, interpreter) = (distribution.stem(), shown(&environment.python));

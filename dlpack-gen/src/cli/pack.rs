@@ -130,15 +130,17 @@ impl Arguments {
 
     fn write(&self, recipes: &Recipes<'_>, libraries: &Libraries) -> Result<Status> {
         let (mut files, mut warnings) = (Files::new(), recipes.warnings.clone());
+        let mut whole_folders = Vec::new();
         warnings.extend(libraries.warnings());
         for recipe in &recipes.each {
             let (library, language) = (&libraries.interface.name, recipe.language.name());
             tell(&format!("packing {library} for {language}"));
             let packed = recipe.pack(libraries)?;
             files.extend(packed.files);
+            whole_folders.extend(packed.whole_folders);
             warnings.extend(packed.warnings);
         }
-        let written = packing::write(files, &self.out)?;
+        let written = packing::write(files, &whole_folders, &self.out)?;
         warn(&warnings);
         let lines = written.iter().map(|it| format!("wrote {}\n", shown(it)));
         print(&lines.collect::<String>()).map(|()| Status::Clean)

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod compile;
+mod dist;
 mod environment;
 mod libraries;
 mod metadata;
@@ -12,11 +13,11 @@ mod sources;
 mod starter;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::cargo::Crate;
 pub(crate) use self::compile::{Build, check_fresh};
+pub(crate) use self::dist::write;
 pub(crate) use self::environment::Environment;
 pub(crate) use self::libraries::Libraries;
 pub(crate) use self::metadata::missing_metadata;
@@ -24,11 +25,10 @@ pub(crate) use self::origin::Origin;
 pub(crate) use self::python::PythonProject;
 pub(crate) use self::starter::Starter;
 use crate::base::error::{Error, Problem, Problems, Result};
-use crate::base::input::{existing_within, read_source};
-use crate::base::limits::{DOCUMENT_BYTES, PACKAGE_BYTES};
-use crate::base::output::{self, Change};
+use crate::base::input::read_source;
+use crate::base::limits::DOCUMENT_BYTES;
 use crate::base::text::{is_disruptive, quoted};
-use crate::generate::backend::packaging::{Files, Job, Metadata, Package, Packed};
+use crate::generate::backend::packaging::{Job, Metadata, Package, Packed};
 use crate::generate::backend::{self, Backend, Language, Options, Plugin};
 use crate::generate::output_settings;
 use crate::model::Model;
@@ -205,22 +205,4 @@ fn check_tables(config: &Config) -> Result<()> {
         }
     }
     problems.finish()
-}
-
-/// Writes packages to `folder`, all or none, and lists what it put there.
-pub(crate) fn write(files: Files, folder: &Path) -> Result<Vec<PathBuf>> {
-    let tops: BTreeSet<_> = (files.keys())
-        .filter_map(|path| Some(folder.join(path.split('/').next()?)))
-        .collect();
-    let change = |(path, new): (String, Vec<u8>)| {
-        let path = folder.join(path);
-        Ok(Change {
-            old: existing_within(&path, PACKAGE_BYTES)?,
-            path,
-            new,
-            hand_written: false,
-        })
-    };
-    output::write_all(&files.into_iter().map(change).collect::<Result<Vec<_>>>()?)?;
-    Ok(tops.into_iter().collect())
 }

@@ -77,6 +77,7 @@ impl<'a> PythonProject<'a> {
         Ok(Packed {
             files: [(format!("{stem}.tar.gz"), sdist::archive(&stem, &files)?)].into(),
             warnings,
+            ..Packed::default()
         })
     }
 

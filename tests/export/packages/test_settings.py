@@ -181,6 +181,18 @@ message("${header} ${OTHER}")
     assert sorted(licences) == ["LICENSE", "NOTICE-dlpack-gen.txt"]
 
 
+def test_a_removed_header_leaves_the_cmake_package(tmp_path):
+    headers = {"c/acme/old.h": "", "c/acme/new.h": ""}
+    configure(tmp_path, 'package.c.sources = "c"', headers)
+    pack(tmp_path, LIBRARY, language="c")
+    package = only(tmp_path, "fixture-*")
+    write(package, {"lib/libdependency.so": ""})
+    (tmp_path / "c/acme/old.h").unlink()
+    pack(tmp_path, LIBRARY, language="c")
+    assert list(contents(package / "include/acme")) == ["new.h"]
+    assert (package / "lib/libdependency.so").exists()
+
+
 def test_a_plugin_may_have_a_table(tmp_path):
     settings = 'plugins.node.command = ["node"]\npackage.node.name = "@acme/knn"'
     pack(configure(tmp_path, settings), LIBRARY)

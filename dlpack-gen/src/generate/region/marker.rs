@@ -43,6 +43,11 @@ pub(super) struct Word<'a> {
     pub(super) value: Option<Spanned<String>>,
 }
 
+/// A text in which nothing is a marker, wherever it may stand.
+pub(super) fn disarmed(text: &str) -> String {
+    text.replace(TAG, &TAG.replace(':', " :"))
+}
+
 /// The regions of a text, in order.
 pub(crate) fn find<'a>(
     path: &Path,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::comments::Line;
+use super::marker::disarmed;
 use crate::base::text::joined;
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
@@ -64,7 +65,9 @@ pub(super) fn with_comments(old: &[Line<'_>], new: &[Line<'_>]) -> String {
             None if line.trailing.trim().is_empty() => {}
             None => {
                 let indent = line.whole.len() - line.whole.trim_start().len();
-                above.extend([&line.whole[..indent], line.trailing.trim(), "\n"]);
+                // On a line of its own it could be a marker, or allow a finding in the next line.
+                let comment = disarmed(line.trailing.trim());
+                above.extend([&line.whole[..indent], &comment, "\n"]);
             }
         }
     }

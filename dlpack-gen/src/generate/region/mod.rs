@@ -110,7 +110,7 @@ impl File<'_> {
             text = text.replace(|character: char| !character.is_ascii(), "_");
         }
         // A doc that quotes a marker must not become one.
-        let text = text.replace(marker::TAG, &marker::TAG.replace(':', " :"));
+        let text = marker::disarmed(&text);
         let indented = text.lines().map(|line| match line {
             "" => "\n".into(),
             _ => format!("{}{line}\n", region.indent),

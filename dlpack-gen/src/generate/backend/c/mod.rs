@@ -151,7 +151,7 @@ impl Backend for C {
     }
 
     fn pack(&self, job: &Job<'_>) -> Result<Option<Packed>> {
-        package::folders(job).map(|files| Some(files.into()))
+        package::folders(job).map(Some)
     }
 
     fn generate(&self, model: &Model, options: &Options) -> Result<Reply> {

@@ -5,7 +5,7 @@ use askama::Template;
 use super::C;
 use crate::base::error::{Error, Result};
 use crate::base::text::{quoted, shown};
-use crate::generate::backend::packaging::{Binary, Files, Job, System, files_of};
+use crate::generate::backend::packaging::{Binary, Files, Job, Packed, System, files_of};
 use crate::generate::backend::{self, Options, check_paths, render, wrapper_banner};
 use crate::model::interface::Interface;
 
@@ -27,12 +27,12 @@ struct Version<'a> {
     interface: &'a Interface,
 }
 
-pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
+pub(super) fn folders(job: &Job<'_>) -> Result<Packed> {
     let interface = job.interface;
     let name = job.package.name.as_ref().unwrap_or(&interface.name);
     check_words(name, &job.package.dependencies)?;
     let (headers, legal_files) = (headers(job)?, job.package.legal_files());
-    let mut files = Files::new();
+    let mut packed = Packed::default();
     for binary in job.binaries {
         check_linkable(binary)?;
         let Binary {
@@ -41,8 +41,9 @@ pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
             ..
         } = binary;
         let root = format!("{name}-{}-{}", interface.version, platform.name());
+        packed.whole_folders.push(format!("{root}/include"));
         let mut add =
-            |path: &str, bytes: &[u8]| files.insert(format!("{root}/{path}"), bytes.into());
+            |path: &str, bytes: &[u8]| packed.files.insert(format!("{root}/{path}"), bytes.into());
         for (path, text) in &headers {
             add(&format!("include/{path}"), text);
         }
@@ -79,7 +80,7 @@ pub(super) fn folders(job: &Job<'_>) -> Result<Files> {
             version.as_bytes(),
         );
     }
-    Ok(files)
+    Ok(packed)
 }
 
 /// The generated headers and the hand-written ones.

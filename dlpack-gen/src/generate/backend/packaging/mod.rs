@@ -37,6 +37,8 @@ pub(crate) struct Job<'a> {
 pub(crate) struct Packed {
     /// By their paths below the output folder.
     pub(crate) files: Files,
+    /// Folders that are to hold none but these files, whatever an earlier build put there.
+    pub(crate) whole_folders: Vec<String>,
     /// What would keep a package from its registry, or from a system that it claims to serve.
     pub(crate) warnings: Vec<String>,
 }
@@ -45,7 +47,7 @@ impl From<Files> for Packed {
     fn from(files: Files) -> Self {
         Self {
             files,
-            warnings: Vec::new(),
+            ..Self::default()
         }
     }
 }

@@ -37,7 +37,11 @@ impl Plugin {
         }
         self.check_paths(made.iter().map(|(path, _)| path))?;
         let files = Files::from_iter(made);
-        Ok(Some(Packed { files, warnings }))
+        Ok(Some(Packed {
+            files,
+            warnings,
+            ..Packed::default()
+        }))
     }
 
     fn read_entries(&self, entries: Vec<Entry>, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {

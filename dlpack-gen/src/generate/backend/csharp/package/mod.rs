@@ -64,6 +64,7 @@ pub(super) fn pack(job: &Job<'_>) -> Result<Packed> {
     Ok(Packed {
         files: [(name, archive)].into(),
         warnings,
+        ..Packed::default()
     })
 }
 
