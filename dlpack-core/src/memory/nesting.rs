@@ -4,7 +4,6 @@
 //! if each type says which it makes. These traits are here since the derives name them without `std`.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 
 use crate::{AlignedBuffer, Item};
 
@@ -46,5 +45,6 @@ macro_rules! nested_tensor {
 pub(crate) use nested_tensor;
 
 nested_tensor!({T: Item} Box<[T]>);
-nested_tensor!({T: Item} Arc<[T]>);
+#[cfg(target_has_atomic = "ptr")]
+nested_tensor!({T: Item} alloc::sync::Arc<[T]>);
 nested_tensor!({T: Item} AlignedBuffer<T>);
