@@ -63,6 +63,30 @@ fn a_draft_drops_the_affixes_of_c() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn a_handle_without_the_prefix_gets_its_methods() {
+    let sandbox = project(
+        "typedef void* ModelHandle;\nint MLModelCreate(ModelHandle* out);\n\
+         int MLModelFit(ModelHandle model);\nint MLModelFree(ModelHandle model);",
+    );
+    sandbox
+        .run("sync --interface ml.toml --header wav.h")
+        .exits(0);
+    let draft = sandbox.read("ml.toml");
+    assert!(draft.contains("name = \"new\"\nc_name = \"MLModelCreate\""));
+    assert!(draft.contains("name = \"fit\"\nc_name = \"MLModelFit\""));
+    assert!(draft.contains("{ name = \"self\", type = \"*mut Model\""));
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_header_may_have_thread_local_variables() {
+    let sandbox = project("static _Thread_local int last;\nint ml_last(void);");
+    let run = sandbox.run("sync --interface ml.toml --header wav.h");
+    run.exits(0).says("1 of 1 function");
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn a_draft_refuses_what_an_interface_cannot_hold() {
     let sandbox = project(
         "#include <dlpack/dlpack.h>\ntypedef union { int i; } any;\nvoid a(void (*f)(any*));\n\

@@ -277,7 +277,8 @@ impl<'a> Drafter<'a> {
             let rest = if in_c == stem {
                 Some("new")
             } else {
-                after_prefix(in_c, stem)
+                // A handle may lack the functions' prefix, as `ModelHandle` does beside `MLModelFit`.
+                after_prefix(in_c, stem).or_else(|| after_prefix(self.names.stem(in_c), stem))
             };
             rest.filter(|_| matches!(ty.kind, Kind::Handle { .. }))
                 .map(str::to_snake_case)

@@ -187,7 +187,11 @@ impl<'a> Compiler<'a> {
             .clang_args(["-nostdinc", "-w", "-ferror-limit=5"])
             // For WebAssembly, functions are hidden by default, and bindgen would skip them.
             .clang_arg("-fvisibility=default")
-            .clang_arg(format!("--target={}", pass.target.triple))
+            // With no version, clang takes a macOS so old that it has no thread-local variables.
+            .clang_arg(format!(
+                "--target={}",
+                pass.target.triple.replace("darwin", "macosx11")
+            ))
             .clang_args(folders.map(|folder| format!("-I{folder}")))
             .detect_include_paths(false)
             .formatter(bindgen::Formatter::None)
