@@ -79,10 +79,41 @@ fn a_handle_without_the_prefix_gets_its_methods() {
 
 #[test]
 #[ignore = "needs libclang"]
-fn a_header_may_have_thread_local_variables() {
-    let sandbox = project("static _Thread_local int last;\nint ml_last(void);");
+fn a_header_may_use_what_every_system_has() {
+    let sandbox = project(
+        "#include <stdio.h>\nstatic _Thread_local int last = SEEK_END;\nint ml_last(void);",
+    );
     let run = sandbox.run("sync --interface ml.toml --header wav.h");
     run.exits(0).says("1 of 1 function");
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_header_that_needs_another_system_s_files_asks_for_targets() {
+    let sandbox = project("#ifdef _WIN32\n#include <windows.h>\n#endif\nint ml_last(void);");
+    let sync = "sync --interface ml.toml --header wav.h";
+    sandbox
+        .run(sync)
+        .exits(2)
+        .says("choose yours with --target");
+    sandbox.run(&format!("{sync} {ONE_TARGET}")).exits(0);
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_type_s_name_may_end_in_its_keyword() {
+    let sandbox = project(
+        "typedef struct { int day; } ml_date_struct;\n\
+         typedef struct { ml_date_struct date; short hour; } ml_time_struct;\n\
+         typedef enum { ML_UTC, ML_LOCAL } ml_zone_enum;\n\
+         ml_time_struct ml_noon(ml_date_struct date, ml_zone_enum zone);",
+    );
+    let run = sandbox.run("sync --interface ml.toml --header wav.h");
+    run.exits(0).says("1 of 1 function");
+    let draft = sandbox.read("ml.toml");
+    for name in ["ml_date_struct", "ml_time_struct", "ml_zone_enum"] {
+        assert!(draft.contains(&format!("c_name = \"{name}\"")), "{draft}");
+    }
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub(super) fn read(
             .map_err(|cause| Error::new(format!("cannot start a process for libclang: {cause}")))?;
         match reply {
             Reply::Read(declarations) => return Ok(declarations),
-            Reply::Refused(reason) => return Err(refusal(header, &reason)),
+            Reply::Refused(reason) => return Err(refusal(header, &reason, passes)),
             Reply::NoLibclang(cause) => failures.push(cause),
         }
     }
@@ -121,13 +121,18 @@ fn ask(job: &Job, libclang: Option<&Path>) -> io::Result<Reply> {
     Ok(serde_json::from_slice(&output.stdout).unwrap_or_else(crashed))
 }
 
-fn refusal(header: &Path, reason: &str) -> Error {
+fn refusal(header: &Path, reason: &str, passes: &[Pass]) -> Error {
     let cut = |line: &str| printable(&line.chars().take(400).collect::<String>()).into_owned();
     let lines = joined(reason.lines().map(cut), "\n");
     let error = Error::new(format!("cannot read {}: {lines}", shown(header)));
-    match reason.contains("file not found") {
-        true => error.help("name the folder of the missing file with --include-dir"),
-        false => error,
+    let first = passes.first().map(|it| &it.target.triple);
+    let mut triples = passes.iter().map(|it| &it.target.triple);
+    if triples.any(|it| Some(it) != first && reason.contains(&format!(" for {it}\n"))) {
+        error.help("it compiles for other targets; choose yours with --target")
+    } else if reason.contains("file not found") {
+        error.help("name the folder of the missing file with --include-dir")
+    } else {
+        error
     }
 }
 

@@ -41,7 +41,9 @@ impl Places {
     /// `Inner`, where bindgen says `Outer_Inner` for a type that is defined inside another.
     pub(super) fn inner_name<'a>(&mut self, name: &'a str, location: &Location) -> Option<&'a str> {
         let (file, at) = (self.file(&location.file), location.offset);
-        let mut tails = name.match_indices('_').map(|(end, _)| &name[end + 1..]);
+        let tails = name.match_indices('_').map(|(end, _)| &name[end + 1..]);
+        // `typedef struct { ... } date_struct` is located at its keyword.
+        let mut tails = tails.filter(|tail| !["struct", "enum", "union", "class"].contains(tail));
         tails.find(|tail| file.find(tail, at) == Some(at))
     }
 

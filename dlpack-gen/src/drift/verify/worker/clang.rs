@@ -39,10 +39,7 @@ const POSIX_TYPES: &str = include_str!("include/posix.h");
 /// What libraries' headers often include for a type or two.
 const LIBRARY_HEADERS: [(&str, &str); 4] = [
     ("stdarg.h", "typedef __builtin_va_list va_list;\n"),
-    (
-        "stdio.h",
-        "#include <stddef.h>\ntypedef struct FILE FILE;\n",
-    ),
+    ("stdio.h", include_str!("include/stdio.h")),
     ("stdlib.h", SIZES),
     ("string.h", SIZES),
 ];
@@ -229,7 +226,9 @@ struct Listener(Rc<RefCell<Translation>>);
 impl ParseCallbacks for Listener {
     fn will_parse_macro(&self, name: &str) -> MacroParsingBehavior {
         let definition = format!("#define {name} ");
-        match (STANDARD_HEADERS.iter().chain(&FALLBACK_HEADERS))
+        match (STANDARD_HEADERS.iter())
+            .chain(&LIBRARY_HEADERS)
+            .chain(&FALLBACK_HEADERS)
             .any(|(_, text)| text.contains(&definition))
         {
             true => MacroParsingBehavior::Ignore,
