@@ -151,7 +151,9 @@ fn no_array(table: &ValueTable) -> Problem {
 }
 
 fn needs_length(table: &ValueTable) -> Problem {
-    refuse(table, "a pointer to an array").help("state its length in `array`")
+    refuse(table, "a pointer to an array").help(
+        "state its length in `array`; if no parameter tells it, write `*mut void` for a raw address",
+    )
 }
 
 fn single_result(table: &ValueTable, ty: &Spelled<'_>, depth: isize) -> Result<Passing, Problem> {
