@@ -67,29 +67,34 @@ fn a_plain_function_checks_all_before_it_holds_or_gives_anything() {
     assert_eq!(steps_of(&request, "add").join(", "), expected);
 }
 
-#[test]
-fn an_exported_function_has_the_same_steps() {
-    let sandbox = with_descriptions(&stored("descriptions.jsonl"));
-    let request = sandbox.run("model").exits(0).json();
-    assert_eq!(
-        steps_of(&request, "translate").join(", "),
-        "bind, lend 0, check 1, call, test_failure, release 0"
-    );
-    assert_eq!(
-        steps_of(&request, "mixed").join(", "),
-        "bind, call, test_failure, take 0, take 1, take 2, take 4 if 3, take 5, take 6, take 8 if 7, return"
-    );
-}
+/// These run rustc.
+mod of_a_library {
+    use super::*;
 
-#[test]
-fn a_stream_is_checked_and_never_released() {
-    let (stream, text) = (json!({ "kind": "stream" }), json!({ "kind": "text" }));
-    let sandbox = with_function(&[&stream, &text], None);
-    let request = sandbox.run("model").exits(0).json();
-    assert_eq!(
-        steps_of(&request, "translate").join(", "),
-        "bind, check 0, lend 1, call, test_failure, release 1"
-    );
+    #[test]
+    fn an_exported_function_has_the_same_steps() {
+        let sandbox = with_descriptions(&stored("descriptions.jsonl"));
+        let request = sandbox.run("model").exits(0).json();
+        assert_eq!(
+            steps_of(&request, "translate").join(", "),
+            "bind, lend 0, check 1, call, test_failure, release 0"
+        );
+        assert_eq!(
+            steps_of(&request, "mixed").join(", "),
+            "bind, call, test_failure, take 0, take 1, take 2, take 4 if 3, take 5, take 6, take 8 if 7, return"
+        );
+    }
+
+    #[test]
+    fn a_stream_is_checked_and_never_released() {
+        let (stream, text) = (json!({ "kind": "stream" }), json!({ "kind": "text" }));
+        let sandbox = with_function(&[&stream, &text], None);
+        let request = sandbox.run("model").exits(0).json();
+        assert_eq!(
+            steps_of(&request, "translate").join(", "),
+            "bind, check 0, lend 1, call, test_failure, release 1"
+        );
+    }
 }
 
 #[test]
