@@ -88,7 +88,8 @@ fn first_start(copy: &Copy) -> Option<usize> {
             depth += depth_change(token);
             (*token == ",").then_some((-depth, index))
         });
-    let lead = between.len() - 1 - commas.max()?.1;
+    let (_, comma) = commas.max()?;
+    let lead = between[comma + 1..].len();
     let line = source.line_at(first.range.start).1.start;
     let before = tokens(&source.text[line..first.range.start]).map(|(at, _)| line + at);
     let starts: Vec<usize> = before.chain([first.range.start]).collect();
