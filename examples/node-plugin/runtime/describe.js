@@ -15,7 +15,7 @@ const DTYPE_OF_ARRAY = new Map(Object.entries(ARRAY_NAMES).map(([dtype, array]) 
   .set("Uint8ClampedArray", SCALARS.get("uint8"))
   .set("Float16Array", SCALARS.get("float16"));
 
-const NO_KEYS = {};
+export const NO_KEYS = {};
 
 /** @param {any} value @param {string} place @param {string} [declared] The dtype that the function takes. */
 export function describe(value, place, declared) {

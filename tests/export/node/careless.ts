@@ -47,12 +47,16 @@ test("a description cannot reach outside its array", () => {
   for (const form of [{ shape: [5] }, { shape: [3] }, { shape: [3], strides: [2] }, { shape: [2], strides: [-1] }]) {
     fails("OUT_OF_BOUNDS", /but its array has 32/, () => fx.total({ data, ...form }));
   }
+  assert.equal(fx.total({ data: new Float64Array([1, 2, 4, 8]), shape: [2], strides: [3] }), 9);
+  fails("OUT_OF_BOUNDS", /bytes 0 to 40/, () => fx.total({ data, shape: [2], strides: [4] }));
   fails("OUT_OF_BOUNDS", /bytes 24 to 40/, () => fx.total({ data, shape: [2], offset: 3 }));
   for (const form of [
     {},
     { shape: [-1] },
     { shape: [1.5] },
     { shape: [4], strides: [] },
+    { shape: [4], strides: [0.5] },
+    { shape: [4], strides: null },
     { shape: [1], offset: 0.5 },
   ]) {
     fails("MALFORMED", /argument `values/, () => fx.total(untyped({ data, ...form })));
