@@ -1,5 +1,6 @@
 import gc
 import os
+import time
 
 import probe
 import pytest
@@ -14,4 +15,8 @@ def every_buffer_is_freed_once():
     before = probe.live_buffers()
     yield
     gc.collect()
+    # JAX may let go of a buffer on a thread of its own, just after it has given its result.
+    deadline = time.monotonic() + 10
+    while probe.live_buffers() != before and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert probe.live_buffers() == before
