@@ -67,7 +67,7 @@ fn a_plain_function_checks_all_before_it_holds_or_gives_anything() {
     assert_eq!(steps_of(&request, "add").join(", "), expected);
 }
 
-/// These run rustc.
+/// These run rustc, so they are among the `library::` tests that are left out under Wine.
 mod of_a_library {
     use super::*;
 

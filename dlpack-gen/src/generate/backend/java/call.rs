@@ -2,8 +2,7 @@
 
 use askama::Template;
 
-use super::converter::Argument;
-use super::converter::Field;
+use super::converter::{Argument, Field};
 use super::names::Names;
 use super::number::Number;
 use super::result::Part;

@@ -43,15 +43,6 @@ pub(crate) struct Packed {
     pub(crate) warnings: Vec<String>,
 }
 
-impl From<Files> for Packed {
-    fn from(files: Files) -> Self {
-        Self {
-            files,
-            ..Self::default()
-        }
-    }
-}
-
 /// The library as it was built for one platform.
 pub(crate) struct Binary {
     pub(crate) platform: Platform,

@@ -10,21 +10,17 @@ use crate::model::interface::{Callable, Converter, Length, Output, Scalar};
 /// One of a plan's outputs.
 #[derive(Clone, Template)]
 #[template(path = "java/wrapper/Field.java.j2", escape = "none", blocks = ["value", "condition", "parameter"])]
-pub(in crate::generate::backend::java) struct Field<'a> {
+pub(crate) struct Field<'a> {
     names: &'a Names<'a>,
     function: &'a Callable,
-    pub(in crate::generate::backend::java) output: &'a Output,
+    pub(crate) output: &'a Output,
     /// The variable for what is taken from it.
-    pub(in crate::generate::backend::java) local: String,
-    pub(in crate::generate::backend::java) constant_name: String,
+    pub(crate) local: String,
+    pub(crate) constant_name: String,
 }
 
 impl<'a> Field<'a> {
-    pub(in crate::generate::backend::java) fn new(
-        names: &'a Names<'a>,
-        function: &'a Callable,
-        output: &'a Output,
-    ) -> Self {
+    pub(crate) fn new(names: &'a Names<'a>, function: &'a Callable, output: &'a Output) -> Self {
         Self {
             names,
             function,
@@ -38,42 +34,42 @@ impl<'a> Field<'a> {
         spell(self.names, &self.output.converter, aspect)
     }
 
-    pub(in crate::generate::backend::java) fn java_type(&self) -> String {
+    pub(crate) fn java_type(&self) -> String {
         self.spell(Aspect::ResultType)
     }
 
-    pub(in crate::generate::backend::java) fn doc(&self) -> String {
+    pub(crate) fn doc(&self) -> String {
         self.spell(Aspect::ResultDoc)
     }
 
-    pub(in crate::generate::backend::java) fn carrier(&self) -> String {
+    pub(crate) fn carrier(&self) -> String {
         self.spell(Aspect::Carrier)
     }
 
-    pub(in crate::generate::backend::java) fn layout(&self) -> String {
+    pub(crate) fn layout(&self) -> String {
         self.spell(Aspect::Layout)
     }
 
-    pub(in crate::generate::backend::java) fn constant(&self) -> Option<String> {
+    pub(crate) fn constant(&self) -> Option<String> {
         unless_empty(self.spell(Aspect::Constant(Constant {
             name: &self.constant_name,
             argument: None,
         })))
     }
 
-    pub(in crate::generate::backend::java) fn take(&self) -> String {
+    pub(crate) fn take(&self) -> String {
         self.spell(Aspect::Take(self))
     }
 
-    pub(in crate::generate::backend::java) fn result(&self) -> String {
+    pub(crate) fn result(&self) -> String {
         self.spell(Aspect::Result(self))
     }
 
-    pub(in crate::generate::backend::java) fn close_method(&self) -> Option<String> {
+    pub(crate) fn close_method(&self) -> Option<String> {
         unless_empty(self.spell(Aspect::CloseMethod))
     }
 
-    pub(in crate::generate::backend::java) fn number(&self) -> Option<Number> {
+    pub(crate) fn number(&self) -> Option<Number> {
         match &self.output.converter {
             Converter::Number { name } => Some(Number::of(name)),
             _ => None,
@@ -81,22 +77,22 @@ impl<'a> Field<'a> {
     }
 
     /// The `ValueLayout` of a C parameter that gets its value.
-    pub(in crate::generate::backend::java) fn parameter_layout(&self) -> String {
+    pub(crate) fn parameter_layout(&self) -> String {
         (self.number()).map_or_else(|| self.layout(), |it| it.parameter_layout())
     }
 
     /// The variable for the memory that its `reserve` step makes.
-    pub(in crate::generate::backend::java) fn room(&self) -> String {
+    pub(crate) fn room(&self) -> String {
         names::numbered(names::ROOM, self.output.index)
     }
 
     /// What `NativeHolds` knows that memory by. The arguments have the lower numbers.
-    pub(in crate::generate::backend::java) fn index_in_holds(&self) -> usize {
+    pub(crate) fn index_in_holds(&self) -> usize {
         self.function.plan.inputs.len() + self.output.index
     }
 
     /// The expression for an array's length along one axis.
-    pub(in crate::generate::backend::java) fn length(&self, length: &Length) -> String {
+    pub(crate) fn length(&self, length: &Length) -> String {
         let (names, function) = (self.names, self.function);
         match *length {
             Length::Fixed { count } => format!("{count}L"),
@@ -107,11 +103,11 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(in crate::generate::backend::java) fn is_filled(&self) -> bool {
+    pub(crate) fn is_filled(&self) -> bool {
         matches!(&self.output.converter, Converter::Tensor { contract: Some(it), .. } if it.is_filled)
     }
 
-    pub(in crate::generate::backend::java) fn is_borrowed(&self) -> bool {
+    pub(crate) fn is_borrowed(&self) -> bool {
         matches!(
             self.output.converter,
             Converter::Object {
@@ -122,19 +118,19 @@ impl<'a> Field<'a> {
     }
 
     /// Whether it is a struct or an array.
-    pub(in crate::generate::backend::java) fn is_compound(&self) -> bool {
+    pub(crate) fn is_compound(&self) -> bool {
         matches!(
             self.output.converter,
             Converter::Compound { .. } | Converter::Inline { .. } | Converter::Array(_)
         )
     }
 
-    pub(in crate::generate::backend::java) fn is_primitive(&self) -> bool {
+    pub(crate) fn is_primitive(&self) -> bool {
         names::is_primitive(&self.java_type())
     }
 
     /// What its variable has if the field is skipped.
-    pub(in crate::generate::backend::java) fn default_value(&self) -> &'static str {
+    pub(crate) fn default_value(&self) -> &'static str {
         match &*self.java_type() {
             "boolean" => "false",
             other if names::is_primitive(other) => "0",
