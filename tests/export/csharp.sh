@@ -14,7 +14,9 @@ cp -R "$MADE_UP/csharp/MadeUp" "$EXPORT/csharp"
 # awkward CRATE NAMESPACE: adds a library whose wrapper alone is in that namespace.
 awkward() {
     local library=${LIBRARY/fixture/$1}
-    new_crate "$out/$1" "$1" "lib = { path = \"$ROOT/tests/export/csharp/awkward.rs\", crate-type = [\"cdylib\"] }"
+    new_crate "$out/$1" "$1" 'lib = { path = "lib.rs", crate-type = ["cdylib"] }'
+    # A new copy is always built, so an example of the same name cannot leave its library in its place.
+    cp tests/export/csharp/awkward.rs "$out/$1/lib.rs"
     cargo build --quiet --manifest-path "$out/$1/Cargo.toml"
     cp "$CARGO_TARGET_DIR/debug/$library" "$out"
     echo "format = 1

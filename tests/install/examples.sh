@@ -23,7 +23,8 @@ nuget_feed "$WORK"
 # enter EXAMPLE: goes to a copy of it, where a crate is built without optimisation to save time.
 enter() {
     mkdir "$WORK/$1"
-    (cd "$ROOT/examples/$1" && project_files -true | tar -cT -) | tar -xC "$WORK/$1"
+    # New file times make cargo build it, since other tests leave libraries of the same names.
+    (cd "$ROOT/examples/$1" && project_files -true | tar -cT -) | tar -xmC "$WORK/$1"
     cd "$WORK/$1" || exit
     [ -f Cargo.toml ] || return 0
     sed -i "s|\"../../dlpack-core\"|\"$ROOT/dlpack-core\"|" Cargo.toml

@@ -16,7 +16,8 @@ sed -i 's/^version = "[0-9.]*/&+released/' "$work/released/Cargo.toml"
 # describe FOLDER CRATE OUTPUT. Left to itself, the tool would build every dependency twice more.
 describe() {
     local json=$CARGO_TARGET_DIR/doc/${2//-/_}.json
-    rm -f "$json"
+    # Cargo skips rustdoc if it finds the crate's HTML from an earlier run.
+    rm -rf "$json" "${json%.json}"
     RUSTDOC=$ROOT/tests/lint/rustdoc-json cargo rustdoc --quiet --lib --all-features \
         --manifest-path "$1/Cargo.toml" --package "$2"
     mv "$json" "$3"
